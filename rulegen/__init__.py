@@ -1,0 +1,24 @@
+"""Learn short IF-THEN rulebases from a table of cases, review them and run them."""
+
+from importlib import import_module
+from typing import Any
+
+# Names load on first use, so that running one case never pays for numpy, polars or numba.
+_HOMES = {
+    "Engine": "rulegen.runner",
+    "Rulebase": "rulegen.model",
+    "RulegenError": "rulegen.errors",
+    "learn": "rulegen.learning",
+    "load": "rulegen.language",
+    "save": "rulegen.language",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'rulegen' has no attribute {name!r}")
+    return getattr(import_module(_HOMES[name]), name)
+
+
+def __dir__() -> list[str]:
+    return sorted(_HOMES)

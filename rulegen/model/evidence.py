@@ -1,0 +1,57 @@
+"""What a rulebase records about the data behind it, and about its review."""
+
+import datetime
+from dataclasses import dataclass
+
+from rulegen.model.expressions import Condition
+
+
+@dataclass(frozen=True, slots=True)
+class Tally:
+    """Cases, always unweighted: with those right for a class, or the mean absolute error for a number."""
+
+    cases: int
+    right: int | None = None
+    error: float | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Change:
+    """One step from a tree path to its rule: `old` was dropped, or moved to `new`.
+
+    The tallies are those of the rule read alone, before and after the step.
+    """
+
+    old: Condition
+    new: Condition | None
+    before: Tally
+    after: Tally
+
+
+@dataclass(frozen=True, slots=True)
+class Evidence:
+    """How a rule did on the data. It is stale once `seal` no longer matches the logic: see `seals`."""
+
+    decides: Tally
+    alone: Tally | None = None  # None for an `otherwise`
+    shares: tuple[tuple[str, float], ...] = ()  # smoothed; classes left off share the remainder equally
+    changes: tuple[Change, ...] = ()
+    seal: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Origin:
+    """The table that a rulebase was learned from. `fingerprint` is a digest of its `columns`."""
+
+    rows: int
+    columns: tuple[str, ...]
+    fingerprint: str
+
+
+@dataclass(frozen=True, slots=True)
+class Approval:
+    """A sign-off, which holds only while `seal` matches the logic."""
+
+    name: str
+    date: datetime.date
+    seal: str

@@ -1,0 +1,57 @@
+"""Digests of a rulebase's logic, which show when evidence is stale or an approval is void.
+
+Seals are saved in users' files, so what goes into them is part of the file format.
+"""
+
+from hashlib import sha256
+
+from rulegen.model.expressions import names_in
+from rulegen.model.rulebase import Input, Let, Rule, Rulebase
+from rulegen.model.text import logic_text, name_text, node_text, quoted, set_text
+
+
+def _definition(rulebase: Rulebase, name: str) -> str:
+    """All that gives a name its meaning. Comments, notes, ids, costs and questions do not."""
+    declaration = rulebase.declared[name]
+    if isinstance(declaration, Let):
+        return f"let {name_text(name)} = {node_text(declaration.expression)}"
+    categories, unit = set_text(tuple(sorted(declaration.categories))), quoted(declaration.unit or "")
+    heading = f"{name_text(name)}: {declaration.kind} {categories} {unit}"
+    if isinstance(declaration, Input):
+        return f"input {heading} {set_text(declaration.range or ())}"
+    return "\n".join([f"output {heading}", *map(logic_text, rulebase.rules_for[name])])
+
+
+def logic_seal(rulebase: Rulebase) -> str:
+    """The seal of an approval: it changes with anything that could change an answer."""
+    lines = [_definition(rulebase, name) for name in sorted(rulebase.declared)]
+    if rulebase.missing is not None:
+        lines.append(f"missing {set_text(tuple(sorted(rulebase.missing)))}")
+    return sha256("\n".join(lines).encode()).hexdigest()[:32]
+
+
+def is_approved(rulebase: Rulebase) -> bool:
+    return rulebase.approval is not None and rulebase.approval.seal == logic_seal(rulebase)
+
+
+def rule_seals(rulebase: Rulebase, output: str) -> list[str]:
+    """A seal for each of an output's rules, over the rule, those above it and all that they conclude from."""
+    digest, seals, seen = sha256(), [], set[str]()
+    for rule in rulebase.rules_for[output]:
+        fresh = rulebase.behind(*set(names_in(*rule.conditions, rule.conclusion)) - seen) - seen
+        seen |= fresh
+        derived = [_definition(rulebase, name) for name in sorted(fresh) if name in rulebase.uses]
+        digest.update("\n".join([*derived, logic_text(rule), ""]).encode())
+        seals.append(digest.hexdigest()[:8])
+    return seals
+
+
+def stale_rules(rulebase: Rulebase) -> list[Rule]:
+    """The rules whose evidence was counted under other logic."""
+    return [
+        rule
+        for output, rules in rulebase.rules_for.items()
+        if any(rule.evidence for rule in rules)
+        for rule, seal in zip(rules, rule_seals(rulebase, output), strict=True)
+        if rule.evidence and rule.evidence.seal != seal
+    ]
