@@ -1,0 +1,160 @@
+"""Scoring a rulebase on labelled cases, overall and rule by rule."""
+
+from collections import Counter
+from dataclasses import dataclass, fields, is_dataclass
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from rulegen.analysis.scores import Scores, Share, score_classes, score_numbers, wilson
+from rulegen.analysis.trial import Outcome, Trial
+from rulegen.errors import DataError
+from rulegen.model import Output, Rule, Rulebase, Tally, names_in
+from rulegen.model.text import logic_text
+from rulegen.tables.guards import drifted_inputs, fingerprint
+
+__all__ = ["Evaluation", "OutputScores", "RuleScore", "evaluate", "score_classes", "score_numbers", "wilson"]
+
+
+@dataclass(frozen=True, slots=True)
+class RuleScore:
+    """`unanswered` counts the cases that the rule guesses for, but that a missing value could overturn."""
+
+    rule: Rule
+    decides: Tally
+    alone: Tally | None
+    unanswered: int
+
+
+@dataclass(frozen=True, slots=True)
+class OutputScores:
+    """One output's figures, over the rows whose outcome is known.
+
+    `needs` counts, for each input, the cases that it leaves with no answer; `no_conclusion`, those that no rule fits.
+    `undeclared` counts the outcomes that the output cannot take: as classes they are wrong, as numbers left out.
+    """
+
+    output: Output
+    scores: Scores
+    rules: tuple[RuleScore, ...]
+    needs: dict[str, int]
+    no_conclusion: int
+    blank: int
+    undeclared: dict[str, int]
+    mean_cost: float | None
+
+
+@dataclass(frozen=True, slots=True)
+class Evaluation:
+    """`training_data` is `None` where the rulebase does not say what it was learned from."""
+
+    rows: int
+    training_data: bool | None
+    rows_with_problems: int
+    drifted: dict[str, str]
+    outputs: dict[str, OutputScores]
+
+    def __getitem__(self, output: str) -> OutputScores:
+        return self.outputs[output]
+
+    def to_dict(self) -> dict[str, Any]:
+        return dict(plain(self))
+
+
+def evaluate(rulebase: Rulebase, frame: pl.DataFrame) -> Evaluation:
+    """Score each output that has a column in the table."""
+    return evaluation_of(Trial(rulebase, frame))
+
+
+def evaluation_of(trial: Trial) -> Evaluation:
+    rulebase, frame = trial.rulebase, trial.frame
+    outputs = {name: output_scores(outcome) for name, outcome in trial.outcomes.items()}
+    problems = trial.decisions.problems.fill_null("") != ""
+    return Evaluation(
+        frame.height, is_training_data(rulebase, frame), int(problems.sum()), drifted_inputs(frame, rulebase), outputs
+    )
+
+
+def is_training_data(rulebase: Rulebase, frame: pl.DataFrame) -> bool | None:
+    if (origin := rulebase.origin) is None:
+        return None
+    return set(origin.columns) <= set(frame.columns) and fingerprint(frame, origin.columns) == origin.fingerprint
+
+
+def output_scores(outcome: Outcome) -> OutputScores:
+    undeclared = dict(Counter(outcome.undeclared.cast(pl.String)).most_common())
+    blank = len(outcome.column) - int(outcome.known.sum()) - (len(outcome.undeclared) if outcome.is_number else 0)
+    if blank + len(outcome.undeclared) == len(outcome.column):
+        raise DataError(_nothing_to_score(outcome.output, list(undeclared)))
+    unanswered = outcome.known & ~outcome.answered
+    rules = tuple(
+        RuleScore(rule, decides, None if rule.is_otherwise else outcome.alone(rule), int(unsure))
+        for rule, decides, unsure in zip(outcome.rules, outcome.decided, outcome.by_rule(unanswered), strict=True)
+    )
+    no_conclusion = int((unanswered & outcome.decision.settled).sum())
+    return OutputScores(
+        outcome.output, outcome.scores(), rules, _needs(outcome), no_conclusion, blank, undeclared, _mean_cost(outcome)
+    )
+
+
+def _nothing_to_score(output: Output, found: list[str]) -> str:
+    if not found:
+        return f"the column {output.name!r} has no outcomes to score against. Use a table where they are filled in."
+    expected = ", ".join(map(repr, output.categories[:6])) or "numbers"
+    return f"the column {output.name!r} holds {', '.join(map(repr, found[:6]))}. Recode it as {expected}."
+
+
+def _needs(outcome: Outcome) -> dict[str, int]:
+    unsettled = outcome.known & ~outcome.decision.settled
+    if not unsettled.any():
+        return {}
+    lists = outcome.decision.needs.filter(unsettled).drop_nulls().value_counts(name="\0").rows()
+    names = [given.name for given in outcome.trial.rulebase.inputs]
+    counts = {name: sum(count for listed, count in lists if f",{name}," in f",{listed},") for name in names}
+    return dict((+Counter(counts)).most_common())
+
+
+def _mean_cost(outcome: Outcome) -> float | None:
+    """The cost of the inputs looked at going down the list until a rule decides, each paid once."""
+    rulebase = outcome.trial.rulebase
+    behind = rulebase.behind(outcome.output.name)
+    costs = {given.name: given.cost for given in rulebase.inputs if given.cost is not None and given.name in behind}
+    if not costs:
+        return None
+    looked_at = {name: np.zeros_like(outcome.known) for name in behind} | {outcome.output.name: outcome.known}
+    for reader in (name for name in reversed(rulebase.order) if name in behind):
+        for name, position in _first_uses(rulebase, reader).items():
+            reached = looked_at[reader]
+            if position:
+                stopped_at = outcome.trial.decisions[reader].rule_index
+                reached = reached & ((stopped_at >= position) | (stopped_at < 0))
+            looked_at[name] |= reached
+    return float(sum(cost * looked_at[name].sum() for name, cost in costs.items()) / outcome.known.sum())
+
+
+def _first_uses(rulebase: Rulebase, reader: str) -> dict[str, int]:
+    """The position of the first rule that mentions each name which an output reads. A `let` reads all at once."""
+    first = dict.fromkeys(rulebase.uses[reader], 0)
+    for position, rule in reversed(list(enumerate(rulebase.rules_for.get(reader, ())))):
+        first |= dict.fromkeys(names_in(*rule.conditions, rule.conclusion), position)
+    return first
+
+
+def plain(value: Any) -> Any:
+    """Figures as JSON holds them."""
+    match value:
+        case Share():
+            interval = list(value.interval) if value.cases else None
+            return {"count": value.count, "cases": value.cases, "value": value.value, "interval": interval}
+        case Rule():
+            return {"id": value.id, "text": logic_text(value)}
+        case Output():
+            return value.name
+        case dict():
+            return {key: plain(item) for key, item in value.items()}
+        case tuple() | list():
+            return list(map(plain, value))
+        case pl.DataFrame():
+            return plain(value.to_dicts())
+    return {field.name: plain(getattr(value, field.name)) for field in fields(value)} if is_dataclass(value) else value

@@ -1,0 +1,159 @@
+"""A rulebase run on cases whose outcomes are known: what every figure is counted from."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from functools import cached_property, lru_cache
+from typing import Any
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from rulegen.analysis.scores import Scores, class_codes, score_codes, score_numbers
+from rulegen.batch import TableEngine
+from rulegen.errors import DataError, suggest
+from rulegen.model import OTHERWISE, Condition, Constant, Output, Rule, Rulebase, Tally, names_in
+from rulegen.model.text import number_text
+
+Mask = NDArray[np.bool_]
+UNDECLARED = "(other)"
+MASK_CACHE_BYTES = 100_000_000
+
+
+class Trial:
+    """`outcomes` has an entry for each output that has a column in the table."""
+
+    def __init__(self, rulebase: Rulebase, frame: pl.DataFrame) -> None:
+        self.rulebase, self.frame = rulebase, frame
+        outputs = [output for output in rulebase.outputs if output.name in frame.columns]
+        if not outputs:
+            name = rulebase.outputs[-1].name if rulebase.outputs else "the outcome"
+            raise DataError(f"the table has no column {name!r} to score against. {suggest(name, frame.columns)}")
+        self._columns = set(frame.columns)
+        self.decisions = TableEngine(rulebase).decide(frame)
+        self.outcomes = {output.name: Outcome(self, output) for output in outputs}
+        remember = lru_cache(maxsize=MASK_CACHE_BYTES // (frame.height + 1))
+        self._holds = remember(lambda condition, holds=self.decisions.holds: holds((condition,)))
+
+    def holds(self, conditions: Iterable[Condition]) -> Mask:
+        """The rows where all are true. Rules share conditions, so each is worked out once."""
+        mask = np.ones(self.frame.height, bool)
+        for condition in conditions:
+            mask &= self._holds(condition)
+        return mask
+
+    def can_test(self, conditions: Iterable[Condition]) -> bool:
+        """Whether the table has every input behind the conditions."""
+        needed = self.rulebase.behind(*names_in(*conditions)) - set(self.rulebase.uses)
+        return all(name in self.rulebase.declared and name in self._columns for name in needed)
+
+
+class Outcome:
+    """One output's guesses beside the truth.
+
+    Classes are positions in `classes`, with -1 for none; numbers are floats, with NaN for none.
+    An outcome that the rulebase does not declare is a class of its own, so it counts as a wrong guess.
+    """
+
+    def __init__(self, trial: Trial, output: Output) -> None:
+        self.trial, self.output = trial, output
+        self.rules = trial.rulebase.rules_for[output.name]
+        self.decision = trial.decisions[output.name]
+        self.is_number = output.kind == "number"
+        self.column = trial.frame[output.name]
+        self.classes = output.categories
+        self.truth: NDArray[Any] = self._numbers() if self.is_number else self._classes()
+        self.known: Mask = np.isfinite(self.truth) if self.is_number else self.truth >= 0
+
+    def _numbers(self) -> NDArray[np.float64]:
+        return self.column.cast(pl.Float64, strict=False).to_numpy()
+
+    def _classes(self) -> NDArray[np.int32]:
+        declared = self.output.categories
+        codes = class_codes(self.column, declared) if self.column.dtype == pl.String else np.full(len(self.column), -1)
+        unmatched = self.column.filter(codes < 0).drop_nulls().unique()
+        if unmatched.is_empty():
+            return codes
+        found = {value: _class_code(value, declared) for value in unmatched}
+        if len(declared) in found.values():
+            self.classes = (*declared, UNDECLARED * (1 + (UNDECLARED in declared)))
+        respelled = self.column.replace_strict(unmatched, list(found.values()), default=-1, return_dtype=pl.Int32)
+        return np.maximum(codes, respelled.to_numpy())
+
+    @cached_property
+    def undeclared(self) -> pl.Series:
+        """The outcomes that are neither blank nor a value of the output."""
+        if self.is_number:
+            return self.column.filter(~self.known).drop_nulls().drop_nans()
+        return self.column.filter(self.truth == len(self.output.categories))
+
+    @cached_property
+    def guess(self) -> NDArray[Any]:
+        if self.is_number:
+            return self.decision.guess.cast(pl.Float64).to_numpy()
+        return np.array([*map(self.class_of, self.rules), -1], np.int32)[self.decision.rule_index]
+
+    @cached_property
+    def answered(self) -> Mask:
+        concluded: Mask = np.isfinite(self.guess) if self.is_number else self.guess >= 0
+        return concluded & self.decision.settled
+
+    def class_of(self, rule: Rule) -> int:
+        assert isinstance(rule.conclusion, Constant)
+        return self.classes.index(str(rule.conclusion.value))
+
+    def scores(self, rows: Mask | NDArray[np.intp] | slice = slice(None)) -> Scores:
+        truth, guess, answered = self.truth[rows], self.guess[rows], self.answered[rows]
+        if self.is_number:
+            return score_numbers(truth, guess, answered)
+        return score_codes(truth, guess, answered, self.classes)
+
+    def by_rule(self, rows: Mask, weights: NDArray[Any] | None = None) -> NDArray[Any]:
+        """How many of the rows each rule decides, or the sum of their weights."""
+        chosen = None if weights is None else weights[rows]
+        return np.bincount(self.decision.rule_index[rows] + 1, chosen, len(self.rules) + 1)[1:]
+
+    def class_counts(self, weights: NDArray[np.float64] | None = None) -> NDArray[Any]:
+        """The cases of each class (columns) that each rule (rows) decides."""
+        height, width = len(self.rules) + 1, len(self.classes) + 1
+        cells = (self.decision.rule_index.astype(np.intp) + 1) * width + (self.truth + 1)
+        return np.bincount(cells, weights, height * width).reshape(height, width)[1:, 1:]
+
+    @cached_property
+    def decided(self) -> list[Tally]:
+        """Each rule's tally in its place in the list."""
+        if not self.is_number:
+            rows = zip(self.rules, self.class_counts(), strict=True)
+            return [Tally(int(counts.sum()), int(counts[self.class_of(rule)])) for rule, counts in rows]
+        errors = np.abs(self.guess - self.truth)
+        scored = np.isfinite(errors)
+        sums = zip(self.by_rule(scored).tolist(), self.by_rule(scored, errors).tolist(), strict=True)
+        return [_error_tally(cases, total) for cases, total in sums]
+
+    def alone(self, rule: Rule, conditions: Iterable[Condition] | None = None) -> Tally:
+        """The tally of a rule read alone, with its own conditions or with others in their place."""
+        rows = self.trial.holds(rule.conditions if conditions is None else conditions) & self.known
+        if not self.is_number:
+            return Tally(int(np.count_nonzero(rows)), int(np.count_nonzero(rows & (self.truth == self.class_of(rule)))))
+        errors = np.abs(self.truth[rows] - self._concluded(rule, rows))
+        errors = errors[np.isfinite(errors)]
+        return _error_tally(len(errors), float(errors.sum()))
+
+    def _concluded(self, rule: Rule, rows: Mask) -> Any:
+        """The number that a rule would conclude for each of the rows."""
+        if isinstance(rule.conclusion, Constant):
+            return rule.conclusion.value
+        others = [other for other in self.trial.rulebase.rules if other.output != rule.output]
+        always = replace(self.trial.rulebase, rules=(*others, replace(rule, id=OTHERWISE, conditions=())))
+        return TableEngine(always).decide(self.trial.frame)[rule.output].guess.cast(pl.Float64).to_numpy()[rows]
+
+
+def _class_code(value: object, declared: tuple[str, ...]) -> int:
+    """The position of the class that a cell means: -1 for a blank, and one past the end for no class."""
+    text = (number_text(value) if isinstance(value, float) else str(value)).strip().casefold()
+    matches = [code for code, name in enumerate(declared) if name.strip().casefold() == text]
+    return -1 if value != value else matches[0] if len(matches) == 1 else len(declared)
+
+
+def _error_tally(cases: int, total: float) -> Tally:
+    return Tally(cases, error=float(f"{total / cases:.4g}") if cases else 0.0)

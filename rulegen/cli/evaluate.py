@@ -1,0 +1,34 @@
+"""`rulegen evaluate`"""
+
+import json
+from pathlib import Path
+
+import click
+
+from rulegen.cli.output import deliver, progress, say
+from rulegen.cli.reading import read_options
+from rulegen.tables import ReadOptions
+
+
+@click.command()
+@click.argument("rules", type=click.Path(path_type=Path))
+@click.argument("data")
+@click.option("--json", "as_json", is_flag=True, help="Print the figures as JSON.")
+@read_options
+def evaluate(rules: Path, data: str, as_json: bool, reading: ReadOptions) -> None:
+    """Score a rulebase on cases whose outcomes are known."""
+    from rulegen.analysis import metrics
+    from rulegen.cli.scores import say_evaluation
+    from rulegen.language import load
+    from rulegen.tables import read_table
+
+    rulebase = load(rules)
+    with progress("Scoring the cases"):
+        table = read_table(data, reading, rulebase)
+        evaluation = metrics.evaluate(rulebase, table.frame)
+    for note in table.notes:
+        say(note, err=True)
+    if as_json:
+        deliver(json.dumps(evaluation.to_dict(), indent=2) + "\n", None)
+    else:
+        say_evaluation(evaluation)
