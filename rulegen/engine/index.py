@@ -1,0 +1,132 @@
+"""From each value straight to the rules that it leaves standing. A set of rules is an integer, with a bit for each."""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterator
+from functools import reduce
+from itertools import accumulate, islice
+from operator import or_, xor
+
+from rulegen.engine.facts import as_number
+from rulegen.model import Between, Compare, Condition, Constant, Input, Let, Member, Name, Rule, Rulebase, Value
+
+MOST_BITS = 1 << 30  # of masks for numbers; past this, neighbouring thresholds share a mask
+Interval = tuple[float, float]  # the first number that is inside, and the first that is beyond
+EVERYWHERE = (-math.inf, math.inf)
+
+
+def interval(comparator: str, value: Value) -> Interval:
+    """The numbers that compare with `value` in this way, for any comparator but `!=`."""
+    at = as_number(value)
+    above = math.nextafter(at, math.inf)
+    if comparator[0] == "<":
+        return -math.inf, at if comparator == "<" else above
+    return above if comparator == ">" else at, above if comparator == "=" else math.inf
+
+
+def as_interval(test: Condition) -> tuple[str, Interval] | None:
+    """The name and the interval of a condition that only holds a number or a date to fixed limits."""
+    if isinstance(test, Compare) and isinstance(test.left, Name) and isinstance(test.right, Constant):
+        if test.comparator != "!=" and not isinstance(test.right.value, str):
+            return test.left.name, interval(test.comparator, test.right.value)
+    elif isinstance(test, Between):
+        low, high = map(as_interval, test.sides)
+        if low and high:
+            return low[0], (low[1][0], high[1][1])
+    return None
+
+
+def as_member(test: Condition) -> Member | None:
+    """A condition on a category, as a test of membership."""
+    if isinstance(test, Member):
+        return test if test.values and isinstance(test.values[0], str) else None
+    if isinstance(test, Compare) and isinstance(test.left, Name) and isinstance(test.right, Constant):
+        value = test.right.value
+        return Member(test.left.name, (value,), test.comparator == "!=") if isinstance(value, str) else None
+    return None
+
+
+def positions(mask: int) -> Iterator[int]:
+    while mask:
+        lowest = mask & -mask
+        yield lowest.bit_length() - 1
+        mask ^= lowest
+
+
+class Index:
+    """Covers the conditions that hold one input, or one category output, to constants.
+
+    Where that is all the logic there is, the index is `complete`. Otherwise it only rules some rules out.
+    """
+
+    def __init__(self, rulebase: Rulebase) -> None:
+        self._declared = rulebase.declared
+        self._intervals: dict[str, dict[int, Interval]] = defaultdict(dict)
+        self._members: dict[str, list[tuple[int, Member]]] = defaultdict(list)
+        self.complete = all(isinstance(rule.conclusion, Constant) for rule in rulebase.rules)
+        self.rules: list[Rule | None] = []  # each output's rules, then None for "no conclusion"
+        self.spans: dict[str, int] = {}
+        for output in rulebase.order:
+            if output in rulebase.rules_for:
+                start = len(self.rules)
+                self.rules += [*rulebase.rules_for[output], None]
+                self.spans[output] = (1 << len(self.rules)) - (1 << start)
+        self.everything = (1 << len(self.rules)) - 1
+        for position, rule in enumerate(self.rules):
+            for test in rule.conditions if rule else ():
+                self.complete &= self._add(position, test)
+        self._stride = 1 + sum(map(len, self._intervals.values())) * len(self.rules) // MOST_BITS
+        self.complete &= self._stride == 1
+
+    def _add(self, position: int, test: Condition) -> bool:
+        if found := as_interval(test):
+            name, (low, high) = found
+            if isinstance(self._declared[name], Input):
+                if earlier := self._intervals[name].get(position):
+                    low, high = max(low, earlier[0]), min(high, earlier[1])
+                self._intervals[name][position] = low, high
+                return True
+        elif member := as_member(test):
+            tests = self._members[member.name]
+            # Each condition on an undecided output is judged alone, so two of them cannot share a bit.
+            if isinstance(self._declared[member.name], Input) or not tests or tests[-1][0] != position:
+                tests.append((position, member))
+                return True
+        return False
+
+    def testing(self, name: str) -> int:
+        """The rules that have an indexed condition on `name`."""
+        tested = {*self._intervals.get(name, ()), *(position for position, _ in self._members.get(name, ()))}
+        return sum(1 << position for position in tested)
+
+    def by_number(self, name: str) -> tuple[list[float], list[int]]:
+        """Thresholds in order, and the rules left standing below the first, between each two and from the last."""
+        flips: dict[float, list[int]] = defaultdict(list)
+        for position, (low, high) in self._intervals[name].items():
+            if low < high:
+                flips[low].append(position)
+                flips[high].append(position)
+        cuts = sorted(flips.keys() - EVERYWHERE)
+        changes = (sum(1 << position for position in flips[cut]) for cut in [-math.inf, *cuts])
+        masks = islice(accumulate(changes, xor, initial=self.everything ^ self.testing(name)), 1, None)
+        kept = cuts[self._stride - 1 :: self._stride]
+        return kept, [reduce(or_, islice(masks, self._stride)) for _ in range(len(kept) + 1)]
+
+    def by_category(self, name: str) -> dict[str | None, int]:
+        """The rules left standing by each category, and by None for "no conclusion"."""
+        declared = self._declared[name]
+        assert not isinstance(declared, Let)
+        allowed: dict[int, set[Value]] = {}
+        barred: dict[Value | None, int] = defaultdict(int)
+        for position, member in self._members[name]:
+            if member.negated:
+                for value in member.values:
+                    barred[value] |= 1 << position
+            else:
+                allowed[position] = allowed.get(position, set(member.values)) & set(member.values)
+        unlisted = self.everything ^ sum(1 << position for position in allowed)
+        masks: dict[Value | None, int] = defaultdict(lambda: unlisted)
+        for position, values in allowed.items():
+            for value in values:
+                masks[value] |= 1 << position
+        return {value: masks[value] & ~barred[value] for value in (*declared.categories, None)}

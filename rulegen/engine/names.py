@@ -1,0 +1,38 @@
+"""Telling a misspelt input from a key that is simply none of the rulebase's business."""
+
+from collections import defaultdict
+from collections.abc import Mapping
+from functools import lru_cache
+
+from rulegen.model import Rulebase
+
+SLIPS_FROM, SLIPS_UP_TO = 3, 64  # letters: in a shorter name, one slip makes a different name
+
+
+class NearMisses:
+    """A key is near an input if they differ only in letter case, punctuation and one slip of the hand."""
+
+    def __init__(self, rulebase: Rulebase) -> None:
+        self._declared = rulebase.declared
+        self._inputs: dict[str, list[str]] = defaultdict(list)
+        for declared in rulebase.inputs:
+            for variant in _variants(declared.name):
+                self._inputs[variant].append(declared.name)
+
+    def problems(self, case: Mapping[str, object]) -> list[str]:
+        """Only an input that the case leaves out can have been meant."""
+        found = []
+        for key in case:
+            if key not in self._declared and isinstance(key, str):
+                near = (name for variant in _variants(key) for name in self._inputs.get(variant, ()))
+                if meant := next((name for name in near if name not in case), None):
+                    found.append(f"check {key}: there is no such input. Did you mean {meant}?")
+        return found
+
+
+@lru_cache(maxsize=4096)
+def _variants(name: str) -> tuple[str, ...]:
+    """The bare name, then the same less each letter. Names that are one slip apart have one of these in common."""
+    bare = "".join(filter(str.isalnum, name.casefold())) or name
+    slips = range(len(bare)) if SLIPS_FROM <= len(bare) <= SLIPS_UP_TO else ()
+    return bare, *(bare[:at] + bare[at + 1 :] for at in slips)
