@@ -1,0 +1,25 @@
+"""Limits, all well above real use, past which input is refused before it can exhaust time or memory."""
+
+from rulegen.errors import DataError
+
+MAX_COLUMNS = 20_000
+MAX_CELL_CHARACTERS = 100_000
+MAX_ROW_BYTES = 8_000_000
+MAX_CELLS = 1_000_000_000  # held at once; a table that is read in batches may be any length
+MAX_WORKBOOK_BYTES = 1_000_000_000  # unpacked
+MAX_WORKBOOK_CELLS = 50_000_000
+MAX_CATEGORIES = 100_000
+MAX_CLASSES = 1_000
+
+
+def check_limit(count: int, limit: int, what: str, remedy: str) -> None:
+    if count > limit:
+        raise DataError(f"the limit is {limit:,} {what}, and this table has more. {remedy}")
+
+
+def check_width(columns: int) -> None:
+    check_limit(columns, MAX_COLUMNS, "columns", "Keep only those that could matter.")
+
+
+def check_classes(classes: int) -> None:
+    check_limit(classes, MAX_CLASSES, "classes", "Check that the target is the outcome, or group its values.")
