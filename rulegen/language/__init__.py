@@ -1,0 +1,132 @@
+"""Reading and writing rulebases, in the .rules form and in YAML.
+
+A reader turns its form into entries (`source`), from which one `builder` makes and checks the model.
+"""
+
+from pathlib import Path
+
+from rulegen.errors import Diagnostic, FileError, OptionError, RulebaseError, suggest
+from rulegen.files import StrPath, write_text
+from rulegen.language import statements
+from rulegen.language.builder import build
+from rulegen.language.limits import MAX_SIZE
+from rulegen.language.rules_reader import read_rules
+from rulegen.language.scope import Scope, kind_of
+from rulegen.language.source import Source, Word
+from rulegen.model import And, Condition, Let, Rule, Rulebase
+
+FORMS = ("rules", "yaml")
+
+
+def form_of(path: StrPath) -> str:
+    return "yaml" if Path(path).suffix.lower() in (".yaml", ".yml") else "rules"
+
+
+def load(path: StrPath) -> Rulebase:
+    """Read a rulebase: as YAML if the name ends in .yaml or .yml, and else in the .rules form."""
+    return loads(read_text(path), form_of(path), str(path))
+
+
+def save(rulebase: Rulebase, path: StrPath) -> None:
+    """Write a rulebase in the form that the name calls for, whole or not at all, and only if it would load."""
+    text = dumps(rulebase, form_of(path))
+    try:
+        loads(text, form_of(path), str(path))
+    except RulebaseError as error:
+        raise RulebaseError(Diagnostic(f"{path} was not written, as it would not load"), *error.diagnostics) from None
+    write_text(path, text)
+
+
+def loads(text: str, form: str = "rules", file: str = "<text>") -> Rulebase:
+    source = _source(text, file)
+    if _is_yaml(form):
+        from rulegen.language.yaml_reader import read_yaml
+
+        return build(source, read_yaml(source))
+    return build(source, read_rules(source))
+
+
+def dumps(rulebase: Rulebase, form: str = "rules") -> str:
+    if _is_yaml(form):
+        from rulegen.language.yaml_writer import write_yaml
+
+        return write_yaml(rulebase)
+    from rulegen.language.rules_writer import write_rules
+
+    return write_rules(rulebase)
+
+
+def formatted(text: str, form: str = "rules", file: str = "<text>") -> str:
+    """The text in the one layout, checked to hold the same rulebase and comments."""
+    rulebase = loads(text, form, file)
+    tidy = dumps(rulebase, form)
+    if loads(tidy, form, file) != rulebase:
+        raise RulebaseError(Diagnostic(f"{file} cannot be laid out without changing it", None, "Leave it as it is."))
+    return tidy
+
+
+def parse_conditions(text: str, rulebase: Rulebase) -> tuple[Condition, ...]:
+    """What stands between a rule's `if` and `then`."""
+    scope = _scope(text, rulebase)
+    found = scope.conditions([Word("CODE", scope.source.text, 0)])
+    if scope.source.diagnostics:
+        raise scope.source.error()
+    return found[0].parts if isinstance(found[0], And) else found
+
+
+def parse_rule(text: str, rulebase: Rulebase) -> Rule:
+    """One `rule` or `otherwise`. Whether it fits among the others shows only when the whole is loaded or saved."""
+    scope = _scope(text, rulebase)
+    source = scope.source
+    entries = read_rules(source)
+    source.share_comments(entries)
+    if not source.diagnostics and [entry.kind for entry in entries] != ["rule"]:
+        source.report(source.span(0), "this is not one rule", "Write it as in: rule r1: if age > 60 then risk = high")
+    rule = None if source.diagnostics else source.attempt(statements.rule, scope, entries[0])
+    if rule is None or source.diagnostics:
+        raise source.error()
+    return rule
+
+
+def read_text(path: StrPath) -> str:
+    try:
+        with Path(path).open("rb") as file:
+            data = file.read(MAX_SIZE + 1)
+    except OSError as error:
+        raise FileError(f"cannot read {path}: {error.strerror}. Check the name and the folder.") from error
+    if len(data) > MAX_SIZE:
+        raise _too_large(str(path))
+    text = data.decode(errors="replace")
+    if "\ufffd" not in text and "\0" not in text:  # plain UTF-8 is spared the import
+        return text
+    from charset_normalizer import from_bytes
+
+    if (best := from_bytes(data, cp_isolation=["utf_8", "utf_16", "utf_16_le", "cp1252"], threshold=1).best()) is None:
+        raise FileError(f"{path} is not text. Save it as plain text, in UTF-8.")
+    return str(best)
+
+
+def _too_large(file: str) -> RulebaseError:
+    return RulebaseError(Diagnostic(f"{file} is larger than {MAX_SIZE // 10**6} MB", None, "Is it a rulebase?"))
+
+
+def _source(text: str, file: str) -> Source:
+    if len(text) > MAX_SIZE or len(text.encode(errors="replace")) > MAX_SIZE:
+        raise _too_large(file)
+    return Source(text.encode(errors="surrogatepass").decode(errors="replace"), file)
+
+
+def _is_yaml(form: str) -> bool:
+    if form not in FORMS:
+        raise OptionError(f"there is no form {form!r}. {suggest(form, FORMS)}")
+    return form == "yaml"
+
+
+def _scope(text: str, rulebase: Rulebase) -> Scope:
+    scope = Scope(_source(text, "<text>"))
+    for declaration in (*rulebase.inputs, *rulebase.outputs):
+        scope.declare(declaration, declaration.kind)
+    for name in rulebase.order:
+        if isinstance(let := rulebase.declared[name], Let):
+            scope.declare(let, kind_of(let.expression, scope.kinds))
+    return scope

@@ -1,0 +1,147 @@
+"""Entries to a rulebase, with the checks that look at more than one statement."""
+
+from collections.abc import Callable, Iterable
+from graphlib import CycleError, TopologicalSorter
+from typing import Any, TypeVar
+
+from rulegen.language import statements
+from rulegen.language.limits import MAX_CHAIN
+from rulegen.language.literals import fields_of, text_of
+from rulegen.language.scope import Scope
+from rulegen.language.source import Entry, Source, Syntax, Word, shown, words_in
+from rulegen.language.syntax import parse_expression
+from rulegen.model import OTHERWISE, Input, Let, Node, Output, Rule, Rulebase, children
+
+T = TypeVar("T")
+
+
+def build(source: Source, entries: list[Entry]) -> Rulebase:
+    closing_comments = source.share_comments(entries)
+    scope = Scope(source)
+
+    def each(kind: str, make: Callable[[Scope, Entry], T]) -> tuple[T, ...]:
+        made = [source.attempt(make, scope, entry, at=entry.start) for entry in entries if entry.kind == kind]
+        return tuple(filter(None, made))
+
+    headings = [entry for entry in entries if entry.kind == "heading"]
+    named = _by_name(source, entries)
+    scope.broken.update(named)
+    inputs, outputs = _declare(scope, named.values())
+    rulebase = Rulebase(
+        inputs=inputs,
+        outputs=outputs,
+        lets=_declare_lets(scope, {name: entry for name, entry in named.items() if entry.kind == "let"}),
+        rules=each("rule", statements.rule),
+        examples=each("example", statements.example),
+        comments=tuple(comment for entry in headings for comment in entry.comments),
+        closing_comments=closing_comments,
+        **source.attempt(statements.heading, [part for entry in headings for part in entry.parts]) or {},
+    )
+    if not source.diagnostics:  # else what seems absent may only have been refused
+        _check_completeness(source, rulebase)
+    _check_ids(source, rulebase.rules)
+    _check_chains(source, rulebase)
+    if source.diagnostics:
+        raise source.error()
+    return rulebase
+
+
+def _by_name(source: Source, entries: list[Entry]) -> dict[str, Entry]:
+    named: dict[str, Entry] = {}
+    for entry in (entry for entry in entries if entry.kind != "rule"):
+        for word in (word for part in entry.parts if part.data == "name" for word in part.children):
+            if (name := source.attempt(text_of, word)) is None:
+                continue
+            if (first := named.setdefault(name, entry)) is not entry and entry.kind != "broken":
+                message = f"{shown(name)} is declared on line {source.span(first.start).line} already"
+                source.report(word, message, "Rename or delete one of them.")
+    return named
+
+
+def _declare(scope: Scope, entries: Iterable[Entry]) -> tuple[tuple[Input, ...], tuple[Output, ...]]:
+    for entry in entries:
+        if entry.kind in ("input", "output"):
+            found = scope.source.attempt(statements.declaration, scope.source, entry, at=entry.start)
+            if found:
+                scope.declare(found, found.kind)
+    declared = scope.declared.values()
+    return tuple(one for one in declared if isinstance(one, Input)), tuple(
+        one for one in declared if isinstance(one, Output)
+    )
+
+
+def _declare_lets(scope: Scope, entries: dict[str, Entry]) -> tuple[Let, ...]:
+    """A let's type follows from those of the lets that it reads, so they are declared first."""
+    source = scope.source
+    values = {name: value for name, entry in entries.items() if (value := source.attempt(_value, source, entry))}
+    reads = {
+        name: [source.attempt(text_of, word) or "" for word in words_in(value) if word.type in ("WORD", "NAME")]
+        for name, value in values.items()
+    }
+    for name in _in_order(source, reads, lambda name: source.span(entries[name].start)):
+        if typed := source.attempt(scope.expression, values[name]):
+            scope.declare(Let(name, typed[0], **statements.placed(source, entries[name])), typed[1])
+    return tuple(let for name in entries if isinstance(let := scope.declared.get(name), Let))
+
+
+def _value(source: Source, entry: Entry) -> Syntax:
+    value: Syntax = fields_of(entry.parts)["value"][0]
+    return parse_expression(source, value) if isinstance(value, Word) and value.type == "CODE" else value
+
+
+def _in_order(source: Source, reads: dict[str, Any], place: Callable[[str], Any]) -> list[str]:
+    """Each name after those that it reads, or none if they go in a circle."""
+    try:
+        return [name for name in TopologicalSorter(reads).static_order() if name in reads]
+    except CycleError as error:
+        circle = error.args[1][::-1]
+        path = " -> ".join(map(shown, circle if len(circle) <= 20 else [*circle[:18], "…", circle[-1]]))
+        source.report(place(circle[0]), f"these depend on each other in a circle: {path}", "Remove one of the links.")
+        return []
+
+
+def _check_completeness(source: Source, rulebase: Rulebase) -> None:
+    if not rulebase.outputs:
+        source.report(
+            source.span(0), "this rulebase has no output", "Declare one, as in: output risk: one of {low, high}"
+        )
+    used = {name for names in rulebase.uses.values() for name in names}
+    for output in rulebase.outputs:
+        rules = rulebase.rules_for[output.name]
+        if output.kind == "number" and output.name in used and not (rules and rules[-1].is_otherwise):
+            message = f"the number {shown(output.name)} is used elsewhere, but may have no conclusion"
+            source.report(output.span, message, "Give it an 'otherwise'.")
+
+
+def _check_ids(source: Source, rules: Iterable[Rule]) -> None:
+    seen: dict[object, Rule] = {}
+    for rule in rules:
+        fallback = rule.id == OTHERWISE
+        if (first := seen.setdefault((rule.output,) if fallback else rule.id, rule)) is not rule and first.span:
+            what = f"{shown(rule.output)} has an 'otherwise'" if fallback else f"the id {shown(rule.id)} is used"
+            remedy = "Keep one." if fallback else "Give each rule its own id."
+            source.report(rule.span, f"{what} on line {first.span.line} already", remedy)
+
+
+def _check_chains(source: Source, rulebase: Rulebase) -> None:
+    """Whatever follows a conclusion down to its inputs may then do so by recursion."""
+    levels: dict[str, int] = {}
+    used = {name for names in rulebase.uses.values() for name in names}
+    for name in _in_order(source, rulebase.uses, lambda name: rulebase.declared[name].span):
+        below = max((levels.get(other, 0) for other in rulebase.uses[name]), default=0)
+        if below or name in used:
+            levels[name] = below + max([2, *map(_depth, _nodes(rulebase, name))])
+            if levels[name] > MAX_CHAIN:
+                message = f"{shown(name)} rests on a chain of lets and outputs more than {MAX_CHAIN} levels deep"
+                source.report(rulebase.declared[name].span, message, "Shorten the chain.")
+                return
+
+
+def _nodes(rulebase: Rulebase, name: str) -> list[Node]:
+    if isinstance(declaration := rulebase.declared[name], Let):
+        return [declaration.expression]
+    return [node for rule in rulebase.rules_for[name] for node in (*rule.conditions, rule.conclusion)]
+
+
+def _depth(node: Node) -> int:
+    return 1 + max(map(_depth, children(node)), default=0)

@@ -1,0 +1,92 @@
+"""Words to values. What a word means depends on the type that is wanted, never on how it looks."""
+
+import datetime
+import math
+import re
+from typing import Any
+
+from lark import Tree
+
+from rulegen.language.source import Mistake, Source, Syntax, Word, shown
+from rulegen.language.syntax import PATTERNS
+from rulegen.model import FORMAT, Bound
+
+NUMBER = re.compile(f"[+-]?{PATTERNS['NUMBER']}")
+DATE = re.compile("[0-9]{4}-[0-9]{2}-[0-9]{2}")
+ESCAPE = re.compile(r"\\(u[0-9a-fA-F]{4}|U[0-9a-fA-F]{8}|.)")
+ESCAPED = {"n": "\n", "r": "\r", "t": "\t", "\\": "\\", '"': '"', "`": "`"}
+
+Fields = dict[str, list[Any]]
+
+
+def fields_of(parts: list[Tree[Any]]) -> Fields:
+    """The contents of labelled parts, by label."""
+    fields: Fields = {}
+    for part in parts:
+        if part.data in fields:
+            raise Mistake(part, f"'{part.data}' is given twice", "Keep one.")
+        fields[part.data] = part.children
+    return fields
+
+
+def is_a(node: Syntax, *kinds: str) -> bool:
+    return (node.type if isinstance(node, Word) else node.data) in kinds
+
+
+def text_of(node: Syntax) -> str:
+    """A name or a category. A number stands for its own spelling, so 010 stays 010."""
+    if isinstance(node, Word):
+        if node.type in ("STRING", "NAME"):
+            return ESCAPE.sub(lambda match: _unescaped(match[1], node), node.text[1:-1])
+        return node.text
+    if node.data == "negative" and isinstance(digits := node.children[1], Word) and digits.type == "NUMBER":
+        return f"-{digits.text}"
+    raise Mistake(node, "a single value is needed here", 'Put a value with signs in "double quotes".')
+
+
+def _unescaped(code: str, word: Word) -> str:
+    if code in ESCAPED:
+        return ESCAPED[code]
+    if len(code) > 1 and (point := int(code[1:], 16)) <= 0x10FFFF and not 0xD800 <= point <= 0xDFFF:
+        return chr(point)
+    raise Mistake(word, f"a backslash before {shown(code)} means nothing", "For the backslash itself, write two.")
+
+
+def number_of(node: Syntax) -> float:
+    if not is_a(node, "NUMBER", "SCALAR", "negative") or not NUMBER.fullmatch(text := text_of(node)):
+        raise Mistake(node, "a number is needed here", "Write it as in 1234.5, without quotes or a unit.")
+    if math.isinf(number := float(text)):
+        raise Mistake(node, f"{shown(text)} is too large", "Numbers go up to 1e308.")
+    return number
+
+
+def count_of(node: Syntax) -> int:
+    if not (number := number_of(node)).is_integer() or number < 0:
+        raise Mistake(node, "a count is needed here", "Write a whole number, zero or more.")
+    return int(number)
+
+
+def date_of(node: Syntax) -> datetime.date:
+    if not is_a(node, "date", "SCALAR"):
+        raise Mistake(node, "a date is needed here", 'Write it as in: date "2024-01-31"')
+    text = text_of(node if isinstance(node, Word) else node.children[0])
+    try:
+        return datetime.date.fromisoformat(text if DATE.fullmatch(text) else "")
+    except ValueError:
+        raise Mistake(node, f"{shown(text)} is not a date", "Write year, month and day, as in 2024-01-31.") from None
+
+
+def bound_of(node: Syntax, kind: str) -> Bound:
+    return date_of(node) if kind == "date" else number_of(node)
+
+
+def require_known_format(source: Source, word: Word) -> None:
+    """A newer file would seem full of mistakes, so its format is the only one reported."""
+    if word.text == str(FORMAT):
+        return
+    if NUMBER.fullmatch(word.text) and float(word.text) > FORMAT:
+        source.diagnostics.clear()
+        message = f"this file is in format {word.text[:20]}, and this rulegen reads up to format {FORMAT}"
+        source.report(word, message, "Please upgrade rulegen.")
+        raise source.error()
+    source.report(word, f"there is no format {shown(word.text)}", f"Write {FORMAT}.")

@@ -1,0 +1,131 @@
+"""Syntax errors in plain words."""
+
+from typing import cast
+
+from lark import Tree, UnexpectedToken
+
+from rulegen.errors import nearest
+from rulegen.language.source import Mistake, Source, Word, shown
+from rulegen.language.syntax import END, OPENERS, SPELLINGS, feed, opens_statement, scan
+from rulegen.model.text import KEYWORDS
+
+QUOTING = 'A name with spaces or signs goes in `backticks`, and such a value in "double quotes".'
+REPLACEMENTS = {
+    ">=": ("=>", "≥"),
+    "<=": ("=<", "≤"),
+    "=": ("==",),
+    "!=": ("<>", "≠"),
+    "and": ("&",),
+    "or": ("|",),
+    "not": ("!",),
+    "-": ("−", "–", "—"),
+    "*": ("×",),
+    "/": ("÷",),
+    "{…}": ("[", "]"),
+    'straight double quotes, "like this"': ("“", "”", "„", "‘", "’", "'", "«", "»"),
+}
+SHAPES = {
+    "format": "format 1",
+    "title": 'title "Thyroid screening"',
+    "input": 'input age: number, unit "years", range 0 to 120, cost 1, ask "How old?"',
+    "output": "output risk: one of {low, high}",
+    "let": "let ratio = tt4 / t4u",
+    "rule": "rule r1: if age > 60 and smoker = yes then risk = high",
+    "otherwise": "otherwise risk = low",
+    "example": 'example "a smoker": age = 70, smoker = yes expect risk = high',
+    "@missing": '@missing {"", NA}',
+    "@origin": '@origin rows 303, columns {age, risk}, fingerprint "…"',
+    "@approved": '@approved by "Reviewer A", date "2024-01-31", seal "…"',
+    "@usual": "@usual 35 to 70",
+    "@evidence": '@evidence decides 50 (48 right), alone 60 (55 right), seal "…"',
+    "@shares": "@shares high = 0.9, low = 0.1",
+    "@dropped": "@dropped age > 60: 41 (40 right) -> 56 (55 right)",
+    "@moved": "@moved age > 60 to age > 62: 41 (38 right) -> 37 (36 right)",
+    "@note": '@note "Agreed at the March meeting."',
+}
+# Each remedy, with statements that go wrong in the same way.
+COMMON_MISTAKES = {
+    "Give the rule an id, as in: rule r1: if …": ["rule if a", "rule: if a"],
+    "Put a colon after the rule's id, as in: rule r1: if …": ["rule r if a", "rule 1 if a"],
+    "The conditions begin with 'if', as in: rule r1: if age > 60 then …": ["rule r: a > 1"],
+    "The type is 'number', 'date' or a list such as: one of {no, yes}": ["input a: text", "output a: text"],
+    f"Put a colon and a type after the name. {QUOTING}": ["input a number", "output a number"],
+    "An input may have a unit, a range, a cost and an ask.": ["input a: number, x"],
+    "An output may have a unit, and nothing else.": ["output a: number, x"],
+    "Write a range as in: range 0 to 120": ["input a: number, range 0 - 1", "input a: date, cost 1, range 0 - 1"],
+}
+DESCRIPTIONS = {
+    "WORD": "a name",
+    "STRING": "text in double quotes",
+    "NUMBER": "a number",
+    "COMPARATOR": "a comparison",
+    END: "the end",
+}
+
+
+def explain(error: UnexpectedToken, seen: list[Word], source: Source) -> Mistake:
+    word, opener = cast(Word, error.token), seen[0].text.casefold()
+    accepted = error.interactive_parser.accepts()
+    place = source.span(word.start)
+    begins_line = len(seen) > 1 and source.span(seen[-2].start).line < place.line
+    if word.type == END or (begins_line and opens_statement(word) and word.type != "STRAY"):
+        if word.type != END:
+            seen.pop()
+        last = seen[-1]
+        return Mistake(last, f"something is missing after {shown(last.text)}", _expectation(accepted, opener))
+    message = f"unexpected {shown(word.text)}"
+    if remedy := _for_word(word, seen, accepted):
+        return Mistake(word, message, remedy)
+    if "FORMAT" in accepted or (END in accepted and begins_line and opener in SHAPES and place.column == 1):
+        return Mistake(word, message, _for_opener(word))
+    common = error.match_examples(_parse_example, COMMON_MISTAKES) if opener in SHAPES else None
+    remedy = common or _expectation(accepted, opener)
+    if not common and word.type in ("WORD", "STRAY") and seen[-2:][0].type == "WORD":
+        remedy = f"{QUOTING} {remedy}"
+    return Mistake(word, message, remedy)
+
+
+def _parse_example(text: str) -> Tree[Word]:
+    return cast(Tree[Word], feed(scan(text), "statement", {}, []))
+
+
+def _for_word(word: Word, seen: list[Word], accepted: set[str]) -> str | None:
+    """The remedy where the word itself is at fault, wherever it stands."""
+    text, before = word.text, seen[-2].text.casefold() if len(seen) > 1 else ""
+    for right, wrong in REPLACEMENTS.items():
+        if text in wrong:
+            return f"Write {right} instead."
+    if text in ('"', "`"):
+        return f"Close it with another {text} on the same line."
+    if text == "," and "COMPARATOR" in accepted | {seen[-3:][0].type} and seen[-2].type == "NUMBER":
+        return "Write numbers as in 1234.5, and join conditions with 'and'."
+    if before == "is":
+        return "Write 'is missing' or 'is known', or compare with = or !=."
+    if before == "date" and "STRING" in accepted:
+        return 'Write a date as in date "2024-01-31". As a name, write `date` in backticks; as a value, "date".'
+    if text.casefold() in KEYWORDS and "WORD" in accepted and before != "rule":
+        return f'If it is a name, write `{text}` in backticks, and if a value, "{text}": the word is reserved.'
+    if text.casefold() == "else":
+        return f"Write it as in: {SHAPES['otherwise']}"
+    if word.type == "STRAY" and text[0].isdigit():
+        return f"Write a number without its unit. {QUOTING}"
+    return None
+
+
+def _for_opener(word: Word) -> str:
+    if word.text.casefold() == "if":
+        return f"Begin a rule with 'rule' and an id, as in: {SHAPES['rule']}"
+    if (meant := nearest(word.text[:50], SHAPES)) is not None:
+        return f"Did you mean {meant!r}?"
+    return f"A statement begins with one of {', '.join(OPENERS)}; a comment begins with #."
+
+
+def _expectation(accepted: set[str], opener: str) -> str:
+    if "COMPARATOR" in accepted or "WORD" in accepted or "TIMES" in accepted:  # leave out the rarer ways to go on
+        accepted = accepted - {"PLUS", "MINUS", "TIMES", "EQUALS", "IN", "IS", "NOT", "LPAR", "DATE"}
+    if "WORD" in accepted and "STRING" in accepted:
+        choices = ["a name, a number or a value"]
+    else:
+        names = {name: repr(text) for text, name in SPELLINGS.items()} | DESCRIPTIONS
+        choices = sorted(names[name] for name in accepted if name in names)
+    return f"Expected {' or '.join(choices)}" + (f", as in: {SHAPES[opener]}" if opener in SHAPES else ".")

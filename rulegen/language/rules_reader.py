@@ -1,0 +1,85 @@
+"""The .rules form to entries."""
+
+import re
+from typing import Any
+
+from lark import Tree
+
+from rulegen.language.literals import require_known_format
+from rulegen.language.source import Entry, Source, Word
+from rulegen.language.syntax import OPENERS, PATTERNS, parse_statement
+from rulegen.model.text import KEYWORDS
+
+HEADINGS = ("format", "title", "missing", "origin", "approved")
+ANNOTATED = {"usual": "input"} | dict.fromkeys(("evidence", "shares", "changes", "note"), "rule")
+SPACE = re.compile(r"\s*+(#.*)?")
+NEXT_STATEMENT = re.compile(rf"(?im)^[^\S\n]*+(?:(?:{'|'.join(OPENERS)})\b|@)")
+
+# Large rulebases consist of rules like this, whose parts are found far faster without the parser.
+_TEST = rf"{PATTERNS['WORD']} (?:[<>!]?=|[<>]) -?[\w.]++"
+PLAIN_RULE = re.compile(
+    rf"\s*+(rule ({PATTERNS['WORD']}): if ({_TEST}(?: and {_TEST})*+) then ({_TEST}))(?=\s*+(?:rule |otherwise |@|\Z))"
+)
+
+
+def read_rules(source: Source) -> list[Entry]:
+    entries: list[Entry] = []
+    position = 0
+    while position < len(source.text):
+        if (plain := PLAIN_RULE.match(source.text, position)) and plain[2].casefold() not in KEYWORDS:
+            entries.append(_plain_rule(plain))
+            position = plain.end()
+        elif (space := SPACE.match(source.text, position)) and space[0]:
+            if space[1]:
+                source.comments[space.start(1)] = space[1]
+            position = space.end()
+        else:
+            position = _read_statement(source, position, entries)
+    return entries
+
+
+def _plain_rule(match: re.Match[str]) -> Entry:
+    conditions, start = [], match.start(3)
+    for text in match[3].split(" and "):
+        conditions.append(Word("CODE", text, start))
+        start += len(text) + len(" and ")
+    parts: list[Tree[Any]] = [
+        Tree("id", [Word("WORD", match[2], match.start(2))]),
+        Tree("if", conditions),
+        Tree("then", [Word("CODE", match[4], match.start(4))]),
+    ]
+    return Entry("rule", parts, match.start(1), match.end(), match.end())
+
+
+def _read_statement(source: Source, start: int, entries: list[Entry]) -> int:
+    """Add one statement to the entries, and return where to read on."""
+    seen: list[Word] = []
+    tree = source.attempt(parse_statement, source, start, seen)
+    end = seen[-1].start + len(seen[-1].text)
+    if tree is None:
+        declares = seen[0].text.casefold() in ("input", "output", "let")
+        entries.append(Entry("broken", [Tree("name", seen[1:2])] if declares else [], start, end, end))
+        following = NEXT_STATEMENT.search(source.text, end)
+        return following.start() if following else len(source.text)
+    kind: str = tree.data
+    parts: list[Any] = tree.children
+    if kind == "format":
+        require_known_format(source, parts[0])
+    if kind in ANNOTATED:
+        _annotate(source, entries, tree, seen[0], end)
+    elif kind in HEADINGS:
+        entries.append(Entry("heading", [tree], start, end, end))
+    else:
+        if kind == "rule" and getattr(parts[1].children[0], "data", None) == "and":
+            parts[1].children = parts[1].children[0].children
+        entries.append(Entry("rule" if kind == "otherwise" else str(kind), parts, start, end, end))
+    return end
+
+
+def _annotate(source: Source, entries: list[Entry], tree: Tree[Any], opener: Word, end: int) -> None:
+    owner = ANNOTATED[tree.data]
+    if entries and entries[-1].kind in (owner, "broken"):
+        entries[-1].parts.append(tree)
+        entries[-1].end = end
+    else:
+        source.report(opener, f"{opener.text} does not follow its {owner}", f"Put it under the {owner}, or delete it.")

@@ -1,0 +1,163 @@
+"""A rulebase in the one layout of the .rules form."""
+
+from collections.abc import Iterable, Iterator
+
+from rulegen.language.comments import comment_lines, commented
+from rulegen.model import FORMAT, Change, Evidence, Example, Input, Let, Or, Output, Rule, Rulebase, Tally, Value
+from rulegen.model.seals import is_approved, stale_rules
+from rulegen.model.text import (
+    AND,
+    NOT,
+    conclusion_text,
+    name_text,
+    node_text,
+    number_text,
+    quoted,
+    set_text,
+    value_text,
+)
+
+WIDTH = 100
+INDENT = "    "
+
+
+def write_rules(rulebase: Rulebase) -> str:
+    blocks = [
+        [*comment_lines(rulebase.comments), *_heading(rulebase)],
+        *_paragraphs(map(_declaration, (*rulebase.inputs, *rulebase.outputs))),
+        *_paragraphs(map(_let, rulebase.lets)),
+        *_rule_paragraphs(rulebase),
+        *_paragraphs(map(_example, rulebase.examples)),
+        comment_lines(rulebase.closing_comments),
+    ]
+    return "\n\n".join("\n".join(block) for block in blocks if block) + "\n"
+
+
+def _paragraphs(statements: Iterable[list[str]]) -> list[list[str]]:
+    """A comment begins a new paragraph."""
+    paragraphs: list[list[str]] = [[]]
+    for lines in statements:
+        if lines[0].startswith("#"):
+            paragraphs.append([])
+        paragraphs[-1] += lines
+    return paragraphs
+
+
+def _rule_paragraphs(rulebase: Rulebase) -> list[list[str]]:
+    """Rules of one line for the same output stand together. Others stand apart."""
+    stale = set(map(id, stale_rules(rulebase)))
+    paragraphs: list[list[str]] = []
+    open_to = None
+    for rule in rulebase.rules:
+        logic, annotations = _logic(rule), list(_annotations(rule, id(rule) in stale))
+        short = len(logic) == 1 and not annotations
+        if rule.comments or not short or open_to != rule.output:
+            paragraphs.append([])
+        paragraphs[-1] += [*commented(rule, logic, -1), *(INDENT + line for line in annotations)]
+        open_to = rule.output if short else None
+    return paragraphs
+
+
+def _filled(start: str, items: Iterable[str], end: str = "") -> list[str]:
+    """A list with commas, on as few lines as it fits."""
+    *others, last = [*items] or [""]
+    lines, gap = [start], ""
+    for item in [*(f"{item}," for item in others), last + end]:
+        if gap and len(lines[-1]) + len(item) >= WIDTH:
+            lines.append(INDENT * (2 if start.startswith(INDENT) else 1) + item)
+        else:
+            lines[-1] += gap + item
+        gap = " "
+    return lines
+
+
+def _heading(rulebase: Rulebase) -> Iterator[str]:
+    yield f"format {FORMAT}"
+    if rulebase.title is not None:
+        yield f"title {quoted(rulebase.title)}"
+    if rulebase.missing is not None:
+        yield f"@missing {set_text(rulebase.missing)}"
+    if origin := rulebase.origin:
+        end = f"}}, fingerprint {quoted(origin.fingerprint)}"
+        yield from _filled(f"@origin rows {origin.rows}, columns {{", map(value_text, origin.columns), end)
+    if approval := rulebase.approval:
+        state = "" if is_approved(rulebase) else "void: "
+        yield f"@approved {state}by {quoted(approval.name)}, {value_text(approval.date)}, seal {quoted(approval.seal)}"
+
+
+def _declaration(declared: Input | Output) -> list[str]:
+    items: list[str] = [declared.kind]
+    if declared.kind == "category":
+        items = [*map(value_text, declared.categories)] or [""]
+        items[0] = "one of {" + items[0]
+        items[-1] += "}"
+    if declared.unit is not None:
+        items.append(f"unit {quoted(declared.unit)}")
+    if isinstance(declared, Output):
+        return commented(declared, _filled(f"output {name_text(declared.name)}: ", items), -1)
+    if declared.range is not None:
+        items.append("range " + " to ".join(map(value_text, declared.range)))
+    if declared.cost is not None:
+        items.append(f"cost {number_text(declared.cost)}")
+    if declared.ask is not None:
+        items.append(f"ask {quoted(declared.ask)}")
+    lines = commented(declared, _filled(f"input {name_text(declared.name)}: ", items), -1)
+    if declared.usual is not None:
+        lines.append(f"{INDENT}@usual " + " to ".join(map(number_text, declared.usual)))
+    return lines
+
+
+def _let(let: Let) -> list[str]:
+    return commented(let, [f"let {name_text(let.name)} = {node_text(let.expression)}"], -1)
+
+
+def _logic(rule: Rule) -> list[str]:
+    """One line if it fits, and else a line for each condition."""
+    if rule.is_otherwise:
+        return [f"otherwise {conclusion_text(rule)}"]
+    joint, parts = "and", [node_text(condition, NOT) for condition in rule.conditions]
+    if len(parts) == 1 and isinstance(only := rule.conditions[0], Or):
+        joint, parts = "or", [node_text(part, AND) for part in only.parts]
+    clauses = [f"if {parts[0]}", *(f"{joint} {part}" for part in parts[1:]), f"then {conclusion_text(rule)}"]
+    opening = f"rule {name_text(rule.id)}:"
+    line = " ".join([opening, *clauses])
+    return [line] if len(line) <= WIDTH else [opening, *(INDENT + clause for clause in clauses)]
+
+
+def _annotations(rule: Rule, stale: bool) -> Iterator[str]:
+    if rule.note is not None:
+        yield f"@note {quoted(rule.note)}"
+    if evidence := rule.evidence:
+        yield f"@evidence {'stale: ' if stale else ''}{_counts(evidence)}, seal {quoted(evidence.seal)}"
+        if evidence.shares:
+            yield from _filled(
+                "@shares ", (f"{value_text(name)} = {number_text(share)}" for name, share in evidence.shares)
+            )
+        yield from map(_change, evidence.changes)
+
+
+def _counts(evidence: Evidence) -> str:
+    return f"decides {_tally(evidence.decides)}" + (f", alone {_tally(evidence.alone)}" if evidence.alone else "")
+
+
+def _change(change: Change) -> str:
+    old = node_text(change.old)
+    step = f"@dropped {old}" if change.new is None else f"@moved {old} to {node_text(change.new)}"
+    return f"{step}: {_tally(change.before)} -> {_tally(change.after)}"
+
+
+def _tally(tally: Tally) -> str:
+    scores = [] if tally.right is None else [f"{tally.right} right"]
+    if tally.error is not None:
+        scores.append(f"error {number_text(tally.error)}")
+    return f"{tally.cases} ({', '.join(scores)})" if scores else str(tally.cases)
+
+
+def _example(example: Example) -> list[str]:
+    def facts(pairs: tuple[tuple[str, Value], ...]) -> list[str]:
+        return [f"{name_text(name)} = {value_text(value)}" for name, value in pairs]
+
+    given = _filled(INDENT, facts(example.given)) if example.given else []
+    lines = [f"example {quoted(example.title)}:", *given, *_filled(f"{INDENT}expect ", facts(example.expected))]
+    line = " ".join(line.lstrip() for line in lines)
+    return commented(example, [line] if len(line) <= WIDTH else lines, -1)

@@ -1,0 +1,93 @@
+"""Text to trees, by the grammar."""
+
+import re
+from collections.abc import Iterator
+from functools import cache
+from pkgutil import get_data
+from typing import Any, cast
+
+from lark import Lark, Token, Tree, UnexpectedToken
+
+from rulegen.language.limits import MAX_WORDS
+from rulegen.language.source import Mistake, Source, Syntax, Word
+from rulegen.model.text import KEYWORDS
+
+END = "$END"
+OPENERS = ("format", "title", "input", "output", "let", "rule", "otherwise", "example")
+
+# Building the tables is cheap enough for a grammar this small that no cache is kept on disk.
+PARSER = Lark(
+    (get_data("rulegen.grammars", "rules.lark") or b"").decode(),
+    parser="lalr",
+    lexer="basic",
+    start=["statement", "expression"],
+)
+SPELLINGS = {terminal.pattern.value: terminal.name for terminal in PARSER.terminals if terminal.pattern.type == "str"}
+PATTERNS = {
+    terminal.name: terminal.pattern.value
+    for terminal in PARSER.terminals
+    if terminal.pattern.type == "re" and not terminal.name.startswith("_")
+}
+_NAMED = "|".join(f"(?P<{name}>{pattern})" for name, pattern in PATTERNS.items())
+_SCANNER = re.compile(rf"\s*+(?:(?P<STRAY>=[<>=]|<>)|{_NAMED}|(?P<SIGN>->|@\w*|[\w.]+|\S)|\Z)")
+
+
+def scan(text: str, start: int = 0, offset: int = 0) -> Iterator[Word]:
+    """The grammar's terminals. Unlike lark's lexer it never fails: what is not a terminal is a STRAY."""
+    for match in _SCANNER.finditer(text, start):
+        if kind := match.lastgroup:
+            word = Word(kind, match[kind], match.start(kind) + offset)
+            if kind == "SIGN" or (kind == "WORD" and word.text.casefold() in KEYWORDS):
+                word.type = SPELLINGS.get(word.text.casefold(), "STRAY")
+            yield word
+
+
+def opens_statement(word: Word) -> bool:
+    return word.text.casefold() in OPENERS or word.text.startswith("@")
+
+
+def feed(words: Iterator[Word], goal: str, comments: dict[int, str], seen: list[Word]) -> Any:
+    """Parse until the words end or another statement begins, adding each word to `seen` as it is tried."""
+    parser = PARSER.parse_interactive(start=goal)
+    for word in words:
+        if word.type == "COMMENT":
+            comments[word.start] = word.text
+            continue
+        if word.type == "WORD":
+            if SPELLINGS.get(word.text.casefold()) in parser.choices():  # a word that is not reserved
+                word.type = SPELLINGS[word.text.casefold()]
+        elif goal == "statement" and word.type in _opening_types() and END in parser.choices():
+            break
+        seen.append(word)
+        if len(seen) > MAX_WORDS:
+            raise Mistake(seen[0], f"this has more than {MAX_WORDS:,} words and signs", "Split it up.")
+        parser.feed_token(cast(Token, word))
+    return parser.feed_token(cast(Token, Word(END, "", seen[-1].start + len(seen[-1].text) if seen else 0)))
+
+
+@cache
+def _opening_types() -> frozenset[str]:
+    return frozenset(name for text, name in SPELLINGS.items() if opens_statement(Word(name, text, 0)))
+
+
+def parse_statement(source: Source, start: int, seen: list[Word]) -> Tree[Any]:
+    try:
+        return cast(Tree[Any], feed(scan(source.text, start), "statement", source.comments, seen))
+    except UnexpectedToken as error:
+        from rulegen.language.mistakes import explain
+
+        raise explain(error, seen, source) from None
+
+
+def parse_expression(source: Source, code: Word) -> Syntax:
+    words, seen = scan(code.text, offset=code.start), list[Word]()
+    if not source.text.startswith(code.text, code.start):  # YAML has folded or unescaped it
+        words = (Word(word.type, word.text, code.start) for word in words)
+    try:
+        return cast(Syntax, feed(words, "expression", {}, seen))
+    except UnexpectedToken as error:
+        if not seen:
+            raise Mistake(code, "this is empty", "Write a condition such as: age > 60") from None
+        from rulegen.language.mistakes import explain
+
+        raise explain(error, seen, source) from None
