@@ -1,0 +1,117 @@
+"""A rulebase in the one layout of the YAML form. PyYAML's emitter is not used, as it cannot write comments."""
+
+import datetime
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from rulegen.language.comments import comment_lines, commented
+from rulegen.model import FORMAT, Change, Example, Input, Let, Output, Rule, Rulebase, Statement, Tally
+from rulegen.model.seals import is_approved, stale_rules
+from rulegen.model.text import WORD, conclusion_text, node_text, number_text, quoted
+
+# Text that other programs would take for something else is quoted, though rulegen itself would not mind.
+NOT_TEXT = ("y", "n", "yes", "no", "on", "off", "true", "false", "null")
+PLAIN = re.compile(r"[^\W\d][^:#]*(?<! )")
+LONGEST_KEY = 200  # YAML limits a key that is not marked with a question mark
+
+Item = dict[str, Any]  # a list is written an item a line; a tuple or an inner dict on one line; None not at all
+
+
+def write_yaml(rulebase: Rulebase) -> str:
+    stale = set(map(id, stale_rules(rulebase)))
+    sections: dict[str, list[tuple[Statement, Item]]] = {
+        "inputs": [(one, _input(one)) for one in rulebase.inputs],
+        "outputs": [(one, _output(one)) for one in rulebase.outputs],
+        "lets": [(one, _let(one)) for one in rulebase.lets],
+        "rules": [(one, _rule(one, id(one) in stale)) for one in rulebase.rules],
+        "examples": [(one, _example(one)) for one in rulebase.examples],
+    }
+    lines = [*comment_lines(rulebase.comments), *_block(_heading(rulebase))]
+    for section, items in sections.items():
+        if items:
+            lines += ["", f"{section}:"]
+            lines += [f"  {line}" for one, item in items for line in commented(one, _bulleted(item), 0)]
+    if rulebase.closing_comments:
+        lines += ["", *comment_lines(rulebase.closing_comments)]
+    return "\n".join(lines) + "\n"
+
+
+def _heading(rulebase: Rulebase) -> Item:
+    heading: Item = {"format": FORMAT, "title": rulebase.title, "missing": rulebase.missing}
+    if origin := rulebase.origin:
+        heading["origin"] = {"rows": origin.rows, "columns": origin.columns, "fingerprint": origin.fingerprint}
+    if approval := rulebase.approval:
+        void = not is_approved(rulebase) or None
+        heading["approved"] = {"void": void, "by": approval.name, "date": approval.date, "seal": approval.seal}
+    return heading
+
+
+def _output(output: Input | Output) -> Item:
+    return {"name": output.name, "type": output.kind, "values": output.categories or None, "unit": output.unit}
+
+
+def _input(given: Input) -> Item:
+    return _output(given) | {"range": given.range, "cost": given.cost, "ask": given.ask, "usual": given.usual}
+
+
+def _let(let: Let) -> Item:
+    return {"name": let.name, "value": node_text(let.expression)}
+
+
+def _rule(rule: Rule, stale: bool) -> Item:
+    conditions = [node_text(condition) for condition in rule.conditions]
+    item: Item = {"id": rule.id, "if": conditions or (), "then": conclusion_text(rule), "note": rule.note}
+    if evidence := rule.evidence:
+        counts = {"decides": _tally(evidence.decides), "alone": evidence.alone and _tally(evidence.alone)}
+        item["evidence"] = {"stale": stale or None, **counts, "seal": evidence.seal}
+        item["shares"] = dict(evidence.shares) or None
+        item["changes"] = [_change(change) for change in evidence.changes] or None
+    return item
+
+
+def _change(change: Change) -> Item:
+    old = node_text(change.old)
+    step = {"dropped": old} if change.new is None else {"moved": old, "to": node_text(change.new)}
+    return {**step, "before": _tally(change.before), "after": _tally(change.after)}
+
+
+def _tally(tally: Tally) -> Item:
+    return {"cases": tally.cases, "right": tally.right, "error": tally.error}
+
+
+def _example(example: Example) -> Item:
+    return {"title": example.title, "given": dict(example.given), "expect": dict(example.expected)}
+
+
+def _block(item: Item) -> Iterator[str]:
+    for key, value in item.items():
+        if isinstance(value, list):
+            yield f"{key}:"
+            yield from (f"  {line}" for entry in value for line in _bulleted(entry))
+        elif value is not None:
+            yield f"{key}: {_inline(value, PLAIN)}"
+
+
+def _bulleted(item: Item | str) -> list[str]:
+    first, *others = _block(item) if isinstance(item, dict) else [_inline(item, PLAIN)]
+    return [f"- {first}", *(f"  {line}" for line in others)]
+
+
+def _inline(value: Any, plain: re.Pattern[str] = WORD) -> str:
+    match value:
+        case str() if not value.isprintable():
+            return quoted(value)
+        case str():
+            is_plain = plain.fullmatch(value) and value.lower() not in NOT_TEXT
+            return value if is_plain else "'" + value.replace("'", "''") + "'"
+        case tuple():
+            return "[" + ", ".join(map(_inline, value)) + "]"
+        case dict():
+            pairs = [(_inline(key), _inline(item)) for key, item in value.items() if item is not None]
+            return "{" + ", ".join(f"{'? ' * (len(key) > LONGEST_KEY)}{key}: {item}" for key, item in pairs) + "}"
+        case True:
+            return "true"
+        case datetime.date():
+            return value.isoformat()
+    return re.sub(r"^(-?\d)e", r"\1.0e", number_text(value))  # YAML 1.1 takes 1e-09 for text
