@@ -3,6 +3,9 @@
 A reader turns its form into entries (`source`), from which one `builder` makes and checks the model.
 """
 
+import gc
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from rulegen.errors import Diagnostic, FileError, OptionError, RulebaseError, suggest
@@ -37,6 +40,19 @@ def save(rulebase: Rulebase, path: StrPath) -> None:
     write_text(path, text)
 
 
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """A large rulebase is many objects and no garbage: looking for some would take half of the time."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
+
+
+@_collector_paused()
 def loads(text: str, form: str = "rules", file: str = "<text>") -> Rulebase:
     source = _source(text, file)
     if _is_yaml(form):
@@ -124,8 +140,9 @@ def _is_yaml(form: str) -> bool:
 
 def _scope(text: str, rulebase: Rulebase) -> Scope:
     scope = Scope(_source(text, "<text>"))
-    for declaration in (*rulebase.inputs, *rulebase.outputs):
-        scope.declare(declaration, declaration.kind)
+    for declaration in rulebase.declared.values():
+        if not isinstance(declaration, Let):
+            scope.declare(declaration, declaration.kind)
     for name in rulebase.order:
         if isinstance(let := rulebase.declared[name], Let):
             scope.declare(let, kind_of(let.expression, scope.kinds))

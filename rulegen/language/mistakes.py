@@ -1,12 +1,12 @@
 """Syntax errors in plain words."""
 
-from typing import cast
+from typing import Any, cast
 
 from lark import Tree, UnexpectedToken
 
 from rulegen.errors import nearest
 from rulegen.language.source import Mistake, Source, Word, shown
-from rulegen.language.syntax import END, OPENERS, SPELLINGS, feed, opens_statement, scan
+from rulegen.language.syntax import END, OPENERS, OPENING, SPELLINGS, parse, scan
 from rulegen.model.text import KEYWORDS
 
 QUOTING = 'A name with spaces or signs goes in `backticks`, and such a value in "double quotes".'
@@ -22,7 +22,7 @@ REPLACEMENTS = {
     "*": ("×",),
     "/": ("÷",),
     "{…}": ("[", "]"),
-    'straight double quotes, "like this"': ("“", "”", "„", "‘", "’", "'", "«", "»"),
+    'straight double quotes (")': ("“", "”", "„", "‘", "’", "'", "«", "»"),
 }
 SHAPES = {
     "format": "format 1",
@@ -65,10 +65,10 @@ DESCRIPTIONS = {
 
 def explain(error: UnexpectedToken, seen: list[Word], source: Source) -> Mistake:
     word, opener = cast(Word, error.token), seen[0].text.casefold()
-    accepted = error.interactive_parser.accepts()
+    accepted = cast(Any, error.interactive_parser).accepts()
     place = source.span(word.start)
     begins_line = len(seen) > 1 and source.span(seen[-2].start).line < place.line
-    if word.type == END or (begins_line and opens_statement(word) and word.type != "STRAY"):
+    if word.type == END or (begins_line and word.type in OPENING):
         if word.type != END:
             seen.pop()
         last = seen[-1]
@@ -78,7 +78,7 @@ def explain(error: UnexpectedToken, seen: list[Word], source: Source) -> Mistake
         return Mistake(word, message, remedy)
     if "FORMAT" in accepted or (END in accepted and begins_line and opener in SHAPES and place.column == 1):
         return Mistake(word, message, _for_opener(word))
-    common = error.match_examples(_parse_example, COMMON_MISTAKES) if opener in SHAPES else None
+    common = error.match_examples(_parse_example, COMMON_MISTAKES, use_accepts=False) if opener in SHAPES else None
     remedy = common or _expectation(accepted, opener)
     if not common and word.type in ("WORD", "STRAY") and seen[-2:][0].type == "WORD":
         remedy = f"{QUOTING} {remedy}"
@@ -86,7 +86,7 @@ def explain(error: UnexpectedToken, seen: list[Word], source: Source) -> Mistake
 
 
 def _parse_example(text: str) -> Tree[Word]:
-    return cast(Tree[Word], feed(scan(text), "statement", {}, []))
+    return cast(Tree[Word], parse(scan(text), "statement", {}, []))
 
 
 def _for_word(word: Word, seen: list[Word], accepted: set[str]) -> str | None:

@@ -1,13 +1,14 @@
 """The .rules form to entries."""
 
 import re
+from itertools import islice
 from typing import Any
 
 from lark import Tree
 
 from rulegen.language.literals import require_known_format
 from rulegen.language.source import Entry, Source, Word
-from rulegen.language.syntax import OPENERS, PATTERNS, parse_statement
+from rulegen.language.syntax import OPENERS, PATTERNS, parse_statement, scan
 from rulegen.model.text import KEYWORDS
 
 HEADINGS = ("format", "title", "missing", "origin", "approved")
@@ -23,6 +24,10 @@ PLAIN_RULE = re.compile(
 
 
 def read_rules(source: Source) -> list[Entry]:
+    # A newer format may not parse at all, so its number is looked at first.
+    opening = list(islice((word for word in scan(source.text) if word.type != "COMMENT"), 2))
+    if [word.type for word in opening] == ["FORMAT", "NUMBER"]:
+        require_known_format(source, opening[1])
     entries: list[Entry] = []
     position = 0
     while position < len(source.text):
@@ -39,7 +44,7 @@ def read_rules(source: Source) -> list[Entry]:
 
 
 def _plain_rule(match: re.Match[str]) -> Entry:
-    conditions, start = [], match.start(3)
+    conditions, start = list[Any](), match.start(3)
     for text in match[3].split(" and "):
         conditions.append(Word("CODE", text, start))
         start += len(text) + len(" and ")
@@ -55,10 +60,10 @@ def _read_statement(source: Source, start: int, entries: list[Entry]) -> int:
     """Add one statement to the entries, and return where to read on."""
     seen: list[Word] = []
     tree = source.attempt(parse_statement, source, start, seen)
-    end = seen[-1].start + len(seen[-1].text)
+    end = seen[-1].end
     if tree is None:
         declares = seen[0].text.casefold() in ("input", "output", "let")
-        entries.append(Entry("broken", [Tree("name", seen[1:2])] if declares else [], start, end, end))
+        entries.append(Entry("broken", [Tree("name", [*seen[1:2]])] if declares else [], start, end, end))
         following = NEXT_STATEMENT.search(source.text, end)
         return following.start() if following else len(source.text)
     kind: str = tree.data

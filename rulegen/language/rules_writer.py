@@ -24,7 +24,7 @@ INDENT = "    "
 def write_rules(rulebase: Rulebase) -> str:
     blocks = [
         [*comment_lines(rulebase.comments), *_heading(rulebase)],
-        *_paragraphs(map(_declaration, (*rulebase.inputs, *rulebase.outputs))),
+        *_paragraphs([*map(_declaration, rulebase.inputs), *map(_declaration, rulebase.outputs)]),
         *_paragraphs(map(_let, rulebase.lets)),
         *_rule_paragraphs(rulebase),
         *_paragraphs(map(_example, rulebase.examples)),

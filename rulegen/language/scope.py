@@ -142,7 +142,9 @@ class Scope:
         if tree.data == "between":
             return self._between(tree, parts, depth)
         if tree.data in ("is_missing", "is_known"):
-            return IsMissing(self.name(parts[0], Input), tree.data == "is_known")
+            if is_a(parts[0], "WORD", "NAME") and isinstance(self.declared.get(text_of(parts[0])), Let | Output):
+                raise Mistake(tree, "only an input can be missing or known", "Test the inputs that it rests on.")
+            return IsMissing(self.name(parts[0]), tree.data == "is_known")
         name = self.name(parts[0])
         if len(parts) == 1:
             raise Mistake(tree, "the list of values is empty", "Put a value between the braces.")

@@ -24,6 +24,10 @@ class Word:
     text: str
     start: int
 
+    @property
+    def end(self) -> int:
+        return self.start + len(self.text)
+
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Word) and self.text.casefold() == other.text.casefold()
 
@@ -109,7 +113,7 @@ class Source:
 
     def _span_of(self, where: Syntax) -> Span | None:
         words = list(words_in(where))
-        return self.span(words[0].start, words[-1].start + len(words[-1].text) - words[0].start) if words else None
+        return self.span(words[0].start, words[-1].end - words[0].start) if words else None
 
 
 def words_in(node: Syntax) -> Iterator[Word]:

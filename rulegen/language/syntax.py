@@ -2,11 +2,10 @@
 
 import re
 from collections.abc import Iterator
-from functools import cache
 from pkgutil import get_data
 from typing import Any, cast
 
-from lark import Lark, Token, Tree, UnexpectedToken
+from lark import Lark, Tree, UnexpectedToken
 
 from rulegen.language.limits import MAX_WORDS
 from rulegen.language.source import Mistake, Source, Syntax, Word
@@ -28,6 +27,7 @@ PATTERNS = {
     for terminal in PARSER.terminals
     if terminal.pattern.type == "re" and not terminal.name.startswith("_")
 }
+OPENING = {name for text, name in SPELLINGS.items() if text in OPENERS or text.startswith("@")}
 _NAMED = "|".join(f"(?P<{name}>{pattern})" for name, pattern in PATTERNS.items())
 _SCANNER = re.compile(rf"\s*+(?:(?P<STRAY>=[<>=]|<>)|{_NAMED}|(?P<SIGN>->|@\w*|[\w.]+|\S)|\Z)")
 
@@ -42,52 +42,45 @@ def scan(text: str, start: int = 0, offset: int = 0) -> Iterator[Word]:
             yield word
 
 
-def opens_statement(word: Word) -> bool:
-    return word.text.casefold() in OPENERS or word.text.startswith("@")
-
-
-def feed(words: Iterator[Word], goal: str, comments: dict[int, str], seen: list[Word]) -> Any:
+def parse(words: Iterator[Word], goal: str, comments: dict[int, str], seen: list[Word]) -> Any:
     """Parse until the words end or another statement begins, adding each word to `seen` as it is tried."""
-    parser = PARSER.parse_interactive(start=goal)
-    for word in words:
-        if word.type == "COMMENT":
-            comments[word.start] = word.text
-            continue
-        if word.type == "WORD":
-            if SPELLINGS.get(word.text.casefold()) in parser.choices():  # a word that is not reserved
-                word.type = SPELLINGS[word.text.casefold()]
-        elif goal == "statement" and word.type in _opening_types() and END in parser.choices():
-            break
-        seen.append(word)
-        if len(seen) > MAX_WORDS:
-            raise Mistake(seen[0], f"this has more than {MAX_WORDS:,} words and signs", "Split it up.")
-        parser.feed_token(cast(Token, word))
-    return parser.feed_token(cast(Token, Word(END, "", seen[-1].start + len(seen[-1].text) if seen else 0)))
+    parser: Any = PARSER.parse_interactive(start=goal)
+    try:
+        for word in words:
+            if word.type == "COMMENT":
+                comments[word.start] = word.text
+                continue
+            if word.type == "WORD" and (unreserved := SPELLINGS.get(word.text.casefold())) in parser.choices():
+                word.type = str(unreserved)
+            elif word.type in OPENING and goal == "statement" and END in parser.choices():
+                break
+            seen.append(word)
+            if len(seen) > MAX_WORDS:
+                raise Mistake(seen[0], f"this has more than {MAX_WORDS:,} words and signs", "Split it up.")
+            parser.feed_token(word)
+        return parser.feed_token(Word(END, "", seen[-1].end))
+    except UnexpectedToken as error:
+        error.interactive_parser = parser
+        raise
 
 
-@cache
-def _opening_types() -> frozenset[str]:
-    return frozenset(name for text, name in SPELLINGS.items() if opens_statement(Word(name, text, 0)))
+def _explained(words: Iterator[Word], goal: str, source: Source, seen: list[Word]) -> Any:
+    try:
+        return parse(words, goal, source.comments, seen)
+    except UnexpectedToken as error:
+        from rulegen.language.mistakes import explain
+
+        raise explain(error, seen, source) from None
 
 
 def parse_statement(source: Source, start: int, seen: list[Word]) -> Tree[Any]:
-    try:
-        return cast(Tree[Any], feed(scan(source.text, start), "statement", source.comments, seen))
-    except UnexpectedToken as error:
-        from rulegen.language.mistakes import explain
-
-        raise explain(error, seen, source) from None
+    return cast(Tree[Any], _explained(scan(source.text, start), "statement", source, seen))
 
 
 def parse_expression(source: Source, code: Word) -> Syntax:
-    words, seen = scan(code.text, offset=code.start), list[Word]()
+    if all(word.type == "COMMENT" for word in scan(code.text)):
+        raise Mistake(code, "this is empty", "Fill it in, or delete it.")
+    words = scan(code.text, offset=code.start)
     if not source.text.startswith(code.text, code.start):  # YAML has folded or unescaped it
         words = (Word(word.type, word.text, code.start) for word in words)
-    try:
-        return cast(Syntax, feed(words, "expression", {}, seen))
-    except UnexpectedToken as error:
-        if not seen:
-            raise Mistake(code, "this is empty", "Write a condition such as: age > 60") from None
-        from rulegen.language.mistakes import explain
-
-        raise explain(error, seen, source) from None
+    return cast(Syntax, _explained(words, "expression", source, []))
