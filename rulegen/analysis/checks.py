@@ -1,0 +1,78 @@
+"""Finding the mistakes in a rulebase that loads without complaint."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from itertools import groupby
+from typing import Any, get_args
+
+from rulegen.analysis.findings import Finding, Findings, Severity
+from rulegen.analysis.proofs import Prover
+from rulegen.engine import CaseEngine
+from rulegen.engine.result import conclusion_shown
+from rulegen.model import Input, Let, Rulebase
+from rulegen.model.seals import is_approved, stale_rules
+from rulegen.model.text import name_text, quoted
+
+STEPS = 20_000_000
+
+
+def check(
+    rulebase: Rulebase, data: Any = None, *, steps: int = STEPS, progress: Callable[[str], None] = lambda _: None
+) -> Findings:
+    """Check the logic, the examples, the evidence and the approval. `data`, a path or a table, ranks overlaps."""
+    engine = CaseEngine(rulebase)
+    overlapping = []
+    if data is not None:
+        from rulegen.analysis.overlaps import overlaps  # only data needs numpy and polars
+        from rulegen.tables import read_table
+
+        overlapping = overlaps(rulebase, read_table(data, rulebase=rulebase).frame)
+    void = rulebase.approval is not None and not is_approved(rulebase)
+    found = [*Prover(engine, steps).findings(progress), *_failed_examples(engine), *_unused(rulebase)]
+    found += [*_stale(rulebase), *(_void(rulebase) if void else ())]
+    found.sort(
+        key=lambda finding: (get_args(Severity).index(finding.severity), finding.span.line if finding.span else 0)
+    )
+    return Findings((*found, *overlapping), "void" if void else "approved" if rulebase.approval else "none")
+
+
+def _failed_examples(engine: CaseEngine) -> Iterator[Finding]:
+    for example in engine.rulebase.examples:
+        result = engine.run(case := dict(example.given))
+        for output, value in example.expected:
+            outcome = result[output]
+            assert isinstance(value, str | float)
+            if outcome.answer is None or conclusion_shown(outcome.answer) != conclusion_shown(value):
+                source = "" if outcome.answer is None else f" ({outcome.rule})"
+                got = f"gets {outcome}{source}" if outcome.settled else f"gets no answer ({outcome})"
+                message = f"example {quoted(example.title)} expects {name_text(output)} = {conclusion_shown(value)}"
+                message = "; ".join([f"{message}, but {got}", *result.problems])
+                remedy = "Correct the rules or the example."
+                yield Finding(message, example.span, remedy, kind="example", names=(example.title, output), case=case)
+
+
+def _unused(rulebase: Rulebase) -> Iterator[Finding]:
+    used = rulebase.behind(*rulebase.rules_for)
+    declarations: tuple[Input | Let, ...] = (*rulebase.inputs, *rulebase.lets)
+    for each in declarations:
+        if each.name not in used:
+            message = f"no rule uses the {'let' if isinstance(each, Let) else 'input'} {name_text(each.name)}"
+            yield Finding(message, each.span, "Use it or remove it.", kind="unused", names=(each.name,))
+
+
+def _stale(rulebase: Rulebase) -> Iterator[Finding]:
+    """An edit outdates every rule below it, so each output gets one finding."""
+    for output, group in groupby(stale_rules(rulebase), lambda rule: rule.output):
+        first, *others = group
+        which = first.id if first.is_otherwise else f"rule {name_text(first.id)}"
+        which += f" and {len(others)} below it" if others else ""
+        message = f"the evidence for {name_text(output)} is stale at {which}: the logic was edited after it was counted"
+        remedy = "To count it again, save the rules from rulegen review."
+        yield Finding(message, first.span, remedy, kind="stale", names=(first.id, *(rule.id for rule in others)))
+
+
+def _void(rulebase: Rulebase) -> Iterator[Finding]:
+    if approval := rulebase.approval:
+        message = f"the approval by {approval.name} on {approval.date} is void: the logic was edited after it"
+        yield Finding(message, None, "Have the rules approved again, or remove the approval.", kind="void-approval")

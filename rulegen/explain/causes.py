@@ -1,0 +1,170 @@
+"""Abduction: the least that would have to be true of a case for it to reach a conclusion."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+
+from rulegen.engine import CaseEngine
+from rulegen.explain.budget import Budget, TooHardError
+from rulegen.explain.formulas import Formulas, inside, outside
+from rulegen.explain.givens import plain, read_conclusion, read_givens
+from rulegen.explain.regions import conditions_of
+from rulegen.explain.search import is_impossible, solutions
+from rulegen.explain.space import MISSING, Region, Space, Variable
+from rulegen.explain.witness import Witness
+from rulegen.model import Compare, Condition, Constant, Name, Rulebase, Value, count_conditions
+from rulegen.model.text import conditions_text, node_text
+
+STEPS = 3_000_000
+SHARES = 30  # one attempt to shorten a cause may use this fraction of the budget
+FOUND_FOR_EACH_SHOWN = 10
+
+
+@dataclass(frozen=True, slots=True)
+class Cause:
+    """Every case that meets the conditions gets the conclusion. The engine confirmed it for `example`, by `rule`."""
+
+    conditions: tuple[Condition, ...]
+    example: Mapping[str, Value]
+    rule: str
+
+    def __str__(self) -> str:
+        return conditions_text(self.conditions) if self.conditions else "nothing more is needed"
+
+    def to_dict(self) -> dict[str, Any]:
+        return {"conditions": [*map(node_text, self.conditions)], "example": plain(self.example), "rule": self.rule}
+
+
+@dataclass(frozen=True, slots=True)
+class Causes:
+    """The shortest causes that were found, and the number of longer ones left off.
+
+    Unless `complete`, the search was cut short: there may be other causes, or shorter ones.
+    """
+
+    output: str
+    value: Value
+    shortest: tuple[Cause, ...]
+    left_off: int
+    complete: bool
+
+    def __iter__(self) -> Iterator[Cause]:
+        return iter(self.shortest)
+
+    def __len__(self) -> int:
+        return len(self.shortest)
+
+    def to_dict(self) -> dict[str, Any]:
+        found = {"causes": [cause.to_dict() for cause in self], "left_off": self.left_off, "complete": self.complete}
+        return {"output": self.output, "value": self.value, **found}
+
+
+def causes(
+    rulebase: Rulebase,
+    output: str,
+    value: object,
+    given: Mapping[str, object] | None = None,
+    *,
+    limit: int = 10,
+    steps: int = STEPS,
+) -> Causes:
+    """The minimal sets of conditions on the inputs that make `value` the answer, on top of what is `given`."""
+    conclusion = read_conclusion(rulebase, output, value)
+    known = {name: fact for name, fact in read_givens(rulebase, given or {}).items() if fact is not None}
+    hunt = _Hunt(rulebase, output, conclusion, known, steps)
+    found = sorted(hunt.run(limit * FOUND_FOR_EACH_SHOWN), key=_length)
+    return Causes(output, conclusion, tuple(found[:limit]), len(found[limit:]), hunt.complete)
+
+
+def _length(cause: Cause) -> tuple[int, int]:
+    return len(cause.conditions), count_conditions(*cause.conditions)
+
+
+class _Hunt:
+    """Finds a region that no cause covers yet, widens it as far as it will go, and starts again."""
+
+    def __init__(self, rulebase: Rulebase, output: str, value: Value, known: dict[str, Value], steps: int) -> None:
+        self.engine, self.output, self.value, self.known = CaseEngine(rulebase), output, value, known
+        goal = Compare(Name(output), "=", Constant(value))
+        self.space = Space(rulebase, known, [goal])
+        formulas = Formulas(self.space)
+        self.reached, self.missed = formulas.condition(goal), formulas.condition(goal, False, surely=False)
+        self.budget, self.share = Budget(steps), steps // SHARES
+        self.regions: list[Region] = []
+        self.complete = True
+
+    def run(self, most: int) -> list[Cause]:
+        found = []
+        try:
+            for seed in self._seeds():
+                if len(self.regions) >= most:
+                    raise TooHardError
+                self.regions.append(region := self._widened(seed))
+                if cause := self._confirmed(region):
+                    found.append(cause)
+                else:
+                    self.complete = False
+        except TooHardError:
+            self.complete = False
+        return found
+
+    def _seeds(self) -> Iterator[Region]:
+        """Regions that lead to the conclusion: first enough to cover every case, then those that lie across two."""
+        while fresh := next(solutions(self.space, [self.reached, *map(outside, self.regions)], self.budget), None):
+            yield {variable: cells for variable, cells in fresh.region.items() if _can_be_stated(variable, cells)}
+        for position, region in enumerate(self.regions):  # which grows meanwhile
+            for other in self.regions[:position]:
+                self.budget.spend(len(region) + len(other))
+                yield from filter(self._is_new, _bridges(region, other))
+
+    def _is_new(self, region: Region) -> bool:
+        self.budget.spend(len(self.regions))
+        covered = any(all(not region.get(v, v.domain) & ~cells for v, cells in old.items()) for old in self.regions)
+        return not covered and not is_impossible(self.space, [inside(region)], self.budget)
+
+    def _widened(self, region: Region) -> Region:
+        """Drop every condition that can go, then loosen the rest."""
+        for variable in reversed([*region]):
+            others = {other: cells for other, cells in region.items() if other is not variable}
+            if self._exception(others | {variable: variable.domain & ~region[variable]}) is None:
+                region = others
+        for variable, cells in [*region.items()]:
+            extra = variable.domain & ~cells & (-1 if variable.input else ~MISSING)
+            while extra and (exception := self._exception(region | {variable: extra})) is not None:
+                extra &= ~exception[variable]
+            region[variable] |= extra
+        return region
+
+    def _exception(self, region: Region) -> Region | None:
+        """A part of a region in which the conclusion may be missed. None is a proof that there is none."""
+        with suppress(TooHardError):
+            found = next(solutions(self.space, [self.missed, inside(region)], self.budget.share(self.share)), None)
+            self.complete &= found is None or found.witness.is_found
+            return found and region | found.region
+        self.complete = False
+        return region
+
+    def _confirmed(self, region: Region) -> Cause | None:
+        """The example has only the inputs that the cause names, if those are enough for the engine."""
+        witness = Witness(self.space, region, Budget(STEPS))
+        for case in witness.cases(self.output) if witness.hunt() else ():
+            outcome = self.engine.run(self.known | case)[self.output]
+            if outcome.answer == self.value and outcome.rule:
+                return Cause(conditions_of(region, self.space), self.known | case, outcome.rule)
+        return None
+
+
+def _can_be_stated(variable: Variable, cells: int) -> bool:
+    """Outputs follow from the rest. No rule can need arithmetic to fail, so that only came from avoiding a cause."""
+    return not variable.derived and (variable.input is not None or not cells & MISSING)
+
+
+def _bridges(one: Region, other: Region) -> Iterator[Region]:
+    """The consensus of two regions (Quine): either's cells for one variable, and the cells of both for the rest."""
+    both = {variable: one.get(variable, -1) & other.get(variable, -1) for variable in one | other}
+    for variable in one:
+        if variable in other and (cells := one[variable] | other[variable]) not in (one[variable], other[variable]):
+            bridge = both | {variable: cells}
+            if all(bridge.values()):
+                yield {variable: cells for variable, cells in bridge.items() if cells != variable.domain}
