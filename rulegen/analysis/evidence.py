@@ -2,18 +2,19 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import Any, NamedTuple
+from functools import partial
+from itertools import islice, pairwise
+from math import isnan, nan
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 from numpy.typing import ArrayLike, NDArray
 
-from rulegen.analysis.trial import Outcome, Trial
-from rulegen.model import Between, Change, Condition, Evidence, Input, Rule, Rulebase, names_in
+from rulegen.analysis.shares import Shares, class_shares
+from rulegen.analysis.trial import Outcome, Trial, class_of
+from rulegen.model import Between, Change, Condition, Evidence, Input, Output, Rule, Rulebase, Tally, names_in
 from rulegen.model.seals import rule_seals
-
-FEW_CLASSES = 4
-NEGLIGIBLE_SHARE = 0.02
 
 
 class Step(NamedTuple):
@@ -61,7 +62,7 @@ def input_for(column: pl.Series) -> Input:
 
 def with_evidence(rulebase: Rulebase, frame: pl.DataFrame, weights: ArrayLike | None = None) -> Rulebase:
     """Recount and seal the evidence of each rule whose output has a column. Only `shares` use the weights."""
-    return counted(rulebase, Trial(with_dropped_inputs(rulebase, frame), frame), weights)
+    return from_counts(rulebase, count_evidence(rulebase, frame, weights))
 
 
 def with_dropped_inputs(rulebase: Rulebase, frame: pl.DataFrame) -> Rulebase:
@@ -72,66 +73,82 @@ def with_dropped_inputs(rulebase: Rulebase, frame: pl.DataFrame) -> Rulebase:
     return replace(rulebase, inputs=(*rulebase.inputs, *extra))
 
 
-def counted(rulebase: Rulebase, trial: Trial, weights: ArrayLike | None = None) -> Rulebase:
-    """`with_evidence`, from a trial of the same rules that has been run already."""
-    fresh = {}
-    for name, outcome in trial.outcomes.items():
-        for rule, evidence in zip(rulebase.rules_for[name], _evidence(outcome, weights), strict=True):
-            fresh[id(rule)] = replace(rule, evidence=evidence)
+def count_evidence(rulebase: Rulebase, frame: pl.DataFrame, weights: ArrayLike | None = None) -> NDArray[np.float64]:
+    """The sums behind the evidence. Those of a table's parts add up to those of the whole.
+
+    Each rule in turn has a pair (cases, then those right or their total error) in its place and for each of its
+    stages, then the weight of each class. NaN marks what the table has no column for.
+    """
+    trial = Trial(with_dropped_inputs(rulebase, frame), frame)
+    sums: list[float] = []
+    for output in rulebase.outputs:
+        if outcome := trial.outcomes.get(output.name):
+            sums += _sums(outcome, None if weights is None else np.asarray(weights, float))
+        else:
+            sizes = (_size(rule, output) for rule in rulebase.rules_for[output.name])
+            sums += [nan] * sum(sizes)
+    return np.array(sums, float)
+
+
+def _stages(rule: Rule) -> list[tuple[Condition, ...]]:
+    """A rule's conditions before each step, and then as they are."""
+    return [*(step.before for step in steps(rule)), rule.conditions]
+
+
+def _size(rule: Rule, output: Output) -> int:
+    return 2 + 2 * len(_stages(rule)) + len(output.categories)
+
+
+def _sums(outcome: Outcome, weights: NDArray[np.float64] | None) -> Iterator[float]:
+    classes = len(outcome.output.categories)
+    class_weights = outcome.class_counts(weights)[:, :classes].tolist() if classes else [[]] * len(outcome.rules)
+    for rule, decided, weighed in zip(outcome.rules, outcome.decided, class_weights, strict=True):
+        yield from _pair(decided)
+        for stage in _stages(rule):
+            yield from _pair(outcome.alone(rule, stage)) if outcome.trial.can_test(stage) else (nan, nan)
+        yield from weighed
+
+
+def _pair(tally: Tally) -> tuple[float, float]:
+    return tally.cases, (tally.error or 0) * tally.cases if tally.right is None else tally.right
+
+
+def from_counts(rulebase: Rulebase, counts: NDArray[np.float64]) -> Rulebase:
+    """The rulebase with the evidence that `count_evidence` summed. What could not be counted stays as it was."""
+    fresh, pending = {}, iter(counts.tolist())
+    for output in rulebase.outputs:
+        rules = rulebase.rules_for[output.name]
+        sums = [list(islice(pending, _size(rule, output))) for rule in rules]
+        if sums and not isnan(sums[0][0]):
+            shares, seals = _shares(output, rules, sums), rule_seals(rulebase, output.name)
+            for rule, evidence in zip(rules, map(partial(_evidence, output), rules, sums, shares, seals), strict=True):
+                fresh[id(rule)] = replace(rule, evidence=evidence)
     return replace(rulebase, rules=tuple(fresh.get(id(rule), rule) for rule in rulebase.rules))
 
 
-def _evidence(outcome: Outcome, weights: ArrayLike | None) -> Iterator[Evidence]:
-    seals = rule_seals(outcome.trial.rulebase, outcome.output.name)
-    shares = [()] * len(seals) if outcome.is_number else _all_shares(outcome, weights)
-    for rule, decides, smoothed, seal in zip(outcome.rules, outcome.decided, shares, seals, strict=True):
-        alone = None if rule.is_otherwise else outcome.alone(rule)
-        yield Evidence(decides, alone, smoothed, tuple(_recounted(outcome, rule)), seal)
+def _shares(output: Output, rules: tuple[Rule, ...], sums: list[list[float]]) -> list[Shares]:
+    if not (classes := output.categories):
+        return [()] * len(rules)
+    weights = np.array([each[-len(classes) :] for each in sums])
+    return class_shares(classes, weights, [int(each[0]) for each in sums], [class_of(rule, classes) for rule in rules])
 
 
-def _recounted(outcome: Outcome, rule: Rule) -> Iterator[Change]:
-    """A step keeps its old tallies if it tests a column that the table lacks."""
-    trial, tally = outcome.trial, None
-    for change, before, after in steps(rule):
-        if tally is None and not trial.can_test(before):
-            yield change
-            continue
-        change = replace(change, before=tally or outcome.alone(rule, before), after=outcome.alone(rule, after))
-        tally = change.after
-        yield change
+def _evidence(output: Output, rule: Rule, sums: list[float], shares: Shares, seal: str) -> Evidence:
+    pairs = sums[: len(sums) - len(output.categories)]
+    decides, *stages = (_tally(output, *pair) for pair in zip(pairs[::2], pairs[1::2], strict=True))
+    assert decides
+    changes = tuple(
+        replace(step.change, before=before, after=after) if before and after else step.change
+        for step, (before, after) in zip(steps(rule), pairwise(stages), strict=True)
+    )
+    return Evidence(decides, None if rule.is_otherwise else stages[-1], shares, changes, seal)
 
 
-def _all_shares(outcome: Outcome, weights: ArrayLike | None) -> list[Any]:
-    """Each rule's class shares, after adding one case that is spread like the whole table."""
-    classes = outcome.output.categories
-    counts = outcome.class_counts(None if weights is None else np.asarray(weights, float))[:, : len(classes)]
-    if total := counts.sum():
-        counts = counts * (sum(tally.cases for tally in outcome.decided) / total)
-    overall = counts.sum(axis=0) + 1 / len(classes)
-    return [
-        _rounded(classes, *_smoothed(row, overall / overall.sum(), outcome.class_of(rule)), tally.cases)
-        for rule, row, tally in zip(outcome.rules, counts, outcome.decided, strict=True)
-    ]
-
-
-def _smoothed(counts: NDArray[Any], overall: NDArray[Any], conclusion: int) -> tuple[NDArray[Any], int | None]:
-    """The shares, and the conclusion if it has to lead them: smoothing must not overturn a most common class."""
-    smoothed, leads = counts + overall, counts[conclusion] >= counts.max() * (1 - 1e-9)
-    if leads:
-        smoothed[conclusion] = smoothed.max()
-    return smoothed / smoothed.sum(), conclusion if leads else None
-
-
-def _rounded(
-    classes: tuple[str, ...], shares: NDArray[Any], leader: int | None, cases: int
-) -> tuple[tuple[str, float], ...]:
-    """Shares that sum to one with none at zero, to as many decimals as the cases can support."""
-    scale = 10 ** max(min(len(str(cases)) + 1, 6), len(str(len(classes))) + 2)
-    units = (1 + np.diff(np.rint(shares.cumsum() * (scale - len(classes))), prepend=0)).astype(int).tolist()
-    if leader is not None:
-        for rival in range(len(units)):
-            while rival != leader and units[rival] >= units[leader]:
-                units[rival] -= 1
-                units[leader] += 1
-    least = 0 if len(classes) <= FEW_CLASSES else min(NEGLIGIBLE_SHARE * scale, max(units))
-    return tuple((name, unit / scale) for name, unit in zip(classes, units, strict=True) if unit >= least)
+def _tally(output: Output, cases: float, total: float) -> Tally | None:
+    if isnan(cases):
+        return None
+    return (
+        Tally(int(cases), int(total))
+        if output.categories
+        else Tally(int(cases), error=float(f"{total / (cases or 1):.4g}"))
+    )

@@ -9,9 +9,11 @@ import polars as pl
 
 from rulegen.analysis.scores import Scores, Share, score_classes, score_numbers, wilson
 from rulegen.analysis.trial import Outcome, Trial
-from rulegen.errors import DataError
-from rulegen.model import Output, Rule, Rulebase, Tally, names_in
+from rulegen.batch import TableEngine
+from rulegen.errors import DataError, suggest
+from rulegen.model import Origin, Output, Rule, Rulebase, Tally, names_in
 from rulegen.model.text import logic_text
+from rulegen.tables import ReadOptions, read_table
 from rulegen.tables.guards import drifted_inputs, fingerprint
 
 __all__ = ["Evaluation", "OutputScores", "RuleScore", "evaluate", "score_classes", "score_numbers", "wilson"]
@@ -62,27 +64,35 @@ class Evaluation:
         return dict(plain(self))
 
 
-def evaluate(rulebase: Rulebase, frame: pl.DataFrame) -> Evaluation:
-    """Score each output that has a column in the table."""
-    return evaluation_of(Trial(rulebase, frame))
+def evaluate(rulebase: Rulebase, data: object, **reading: Any) -> Evaluation:
+    """Score each output that has a column in `data`, a path or a table. `reading` takes the command's options."""
+    return evaluation_of(Trial(rulebase, read_table(data, ReadOptions(**reading), rulebase).frame))
 
 
 def evaluation_of(trial: Trial) -> Evaluation:
     rulebase, frame = trial.rulebase, trial.frame
-    outputs = {name: output_scores(outcome) for name, outcome in trial.outcomes.items()}
-    problems = trial.decisions.problems.fill_null("") != ""
-    return Evaluation(
-        frame.height, is_training_data(rulebase, frame), int(problems.sum()), drifted_inputs(frame, rulebase), outputs
+    training_data, drifted = is_training_data(rulebase.origin, frame), drifted_inputs(frame, rulebase)
+    return Evaluation(frame.height, training_data, trial.decisions.problems.count(), drifted, scores_by_output(trial))
+
+
+def is_training_data(origin: Origin | None, frame: pl.DataFrame) -> bool | None:
+    """An origin has a further fingerprint for each table that the rules were edited on."""
+    if origin is None:
+        return None
+    return (
+        set(origin.columns) <= set(frame.columns) and fingerprint(frame, origin.columns) in origin.fingerprint.split()
     )
 
 
-def is_training_data(rulebase: Rulebase, frame: pl.DataFrame) -> bool | None:
-    if (origin := rulebase.origin) is None:
-        return None
-    return set(origin.columns) <= set(frame.columns) and fingerprint(frame, origin.columns) == origin.fingerprint
+def scores_by_output(trial: Trial) -> dict[str, OutputScores]:
+    if not trial.outcomes:
+        name = trial.rulebase.outputs[0].name if trial.rulebase.outputs else "outcome"
+        raise DataError(f"the table has no column {name!r} to score against. {suggest(name, trial.frame.columns)}")
+    filled = [outcome for outcome in trial.outcomes.values() if outcome.known.any()] or trial.outcomes.values()
+    return {outcome.output.name: _output_scores(outcome) for outcome in filled}
 
 
-def output_scores(outcome: Outcome) -> OutputScores:
+def _output_scores(outcome: Outcome) -> OutputScores:
     undeclared = dict(Counter(outcome.undeclared.cast(pl.String)).most_common())
     blank = len(outcome.column) - int(outcome.known.sum()) - (len(outcome.undeclared) if outcome.is_number else 0)
     if blank + len(outcome.undeclared) == len(outcome.column):
@@ -106,13 +116,10 @@ def _nothing_to_score(output: Output, found: list[str]) -> str:
 
 
 def _needs(outcome: Outcome) -> dict[str, int]:
-    unsettled = outcome.known & ~outcome.decision.settled
-    if not unsettled.any():
-        return {}
-    lists = outcome.decision.needs.filter(unsettled).drop_nulls().value_counts(name="\0").rows()
-    names = [given.name for given in outcome.trial.rulebase.inputs]
-    counts = {name: sum(count for listed, count in lists if f",{name}," in f",{listed},") for name in names}
-    return dict((+Counter(counts)).most_common())
+    trial, decision = outcome.trial, outcome.decision
+    if not (outcome.known | decision.settled).all():  # rows with no outcome must not be counted
+        decision = TableEngine(trial.rulebase).decide(trial.frame.filter(outcome.known))[outcome.output.name]
+    return dict(Counter(decision.needing()).most_common())
 
 
 def _mean_cost(outcome: Outcome) -> float | None:
@@ -125,11 +132,7 @@ def _mean_cost(outcome: Outcome) -> float | None:
     looked_at = {name: np.zeros_like(outcome.known) for name in behind} | {outcome.output.name: outcome.known}
     for reader in (name for name in reversed(rulebase.order) if name in behind):
         for name, position in _first_uses(rulebase, reader).items():
-            reached = looked_at[reader]
-            if position:
-                stopped_at = outcome.trial.decisions[reader].rule_index
-                reached = reached & ((stopped_at >= position) | (stopped_at < 0))
-            looked_at[name] |= reached
+            looked_at[name] |= looked_at[reader] & (outcome.trial.reaching(reader, position) if position else True)
     return float(sum(cost * looked_at[name].sum() for name, cost in costs.items()) / outcome.known.sum())
 
 

@@ -1,7 +1,6 @@
 """A rulebase run on cases whose outcomes are known: what every figure is counted from."""
 
 from collections.abc import Iterable
-from dataclasses import replace
 from functools import cached_property, lru_cache
 from typing import Any
 
@@ -11,12 +10,12 @@ from numpy.typing import NDArray
 
 from rulegen.analysis.scores import Scores, class_codes, score_codes, score_numbers
 from rulegen.batch import TableEngine
-from rulegen.errors import DataError, suggest
-from rulegen.model import OTHERWISE, Condition, Constant, Output, Rule, Rulebase, Tally, names_in
-from rulegen.model.text import number_text
+from rulegen.engine.facts import match_category
+from rulegen.model import OTHERWISE, Condition, Constant, Expression, Output, Rule, Rulebase, Tally, names_in
 
 Mask = NDArray[np.bool_]
 UNDECLARED = "(other)"
+PROBE = "<value>"
 MASK_CACHE_BYTES = 100_000_000
 
 
@@ -25,13 +24,9 @@ class Trial:
 
     def __init__(self, rulebase: Rulebase, frame: pl.DataFrame) -> None:
         self.rulebase, self.frame = rulebase, frame
-        outputs = [output for output in rulebase.outputs if output.name in frame.columns]
-        if not outputs:
-            name = rulebase.outputs[-1].name if rulebase.outputs else "the outcome"
-            raise DataError(f"the table has no column {name!r} to score against. {suggest(name, frame.columns)}")
         self._columns = set(frame.columns)
         self.decisions = TableEngine(rulebase).decide(frame)
-        self.outcomes = {output.name: Outcome(self, output) for output in outputs}
+        self.outcomes = {output.name: Outcome(self, output) for output in rulebase.outputs if output.name in frame}
         remember = lru_cache(maxsize=MASK_CACHE_BYTES // (frame.height + 1))
         self._holds = remember(lambda condition, holds=self.decisions.holds: holds((condition,)))
 
@@ -41,6 +36,23 @@ class Trial:
         for condition in conditions:
             mask &= self._holds(condition)
         return mask
+
+    def reaching(self, output: str, position: int) -> Mask:
+        """The rows that no earlier rule of the output decides."""
+        decided_at = self.decisions[output].rule_index
+        return (decided_at >= position) | (decided_at < 0)
+
+    def values(self, expression: Expression) -> NDArray[np.float64]:
+        """A numeric expression for each row, as guesses see it, with NaN where it is missing."""
+        probe = Rule(OTHERWISE, (), PROBE, expression)
+        needed = self.rulebase.behind(*names_in(expression))
+        probing = Rulebase(
+            inputs=tuple(given for given in self.rulebase.inputs if given.name in needed),
+            outputs=(*(output for output in self.rulebase.outputs if output.name in needed), Output(PROBE, "number")),
+            lets=tuple(let for let in self.rulebase.lets if let.name in needed),
+            rules=(*(rule for rule in self.rulebase.rules if rule.output in needed), probe),
+        )
+        return TableEngine(probing).decide(self.frame)[PROBE].guess.cast(pl.Float64).to_numpy()
 
     def can_test(self, conditions: Iterable[Condition]) -> bool:
         """Whether the table has every input behind the conditions."""
@@ -91,16 +103,14 @@ class Outcome:
     def guess(self) -> NDArray[Any]:
         if self.is_number:
             return self.decision.guess.cast(pl.Float64).to_numpy()
-        return np.array([*map(self.class_of, self.rules), -1], np.int32)[self.decision.rule_index]
+        return np.array([*(class_of(rule, self.classes) for rule in self.rules), -1], np.int32)[
+            self.decision.rule_index
+        ]
 
     @cached_property
     def answered(self) -> Mask:
         concluded: Mask = np.isfinite(self.guess) if self.is_number else self.guess >= 0
         return concluded & self.decision.settled
-
-    def class_of(self, rule: Rule) -> int:
-        assert isinstance(rule.conclusion, Constant)
-        return self.classes.index(str(rule.conclusion.value))
 
     def scores(self, rows: Mask | NDArray[np.intp] | slice = slice(None)) -> Scores:
         truth, guess, answered = self.truth[rows], self.guess[rows], self.answered[rows]
@@ -124,36 +134,37 @@ class Outcome:
         """Each rule's tally in its place in the list."""
         if not self.is_number:
             rows = zip(self.rules, self.class_counts(), strict=True)
-            return [Tally(int(counts.sum()), int(counts[self.class_of(rule)])) for rule, counts in rows]
+            return [Tally(int(counts.sum()), int(counts[class_of(rule, self.classes)])) for rule, counts in rows]
         errors = np.abs(self.guess - self.truth)
         scored = np.isfinite(errors)
         sums = zip(self.by_rule(scored).tolist(), self.by_rule(scored, errors).tolist(), strict=True)
-        return [_error_tally(cases, total) for cases, total in sums]
+        return [Tally(cases, error=total / (cases or 1)) for cases, total in sums]
 
     def alone(self, rule: Rule, conditions: Iterable[Condition] | None = None) -> Tally:
         """The tally of a rule read alone, with its own conditions or with others in their place."""
         rows = self.trial.holds(rule.conditions if conditions is None else conditions) & self.known
         if not self.is_number:
-            return Tally(int(np.count_nonzero(rows)), int(np.count_nonzero(rows & (self.truth == self.class_of(rule)))))
+            return Tally(
+                int(np.count_nonzero(rows)), int(np.count_nonzero(rows & (self.truth == class_of(rule, self.classes))))
+            )
         errors = np.abs(self.truth[rows] - self._concluded(rule, rows))
         errors = errors[np.isfinite(errors)]
-        return _error_tally(len(errors), float(errors.sum()))
+        return Tally(len(errors), error=float(errors.sum()) / (len(errors) or 1))
 
     def _concluded(self, rule: Rule, rows: Mask) -> Any:
         """The number that a rule would conclude for each of the rows."""
         if isinstance(rule.conclusion, Constant):
             return rule.conclusion.value
-        others = [other for other in self.trial.rulebase.rules if other.output != rule.output]
-        always = replace(self.trial.rulebase, rules=(*others, replace(rule, id=OTHERWISE, conditions=())))
-        return TableEngine(always).decide(self.trial.frame)[rule.output].guess.cast(pl.Float64).to_numpy()[rows]
+        return self.trial.values(rule.conclusion)[rows]
 
 
-def _class_code(value: object, declared: tuple[str, ...]) -> int:
-    """The position of the class that a cell means: -1 for a blank, and one past the end for no class."""
-    text = (number_text(value) if isinstance(value, float) else str(value)).strip().casefold()
-    matches = [code for code, name in enumerate(declared) if name.strip().casefold() == text]
-    return -1 if value != value else matches[0] if len(matches) == 1 else len(declared)
+def class_of(rule: Rule, classes: tuple[str, ...]) -> int:
+    assert isinstance(rule.conclusion, Constant)
+    return classes.index(str(rule.conclusion.value))
 
 
-def _error_tally(cases: int, total: float) -> Tally:
-    return Tally(cases, error=float(f"{total / cases:.4g}") if cases else 0.0)
+def _class_code(cell: object, declared: tuple[str, ...]) -> int:
+    """The position of the class that a cell means: -1 for NaN, and one past the end for no class."""
+    if (match := match_category(declared, cell)) is not None:
+        return declared.index(match)
+    return -1 if cell != cell else len(declared)

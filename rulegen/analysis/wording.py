@@ -2,10 +2,13 @@
 
 from collections.abc import Iterator
 
+import polars as pl
+
 from rulegen.analysis.metrics import OutputScores
 from rulegen.analysis.scores import ClassScores, Scores, Share
 from rulegen.model import Tally
 
+MOST_FLIP_KINDS = 12
 CLASS_MEASURES = {
     "sensitivity": "Sensitivity",
     "specificity": "Specificity",
@@ -66,8 +69,8 @@ def source_text(training_data: bool | None) -> str:
     if training_data is None:
         return "The rulebase does not say which cases it came from. If these shaped it, the figures are optimistic."
     if training_data:
-        return "These are the cases that the rules were learned from, so the figures are optimistic."
-    return "This is not the table that the rules were learned from. The figures are fair if no case is in both."
+        return "The rules were learned from these cases, or edited on them, so the figures are optimistic."
+    return "The rules were learned from another table. The figures are fair if it shares no cases with this one."
 
 
 def counts_text(counts: dict[str, int], most: int = 8) -> str:
@@ -75,7 +78,7 @@ def counts_text(counts: dict[str, int], most: int = 8) -> str:
     return f"{listed} and {len(counts) - most:,} more" if len(counts) > most else listed
 
 
-def outcome_notes(scored: OutputScores) -> Iterator[str]:
+def outcome_notes(scored: OutputScores, quote_cells: bool = True) -> Iterator[str]:
     """Sentences on the rows that could not be scored in the usual way."""
     name = scored.output.name
     if scored.blank:
@@ -83,4 +86,36 @@ def outcome_notes(scored: OutputScores) -> Iterator[str]:
     if scored.undeclared:
         fate = "Left out" if scored.output.kind == "number" else "Counted as wrong"
         rows = plural(sum(scored.undeclared.values()), "row")
-        yield f"{fate}: {rows} with a {name} that the rules cannot give: {counts_text(scored.undeclared)}."
+        cells = f": {counts_text(scored.undeclared)}" if quote_cells else ""
+        yield f"{fate}: {rows} whose {name} is none that the rules could give{cells}."
+
+
+def figures(scored: OutputScores) -> dict[str, Share | float | None]:
+    """All of an output's figures by name, for setting beside those of another rulebase."""
+    found = headline(scored.scores)
+    for score in scored.scores.classes if isinstance(scored.scores, ClassScores) else ():
+        found |= {f"{label}, {score.name}": getattr(score, key) for key, label in CLASS_MEASURES.items()}
+    return found if scored.mean_cost is None else found | {"Mean test cost a case": scored.mean_cost}
+
+
+def change_text(old: Share | float | None, new: Share | float | None) -> str:
+    before, after = (figure.value if isinstance(figure, Share) else figure for figure in (old, new))
+    if before is None or after is None or before == after:
+        return ""
+    size = f"{percent(abs(after - before))[:-1]} points" if isinstance(new, Share) else amount(abs(after - before))
+    return f"{'+' if after > before else '−'}{size}"
+
+
+def result_text(answer: str | float | None, guess: str | float | None) -> str:
+    if guess is None:
+        return "no answer"
+    shown = guess if isinstance(guess, str) else amount(guess)
+    return shown if answer is not None else f"no answer (guess: {shown})"
+
+
+def flip_counts(flips: pl.DataFrame) -> list[tuple[str, str, str, int]]:
+    """Each kind of flip as its old result, new result, true class (or "") and cases, commonest first."""
+    truth = pl.col("truth") if flips.schema.get("truth") == pl.String else pl.lit(None, pl.String).alias("truth")
+    kinds = flips.group_by("old_answer", "old_guess", "new_answer", "new_guess", truth, maintain_order=True).len()
+    commonest = kinds.sort("len", descending=True, maintain_order=True).head(MOST_FLIP_KINDS)
+    return [(result_text(*row[:2]), result_text(*row[2:4]), row[4] or "", row[5]) for row in commonest.rows()]

@@ -7,7 +7,7 @@ import click
 
 from rulegen.cli.output import deliver, progress, say
 from rulegen.cli.reading import read_options
-from rulegen.tables import ReadOptions
+from rulegen.tables.table import ReadOptions
 
 
 @click.command()
@@ -17,7 +17,8 @@ from rulegen.tables import ReadOptions
 @read_options
 def evaluate(rules: Path, data: str, as_json: bool, reading: ReadOptions) -> None:
     """Score a rulebase on cases whose outcomes are known."""
-    from rulegen.analysis import metrics
+    from rulegen.analysis.metrics import evaluation_of
+    from rulegen.analysis.trial import Trial
     from rulegen.cli.scores import say_evaluation
     from rulegen.language import load
     from rulegen.tables import read_table
@@ -25,7 +26,7 @@ def evaluate(rules: Path, data: str, as_json: bool, reading: ReadOptions) -> Non
     rulebase = load(rules)
     with progress("Scoring the cases"):
         table = read_table(data, reading, rulebase)
-        evaluation = metrics.evaluate(rulebase, table.frame)
+        evaluation = evaluation_of(Trial(rulebase, table.frame))
     for note in table.notes:
         say(note, err=True)
     if as_json:

@@ -1,0 +1,115 @@
+import datetime
+import re
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+import pytest
+
+from rulegen.analysis.evidence import with_evidence
+from rulegen.language import loads, parse_conditions, save
+from rulegen.review.desk import Desk
+from rulegen.review.page import Page, report
+from rulegen.review.subgroups import subgroups
+from rulegen.review.words import Words
+from tests.analysis.ward import RULES
+
+
+def open_desk(folder, text, frame):
+    save(with_evidence(loads(text), frame), folder / "a.rules")
+    frame.write_csv(folder / "a.csv")
+    return Desk(folder / "a.rules", str(folder / "a.csv"))
+
+
+def patients(extreme):
+    draw = np.random.default_rng(0)
+    tsh = np.append(draw.gamma(4, 1.5, 199).round(1), extreme)
+    columns = {"tsh": tsh, "age": draw.integers(20, 90, 200), "sex": draw.choice(["f", "m"], 200)}
+    diagnosis = np.where((tsh > 6) ^ (draw.random(200) < 0.1), "ill", "well")
+    return pl.DataFrame(columns | {"name": [f"Patient {n}" for n in range(200)], "diagnosis": diagnosis})
+
+
+def test_the_report_does_not_depend_on_how_extreme_one_patient_is(tmp_path):
+    reports = [report(open_desk(tmp_path, RULES, patients(extreme))) for extreme in (87.3, 543.2)]
+    assert reports[0] == reports[1] and '<svg class="chart"' in reports[0]
+
+
+def test_cases_are_listed_only_when_asked_for_and_never_by_name(tmp_path):
+    desk = open_desk(tmp_path, RULES, patients(99))
+    private, full = report(desk), report(desk, with_cases=True)
+    assert "gets wrong" not in private and "from 0 to 600" not in private
+    assert "gets wrong" in full and "Patient" not in private + full
+
+
+def test_no_bar_rests_on_fewer_than_five_cases(tmp_path):
+    page = Page(open_desk(tmp_path, RULES, frame := patients(99)), live=False, with_cases=False)
+    ((_, chart),) = page.cards["diagnosis"][0].charts
+    sides = [frame.filter(pl.col("tsh") <= 6), frame.filter(pl.col("tsh") > 6)]
+    for half, outcome in ((chart.upper, "well"), (chart.lower, "ill")):
+        totals = [side.filter(diagnosis=outcome).height for side in sides]
+        assert [half.left, half.right] == [f"{total} cases" for total in totals]
+        areas = np.array([(bar.end - bar.start) * bar.height for bar in half.bars])
+        assert (areas / areas.sum() * sum(totals)).min() > 4.999
+
+
+def test_the_report_is_one_inert_file(cli, desk):
+    assert cli("review", desk.path, desk.data, "-o", "report.html", "--by", "ward").exit_code == 0
+    html = Path("report.html").read_text(encoding="utf-8")
+    assert not re.search(r"<script|<form|https?:|src=", html) and str(desk.path.parent) not in html
+    assert "optimistic" in html and "<del><var>ward</var> is <b>north</b></del>" in html
+    assert "exists already" in cli("review", desk.path, desk.data, "-o", "report.html").stderr
+    assert "would replace" in cli("review", desk.path, desk.data, "-o", desk.path, "--force").stderr
+    assert "Did you mean 'ward'" in cli("review", desk.path, desk.data, "-o", "b.html", "--by", "wart").stderr
+
+
+def test_a_column_that_gives_the_outcome_away_is_named(tmp_path):
+    frame = patients(99).with_columns(treated=pl.col("diagnosis").replace({"ill": "yes", "well": "no"}))
+    assert "<var>treated</var> gives diagnosis away" in report(open_desk(tmp_path, RULES, frame))
+
+
+def test_cautions(desk):
+    cards = Page(desk).cards["diagnosis"]
+    assert [heading for heading, _ in cards[0].cautions] == ["Thin support"]
+    desk.edit(loads(RULES.replace("age > 50 and sex = f", "age > 20").replace("tsh <= 6", "tsh <= 8")))
+    assert "Relies on the rules above" in dict(Page(desk).cards["diagnosis"][1].cautions)
+
+
+def test_dates_lets_and_numbers_are_drawn(tmp_path):
+    text = """
+        input seen: date
+        input x: number
+        output y: number
+        let half = x / 2
+        rule a: if seen < date "2024-03-01" and half > 10 then y = x
+        otherwise y = 0
+    """
+    days = [datetime.date(2024, 1, 1) + datetime.timedelta(day) for day in range(200)]
+    frame = pl.DataFrame({"seen": days, "x": np.arange(200) % 50, "y": np.arange(200) % 7})
+    charts = [chart for _, chart in Page(open_desk(tmp_path, text, frame)).cards["y"][0].charts]
+    assert [(chart.lower.left, chart.lower.right) for chart in charts] == [
+        ("29 cases", "87 cases"),
+        ("31 cases", "29 cases"),
+    ]
+    assert charts[0].ticks[0][1].startswith("2024-0")
+
+
+def test_subgroups_share_out_every_case():
+    for column in (pl.Series([*range(100), None]), pl.Series([f"v{n % 20}" for n in range(100)] + [None])):
+        assert (sum(subgroups(column, 1).values()) == 1).all()
+        assert "(blank)" not in subgroups(column, 10)
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ("1 < tsh <= 6", "tsh is above 1 mU/L and is at most 6 mU/L"),
+        ("sex not in {f, m}", "sex is neither f nor m"),
+        (
+            "not (age is missing or age >= 2 * (tsh + 1))",
+            "it is not so that (either age is missing or age is at least 2 × (tsh + 1))",
+        ),
+    ],
+)
+def test_conditions_in_words(text, words):
+    rulebase = loads(RULES)
+    assert Words(rulebase).joined(parse_conditions(text, rulebase)).striptags().strip("()") == words.strip("()")
