@@ -15,7 +15,7 @@ from rulegen.language.builder import build
 from rulegen.language.limits import MAX_SIZE
 from rulegen.language.rules_reader import read_rules
 from rulegen.language.scope import Scope, kind_of
-from rulegen.language.source import Source, Word
+from rulegen.language.source import Source, Word, require_at_most
 from rulegen.model import And, Condition, Let, Rule, Rulebase
 
 FORMS = ("rules", "yaml")
@@ -54,7 +54,7 @@ def _collector_paused() -> Iterator[None]:
 
 @_collector_paused()
 def loads(text: str, form: str = "rules", file: str = "<text>") -> Rulebase:
-    source = _source(text, file)
+    source = Source(text, file)
     if _is_yaml(form):
         from rulegen.language.yaml_reader import read_yaml
 
@@ -110,8 +110,7 @@ def read_text(path: StrPath) -> str:
             data = file.read(MAX_SIZE + 1)
     except OSError as error:
         raise FileError(f"cannot read {path}: {error.strerror}. Check the name and the folder.") from error
-    if len(data) > MAX_SIZE:
-        raise _too_large(str(path))
+    require_at_most(str(path), len(data), MAX_SIZE, "bytes")
     text = data.decode(errors="replace")
     if "\ufffd" not in text and "\0" not in text:  # plain UTF-8 is spared the import
         return text
@@ -122,16 +121,6 @@ def read_text(path: StrPath) -> str:
     return str(best)
 
 
-def _too_large(file: str) -> RulebaseError:
-    return RulebaseError(Diagnostic(f"{file} is larger than {MAX_SIZE // 10**6} MB", None, "Is it a rulebase?"))
-
-
-def _source(text: str, file: str) -> Source:
-    if len(text) > MAX_SIZE or len(text.encode(errors="replace")) > MAX_SIZE:
-        raise _too_large(file)
-    return Source(text.encode(errors="surrogatepass").decode(errors="replace"), file)
-
-
 def _is_yaml(form: str) -> bool:
     if form not in FORMS:
         raise OptionError(f"there is no form {form!r}. {suggest(form, FORMS)}")
@@ -139,7 +128,7 @@ def _is_yaml(form: str) -> bool:
 
 
 def _scope(text: str, rulebase: Rulebase) -> Scope:
-    scope = Scope(_source(text, "<text>"))
+    scope = Scope(Source(text, "<text>"))
     for declaration in rulebase.declared.values():
         if not isinstance(declaration, Let):
             scope.declare(declaration, declaration.kind)

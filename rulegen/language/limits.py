@@ -1,6 +1,8 @@
 """Limits that lie well above real use, and keep time, memory and recursion bounded for all that reads a rulebase."""
 
-MAX_SIZE = 20_000_000  # characters in a file
+MAX_SIZE = 20_000_000  # bytes in a file
+MAX_LINES = 1_000_000
+MAX_FILE_WORDS = 3_000_000  # words and signs that are parsed, or YAML nodes
 MAX_WORDS = 200_000  # words and signs in one statement
 MAX_DEPTH = 100  # levels in one expression
 MAX_CHAIN = 200  # levels summed along a chain of lets and outputs

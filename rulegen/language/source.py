@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 from lark import Tree
 
 from rulegen.errors import Diagnostic, RulebaseError, Span, suggest
-from rulegen.language.limits import MAX_MISTAKES
+from rulegen.language.limits import MAX_FILE_WORDS, MAX_LINES, MAX_MISTAKES, MAX_SIZE
 
 T = TypeVar("T")
 UNSAFE = re.compile("[\x00-\x08\x0a-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff\ufeff\ufffe\uffff]")
@@ -59,16 +59,24 @@ class Source:
     """The text of one file."""
 
     def __init__(self, text: str, file: str) -> None:
-        self.text = text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+        data = text[: MAX_SIZE + 1].encode(errors="surrogatepass")
+        require_at_most(file, len(data), MAX_SIZE, "bytes")
+        self.text = data.decode("utf-8-sig", errors="replace").replace("\r\n", "\n").replace("\r", "\n")
+        require_at_most(file, self.text.count("\n"), MAX_LINES, "lines")
         self.file = file
         self.comments: dict[int, str] = {}
         self.diagnostics: list[Diagnostic] = []
+        self._words = 0
         self._lines = self.text.split("\n")
         self._starts = [0, *accumulate(len(line) + 1 for line in self._lines)]
 
     def span(self, start: int, length: int = 1) -> Span:
         line = min(bisect_right(self._starts, start), len(self._lines))
         return Span(self.file, line, start - self._starts[line - 1] + 1, length, self._lines[line - 1])
+
+    def count_words(self, more: int) -> None:
+        self._words += more
+        require_at_most(self.file, self._words, MAX_FILE_WORDS, "words and signs")
 
     def report(self, where: Syntax | Span | None, message: str, help: str = "") -> None:
         span = self._span_of(where) if isinstance(where, Word | Tree) else where
@@ -114,6 +122,11 @@ class Source:
     def _span_of(self, where: Syntax) -> Span | None:
         words = list(words_in(where))
         return self.span(words[0].start, words[-1].end - words[0].start) if words else None
+
+
+def require_at_most(file: str, count: int, limit: int, things: str) -> None:
+    if count > limit:
+        raise RulebaseError(Diagnostic(f"{file} has more than {limit:,} {things}", None, "Is it a rulebase?"))
 
 
 def words_in(node: Syntax) -> Iterator[Word]:

@@ -71,6 +71,8 @@ def _explained(words: Iterator[Word], goal: str, source: Source, seen: list[Word
         from rulegen.language.mistakes import explain
 
         raise explain(error, seen, source) from None
+    finally:
+        source.count_words(len(seen))
 
 
 def parse_statement(source: Source, start: int, seen: list[Word]) -> Tree[Any]:

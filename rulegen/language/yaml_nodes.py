@@ -96,6 +96,7 @@ class Composer:
         items = []
         while not isinstance(inner := self._next(), yaml.CollectionEndEvent):
             items.append(self._node(inner, depth + 1))
+            self.source.count_words(1)
         kind = "list" if isinstance(event, yaml.SequenceStartEvent) else "mapping"
         end = inner.end_mark.index if event.flow_style or not items else items[-1].end  # type: ignore[union-attr]
         return Node(kind, Word("SCALAR", "", start), items, end)

@@ -1,0 +1,71 @@
+"""The rulebases that come with the project: hand-written, in the manual, and kept from format 1."""
+
+import re
+from pathlib import Path
+
+import pytest
+
+from rulegen.engine import CaseEngine
+from rulegen.errors import RulebaseError
+from rulegen.language import dumps, limits, load, loads
+from rulegen.model.seals import is_approved, logic_seal, rule_seals, stale_rules
+from rulegen.model.text import KEYWORDS
+
+ROOT = Path(__file__).parents[2]
+GOLDEN = sorted((Path(__file__).parent / "format1").iterdir())
+MANUAL = (ROOT / "docs" / "language.md").read_text(encoding="utf-8")
+BLOCKS = re.findall(r"^```(\w+)\n(.*?)^```", MANUAL, re.DOTALL | re.MULTILINE)
+
+
+def assert_examples_hold(rulebase):
+    engine = CaseEngine(rulebase)
+    for example in rulebase.examples:
+        result = engine.run(dict(example.given))
+        assert not result.problems
+        assert tuple((name, result[name].answer) for name, _ in example.expected) == example.expected, example.title
+
+
+@pytest.mark.parametrize("name", ["animals.rules", "curb65.rules"])
+def test_hand_written_rulebases(rulebases, name):
+    rulebase = load(rulebases / name)
+    assert rulebase.examples
+    assert_examples_hold(rulebase)
+    assert dumps(rulebase) == (rulebases / name).read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize(
+    ("form", "text"), [block for block in BLOCKS if block[0] in ("rules", "yaml")], ids=lambda _: ""
+)
+def test_samples_in_the_manual(form, text):
+    rulebase = loads(text, form)
+    assert_examples_hold(rulebase)
+    assert dumps(rulebase, form) == text
+
+
+def test_the_manual_shows_the_real_report_words_and_limits():
+    blocks = dict(BLOCKS)
+    with pytest.raises(RulebaseError) as caught:
+        loads(blocks["mistake"], file="risk.rules")
+    assert f"{caught.value}\n" == blocks["report"]
+    assert set(blocks["reserved"].split()) == KEYWORDS
+    stated = re.findall(r"\| ([\d,]+) \|$", MANUAL, re.MULTILINE)
+    assert stated == [f"{limit:,}" for name, limit in vars(limits).items() if name.startswith("MAX_")]
+
+
+@pytest.mark.parametrize("path", GOLDEN, ids=lambda path: path.name)
+def test_format_1_keeps_its_answers_and_seals(path):
+    rulebase = load(path)
+    assert rulebase == load(GOLDEN[0])
+    assert_examples_hold(rulebase)
+    assert logic_seal(rulebase) == "ccd0569f1b4b5ff8cd23ad15910fc861"
+    assert is_approved(rulebase)
+    seals = {output.name: " ".join(rule_seals(rulebase, output.name)) for output in rulebase.outputs}
+    assert seals == {
+        "diagnosis": "d3c48b9d 94ed6961 a6a627df 87fedbc8",
+        "dose": "833d2541 d0b3bb72",
+        "refer": "087962c9",
+    }
+    assert [rule.id for rule in stale_rules(rulebase)] == ["otherwise"]
+    undecided = CaseEngine(rulebase).run({"tsh": 30, "t4u": 1, "note": "010"})["diagnosis"]
+    assert set(undecided.possible) == {"primary", "compensated"}
+    assert (undecided.answer, undecided.guess, undecided.rule) == (None, "compensated", "otherwise")
