@@ -10,17 +10,19 @@ from rulegen.analysis.findings import Finding, Findings, Severity
 from rulegen.analysis.proofs import Prover
 from rulegen.engine import CaseEngine
 from rulegen.engine.result import conclusion_shown
+from rulegen.errors import RulebaseError
 from rulegen.model import Input, Let, Rulebase
 from rulegen.model.seals import is_approved, stale_rules
 from rulegen.model.text import name_text, quoted
 
-STEPS = 20_000_000
-
 
 def check(
-    rulebase: Rulebase, data: Any = None, *, steps: int = STEPS, progress: Callable[[str], None] = lambda _: None
+    rulebase: Rulebase, data: Any = None, *, effort: float = 1, progress: Callable[[str], None] = lambda _: None
 ) -> Findings:
-    """Check the logic, the examples, the evidence and the approval. `data`, a path or a table, ranks overlaps."""
+    """Check the logic, the examples, the evidence and the approval.
+
+    With `data`, a path or a table, also rank overlaps. `effort` multiplies the budget for reasoning.
+    """
     engine = CaseEngine(rulebase)
     overlapping = []
     if data is not None:
@@ -29,12 +31,19 @@ def check(
 
         overlapping = overlaps(rulebase, read_table(data, rulebase=rulebase).frame)
     void = rulebase.approval is not None and not is_approved(rulebase)
-    found = [*Prover(engine, steps).findings(progress), *_failed_examples(engine), *_unused(rulebase)]
+    found = [*Prover(engine, effort).findings(progress), *_failed_examples(engine), *_unused(rulebase)]
     found += [*_stale(rulebase), *(_void(rulebase) if void else ())]
     found.sort(
         key=lambda finding: (get_args(Severity).index(finding.severity), finding.span.line if finding.span else 0)
     )
     return Findings((*found, *overlapping), "void" if void else "approved" if rulebase.approval else "none")
+
+
+def unloadable(error: RulebaseError) -> Findings:
+    """The mistakes that keep a rulebase from loading, in the same form."""
+    return Findings(
+        tuple(Finding(each.message, each.span, each.help, kind="load") for each in error.diagnostics), "none"
+    )
 
 
 def _failed_examples(engine: CaseEngine) -> Iterator[Finding]:

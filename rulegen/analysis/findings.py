@@ -10,6 +10,7 @@ from rulegen.model import Value
 
 Severity = Literal["error", "warning", "note"]
 SEVERITIES: dict[str, Severity] = {
+    "load": "error",
     "impossible": "error",
     "shadowed": "error",
     "example": "error",

@@ -1,7 +1,7 @@
 """The findings that take reasoning: rules that never fire, needless conditions and gaps. Each rests on a proof."""
 
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from itertools import islice
 from typing import TypeVar
 
@@ -15,58 +15,46 @@ from rulegen.explain.space import Space
 from rulegen.model import And, Condition, Or, Output, Rule, Value
 from rulegen.model.text import conditions_text, name_text, node_text, value_text
 
-SHARES = 100  # one question may use this fraction of the budget, and a gap ten times as much
+STEPS = 40_000_000
+STEPS_A_QUESTION = 400_000  # and ten times as many for a gap, which is one question about all of an output's rules
 MOST_NAMED = 8
 MOST_TRIES = 20  # at regions whose arithmetic gives no case
 
 Item = TypeVar("Item")
+Subject = TypeVar("Subject", Rule, Output)
 
 
 class Prover:
-    def __init__(self, engine: CaseEngine, steps: int) -> None:
+    def __init__(self, engine: CaseEngine, effort: float) -> None:
         self._engine, self._space = engine, Space(engine.rulebase)
         self._formulas = Formulas(self._space)
-        self._budget, self._share = Budget(steps), steps // SHARES
-        self._open: dict[str, Rule | Output] = {}  # what some question stayed open about
+        self._budget, self._share = Budget(STEPS * effort), STEPS_A_QUESTION * effort
+        self._open: dict[int, Rule | Output] = {}  # what some question stayed open about
         self._doubt = False
+        self._places = {id(rule): at for rules in engine.rulebase.rules_for.values() for at, rule in enumerate(rules)}
 
-    def findings(self, progress: Callable[[str], None]) -> Iterator[Finding]:
-        """The gravest questions come first, in case the budget runs out."""
-        rulebase, sound = self._space.rulebase, []
-        for output in rulebase.outputs:
-            progress(f"Checking the rules for {output.name}")
-            for position, rule in enumerate(rulebase.rules_for[output.name]):
-                if not rule.is_otherwise:
-                    with self._asking(f"rule {name_text(rule.id)}", rule):
-                        if finding := self._impossible(rule) or self._shadowed(rule, position):
-                            yield finding
-                        else:
-                            sound.append(rule)
-            with self._asking(f"the gaps in {name_text(output.name)}", output):
-                if gap := self._gap(output):
-                    yield gap
-        progress("Looking for needless conditions")
-        for rule in sound:
-            with self._asking(f"rule {name_text(rule.id)}", rule):
-                yield from self._redundant(rule)
-        if self._open:
-            yield Finding(
-                f"could not finish checking {_some([*self._open])}",
-                next(iter(self._open.values())).span,
-                "The budget ran out, or the arithmetic is too hard, so a mistake may be left there. Try more --effort.",
-                kind="undecided",
-                names=tuple(each.id if isinstance(each, Rule) else each.name for each in self._open.values()),
-            )
+    def findings(self, progress: Callable[[str], None]) -> list[Finding]:
+        """The gravest questions come first, in case the budget runs out. A rule that never fires is asked no more."""
+        rulebase, found = self._space.rulebase, list[Finding]()
+        rules = [rule for rule in rulebase.rules if not rule.is_otherwise]
+        for ask, sought in (self._impossible, "contradictions"), (self._shadowed, "shadowed rules"):
+            progress(f"Looking for {sought}")
+            dead = [finding for rule in rules for finding in self._asked(ask, rule)]
+            found, ids = found + dead, {finding.names[0] for finding in dead}
+            rules = [rule for rule in rules if rule.id not in ids]
+        progress("Looking for gaps and needless conditions")
+        found += [finding for output in rulebase.outputs for finding in self._asked(self._gap, output)]
+        found += [finding for rule in rules for finding in self._asked(self._redundant, rule)]
+        return [*found, _undecided([*self._open.values()])] if self._open else found
 
-    @contextmanager
-    def _asking(self, title: str, subject: Rule | Output) -> Iterator[None]:
+    def _asked(self, ask: Callable[[Subject], Iterator[Finding]], subject: Subject) -> Iterator[Finding]:
         self._doubt = False
         try:
-            yield
+            yield from ask(subject)
         except TooHardError:
             self._doubt = True
         if self._doubt:
-            self._open[title] = subject
+            self._open[id(subject)] = subject
 
     def _never(self, *formulas: Formula) -> bool:
         """True only with a proof that no case meets all the formulas."""
@@ -89,28 +77,29 @@ class Prover:
                         kept = fewer
         return kept
 
-    def _impossible(self, rule: Rule) -> Finding | None:
+    def _impossible(self, rule: Rule) -> Iterator[Finding]:
         def clash(conditions: Sequence[Condition]) -> bool:
             return self._never(*map(self._formulas.condition, conditions))
 
         if not clash(rule.conditions):
-            return None
+            return
         texts = [node_text(condition) for condition in self._fewest(_flat(rule.conditions), clash)]
         reason = f"{texts[0]} is never true" if len(texts) == 1 else f"no case has both {' and '.join(texts)}"
         reason = reason if len(texts) < 3 else f"no case has all of {listed(texts)}"
         message = f"rule {name_text(rule.id)} can never fire: {reason}"
-        return Finding(message, rule.span, "Correct the rule or remove it.", kind="impossible", names=(rule.id,))
+        yield Finding(message, rule.span, "Correct the rule or remove it.", kind="impossible", names=(rule.id,))
 
-    def _shadowed(self, rule: Rule, position: int) -> Finding | None:
+    def _shadowed(self, rule: Rule) -> Iterator[Finding]:
         holds, passing = self._formulas.rule(rule), self._formulas.each_rule(rule.output, False, False)
+        position = self._places[id(rule)]
         if not self._never(*passing[:position], holds):
-            return None
+            return
         above = self._fewest(range(position), lambda places: self._never(*(passing[at] for at in places), holds))
         ids = [self._space.rulebase.rules_for[rule.output][at].id for at in above]
         culprits = f"rule {name_text(ids[0])} above it takes"
         culprits = culprits if len(ids) == 1 else f"rules {_some([*map(name_text, ids)])} above it take"
         message = f"rule {name_text(rule.id)} is shadowed: {culprits} every case that it covers"
-        return Finding(message, rule.span, "Move it up or remove it.", kind="shadowed", names=(rule.id, *ids))
+        yield Finding(message, rule.span, "Move it up or remove it.", kind="shadowed", names=(rule.id, *ids))
 
     def _redundant(self, rule: Rule) -> Iterator[Finding]:
         """What is reported is set aside, so that all of it can be removed together."""
@@ -134,18 +123,28 @@ class Prover:
     def _implying(self, fails: Formula) -> Callable[[list[Condition]], bool]:
         return lambda conditions: self._never(*map(self._formulas.condition, conditions), fails)
 
-    def _gap(self, output: Output) -> Finding | None:
+    def _gap(self, output: Output) -> Iterator[Finding]:
         if any(rule.is_otherwise for rule in self._space.rulebase.rules_for[output.name]):
-            return None
+            return
         failing = self._formulas.each_rule(output.name, False, True)[:-1]
         for solution in islice(solutions(self._space, failing, self._budget.share(10 * self._share)), MOST_TRIES):
             for case in solution.witness.cases(output.name):
                 if self._engine.run(case)[output.name].possible == (None,):
                     message = f"{name_text(output.name)} has a gap: no rule applies to {_case_text(case)}"
                     remedy = "Add an otherwise, or a rule for such cases."
-                    return Finding(message, output.span, remedy, kind="gap", names=(output.name,), case=case)
+                    yield Finding(message, output.span, remedy, kind="gap", names=(output.name,), case=case)
+                    return
             self._doubt = True
-        return None
+
+
+def _undecided(subjects: list[Rule | Output]) -> Finding:
+    names = tuple(each.id if isinstance(each, Rule) else each.name for each in subjects)
+    kinds = ("rule" if isinstance(each, Rule) else "the gaps in" for each in subjects)
+    titles = [f"{kind} {name_text(name)}" for kind, name in zip(kinds, names, strict=True)]
+    remedy = "The budget ran out or the arithmetic is too hard, so a mistake may remain. A higher --effort may help."
+    return Finding(
+        f"could not finish checking {_some(titles)}", subjects[0].span, remedy, kind="undecided", names=names
+    )
 
 
 def _needless(rule: Rule, condition: Condition, reason: str) -> Finding:

@@ -13,7 +13,7 @@ class TooHardError(Exception):
 class Budget:
     """A step is about one look at one condition."""
 
-    steps: int
+    steps: float
     whole: Budget | None = None
 
     def spend(self, steps: int) -> None:
@@ -23,6 +23,6 @@ class Budget:
         if self.steps < 0:
             raise TooHardError
 
-    def share(self, steps: int) -> Budget:
+    def share(self, steps: float) -> Budget:
         """A budget for one question, so that a hard one leaves something for the rest."""
         return Budget(steps, self)

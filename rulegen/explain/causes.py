@@ -1,23 +1,23 @@
 """Abduction: the least that would have to be true of a case for it to reach a conclusion."""
 
 from collections.abc import Iterator, Mapping
-from contextlib import suppress
 from dataclasses import dataclass
+from heapq import heappop, heappush
 from typing import Any
 
 from rulegen.engine import CaseEngine
 from rulegen.explain.budget import Budget, TooHardError
-from rulegen.explain.formulas import Formulas, inside, outside
+from rulegen.explain.formulas import Formula, Formulas, inside, outside
 from rulegen.explain.givens import plain, read_conclusion, read_givens
 from rulegen.explain.regions import conditions_of
 from rulegen.explain.search import is_impossible, solutions
 from rulegen.explain.space import MISSING, Region, Space, Variable
 from rulegen.explain.witness import Witness
-from rulegen.model import Compare, Condition, Constant, Name, Rulebase, Value, count_conditions
+from rulegen.model import Compare, Condition, Constant, Name, Rule, Rulebase, Value, count_conditions
 from rulegen.model.text import conditions_text, node_text
 
-STEPS = 3_000_000
-SHARES = 30  # one attempt to shorten a cause may use this fraction of the budget
+STEPS = 6_000_000
+STEPS_A_QUESTION = 300_000
 FOUND_FOR_EACH_SHOWN = 10
 
 
@@ -30,7 +30,7 @@ class Cause:
     rule: str
 
     def __str__(self) -> str:
-        return conditions_text(self.conditions) if self.conditions else "nothing more is needed"
+        return conditions_text(self.conditions) if self.conditions else "whatever the other inputs are"
 
     def to_dict(self) -> dict[str, Any]:
         return {"conditions": [*map(node_text, self.conditions)], "example": plain(self.example), "rule": self.rule}
@@ -67,12 +67,15 @@ def causes(
     given: Mapping[str, object] | None = None,
     *,
     limit: int = 10,
-    steps: int = STEPS,
+    effort: float = 1,
 ) -> Causes:
-    """The minimal sets of conditions on the inputs that make `value` the answer, on top of what is `given`."""
+    """The minimal sets of conditions on the inputs that make `value` the answer, on top of what is `given`.
+
+    At most `limit` are returned. `effort` multiplies the budget for the search.
+    """
     conclusion = read_conclusion(rulebase, output, value)
     known = {name: fact for name, fact in read_givens(rulebase, given or {}).items() if fact is not None}
-    hunt = _Hunt(rulebase, output, conclusion, known, steps)
+    hunt = _Hunt(rulebase, output, conclusion, known, effort)
     found = sorted(hunt.run(limit * FOUND_FOR_EACH_SHOWN), key=_length)
     return Causes(output, conclusion, tuple(found[:limit]), len(found[limit:]), hunt.complete)
 
@@ -84,13 +87,13 @@ def _length(cause: Cause) -> tuple[int, int]:
 class _Hunt:
     """Finds a region that no cause covers yet, widens it as far as it will go, and starts again."""
 
-    def __init__(self, rulebase: Rulebase, output: str, value: Value, known: dict[str, Value], steps: int) -> None:
+    def __init__(self, rulebase: Rulebase, output: str, value: Value, known: dict[str, Value], effort: float) -> None:
         self.engine, self.output, self.value, self.known = CaseEngine(rulebase), output, value, known
         goal = Compare(Name(output), "=", Constant(value))
         self.space = Space(rulebase, known, [goal])
-        formulas = Formulas(self.space)
+        self.formulas = formulas = Formulas(self.space)
         self.reached, self.missed = formulas.condition(goal), formulas.condition(goal, False, surely=False)
-        self.budget, self.share = Budget(steps), steps // SHARES
+        self.budget, self.share = Budget(STEPS * effort), STEPS_A_QUESTION * effort
         self.regions: list[Region] = []
         self.complete = True
 
@@ -111,12 +114,35 @@ class _Hunt:
 
     def _seeds(self) -> Iterator[Region]:
         """Regions that lead to the conclusion: first enough to cover every case, then those that lie across two."""
-        while fresh := next(solutions(self.space, [self.reached, *map(outside, self.regions)], self.budget), None):
-            yield {variable: cells for variable, cells in fresh.region.items() if _can_be_stated(variable, cells)}
+        rules = self.space.rulebase.rules_for[self.output]
+        queue = [(0, at) for at, rule in enumerate(rules) if self._may_give_value(rule)]
+        passing = self.formulas.each_rule(self.output, False, False)
+        while queue:  # each rule has a turn, and then the one whose last cause was shortest
+            _, at = heappop(queue)
+            if (seed := self._uncovered(*passing[:at], self.formulas.rule(rules[at]))) is not None:
+                yield seed
+                heappush(queue, (len(self.regions[-1]), at))
         for position, region in enumerate(self.regions):  # which grows meanwhile
             for other in self.regions[:position]:
                 self.budget.spend(len(region) + len(other))
                 yield from filter(self._is_new, _bridges(region, other))
+
+    def _may_give_value(self, rule: Rule) -> bool:
+        low, high, _ = self.space.bounds(rule.conclusion)
+        return low <= self.space.number(self.value) <= high
+
+    def _uncovered(self, *deciding: Formula) -> Region | None:
+        region = self._first(self.reached, *map(outside, self.regions), *deciding, in_doubt=None)
+        return region and {variable: cells for variable, cells in region.items() if _can_be_stated(variable, cells)}
+
+    def _first(self, *formulas: Formula, in_doubt: Region | None) -> Region | None:
+        try:
+            found = next(solutions(self.space, formulas, self.budget.share(self.share)), None)
+        except TooHardError:
+            self.complete = False
+            return in_doubt
+        self.complete &= found is None or found.witness.is_found
+        return found and found.region
 
     def _is_new(self, region: Region) -> bool:
         self.budget.spend(len(self.regions))
@@ -138,12 +164,8 @@ class _Hunt:
 
     def _exception(self, region: Region) -> Region | None:
         """A part of a region in which the conclusion may be missed. None is a proof that there is none."""
-        with suppress(TooHardError):
-            found = next(solutions(self.space, [self.missed, inside(region)], self.budget.share(self.share)), None)
-            self.complete &= found is None or found.witness.is_found
-            return found and region | found.region
-        self.complete = False
-        return region
+        found = self._first(self.missed, inside(region), in_doubt=region)
+        return found and region | found
 
     def _confirmed(self, region: Region) -> Cause | None:
         """The example has only the inputs that the cause names, if those are enough for the engine."""

@@ -1,7 +1,7 @@
 """An interview that works back from its goals, and asks only what can still change the answer."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from rulegen.engine import CaseEngine, Result
@@ -169,7 +169,8 @@ class _Prospects:
     def __init__(self, result: Result, goals: list[str], known: Mapping[str, Value | None]) -> None:
         self._endings = {goal: _endings(goal, result.facts) for goal in goals}
         endings = (ending for found in self._endings.values() for ending in found or ())
-        self._formulas = Formulas(Space(result.engine.rulebase, known, endings))
+        live = tuple(rule for rules in result.facts.live.values() for rule in rules)
+        self._formulas = Formulas(Space(replace(result.facts.rulebase, rules=live), known, endings))
         self._budget = Budget(STEPS)
 
     def can_settle(self, goal: str, only_with: str | None = None) -> bool:

@@ -24,6 +24,7 @@ class Solution(NamedTuple):
 
 def solutions(space: Space, formulas: Iterable[Formula], budget: Budget) -> Iterator[Solution]:
     """Regions that cover every case which meets all the formulas. Raises `TooHardError` once the budget is spent."""
+    budget.spend(1)
     branches: list[Iterator[Branch]] = [iter([({}, [*formulas])])]
     while branches:
         if (branch := next(branches[-1], None)) is None:
@@ -34,7 +35,7 @@ def solutions(space: Space, formulas: Iterable[Formula], budget: Budget) -> Iter
         if choices is None or not (witness := Witness(space, region, budget)).is_plausible():
             continue
         if choices:
-            branches.append(_branches(region, choices))
+            branches.append(_branches(region, choices, budget))
         elif witness.hunt() is not False:
             yield Solution(region, witness)
 
@@ -107,10 +108,25 @@ def _open_ways(choice: AnyOf, region: Region) -> list[Formula] | None:
     return ways
 
 
-def _branches(region: Region, choices: list[AnyOf]) -> Iterator[Branch]:
+def _greedily(region: Region, choices: list[AnyOf], budget: Budget) -> Region | None:
+    """Meet every choice in the first simple way that is open. With many loose rules, this saves most of the search."""
+    region = dict(region)
+    for choice in choices:
+        budget.spend(len(choice.parts))
+        if (ways := _open_ways(choice, region)) is not None:
+            if not (way := next((way for way in ways if isinstance(way, Atom) and not way.because), None)):
+                return None
+            region[way.variable] = region.get(way.variable, -1) & way.cells
+    return region
+
+
+def _branches(region: Region, choices: list[AnyOf], budget: Budget) -> Iterator[Branch]:
     """Each way of meeting one choice. Rules are picked first, since they narrow a region most."""
-    choice = min(choices, key=lambda choice: (not choice.picks_rule, len(choice.parts)))
-    rest: list[Formula] = [other for other in choices if other is not choice]
+    choices.sort(key=lambda choice: (not choice.picks_rule, len(choice.parts)))
+    if lucky := _greedily(region, choices, budget):
+        yield lucky, []
+    choice = choices[0]
+    rest: list[Formula] = [*choices[1:]]
     for way in choice.parts:
         yield dict(region), [*rest, way]
         if isinstance(way, Atom) and not way.because:  # later branches need not look there again

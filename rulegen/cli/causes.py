@@ -1,0 +1,49 @@
+"""`rulegen causes`"""
+
+import json
+from pathlib import Path
+
+import click
+
+from rulegen.cli.output import deliver, progress, say
+from rulegen.explain import causes as abduction
+from rulegen.model.text import name_text, value_text
+
+
+@click.command()
+@click.argument("rules", type=click.Path(path_type=Path))
+@click.argument("conclusion", metavar="OUTPUT=VALUE")
+@click.option("--set", "pairs", multiple=True, metavar="NAME=VALUE", help="A value that is known already.")
+@click.option("--limit", type=click.IntRange(1), default=10, metavar="N", help="Show at most N causes, not 10.")
+@click.option("--effort", type=click.IntRange(1, 1000), default=1, metavar="N", help="Search up to N times as long.")
+@click.option("--json", "as_json", is_flag=True, help="Print the causes as JSON, each with an example.")
+def causes(rules: Path, conclusion: str, pairs: tuple[str, ...], limit: int, effort: int, as_json: bool) -> None:
+    """List the smallest sets of facts that would lead to a conclusion."""
+    from rulegen.language import load
+
+    rulebase = load(rules)
+    output, _, value = map(str.strip, conclusion.partition("="))
+    given = dict(pair.partition("=")[::2] for pair in pairs)
+    with progress("Looking for causes"):
+        found = abduction.causes(rulebase, output, value, given, limit=limit, effort=effort)
+    if as_json:
+        deliver(json.dumps(found.to_dict(), indent=2) + "\n", None)
+    else:
+        _say_causes(found, " with the values given" if given else "")
+
+
+def _say_causes(found: abduction.Causes, proviso: str) -> None:
+    conclusion = f"{name_text(found.output)} = {value_text(found.value)}"
+    if not found:
+        say(f"No {'case leads' if found.complete else 'cause was found that leads'} to {conclusion}{proviso}.")
+    elif not found.shortest[0].conditions:
+        say(f"{conclusion} follows{proviso}, whatever the other inputs are.")
+    else:
+        say(f"{conclusion} follows{proviso} from {'any one of these' if len(found) > 1 else 'this'}:", bold=True)
+        for number, cause in enumerate(found, 1):
+            say(f"{number:>3}. {cause}")
+    if found.left_off:
+        say(f"{found.left_off:,} more, none shorter, left off. A higher --limit shows them.")
+    if not found.complete:
+        remedy = "Narrow it with --set, or raise --limit or --effort."
+        say(f"The search was cut short, so there may be other causes, or shorter ones. {remedy}", fg="yellow")

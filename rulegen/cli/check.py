@@ -1,0 +1,83 @@
+"""`rulegen check`"""
+
+from __future__ import annotations
+
+import json
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from rulegen.cli.output import deliver, progress, say
+from rulegen.cli.reading import read_options
+
+if TYPE_CHECKING:
+    from rulegen.analysis.findings import Findings
+    from rulegen.model import Rulebase
+    from rulegen.tables.table import ReadOptions
+
+COLOURS = {"error": "red", "warning": "yellow", "note": None}
+effort_option = click.option(
+    "--effort", type=click.IntRange(1, 1000), default=1, metavar="N", help="Search up to N times as long."
+)
+
+
+@click.command()
+@click.argument("rules", type=click.Path(path_type=Path))
+@click.argument("data", required=False)
+@click.option("--strict", is_flag=True, help="Fail on warnings too.")
+@click.option("--json", "as_json", is_flag=True, help="Print the findings as JSON.")
+@effort_option
+@read_options
+def check(rules: Path, data: str | None, strict: bool, as_json: bool, effort: int, reading: ReadOptions) -> None:
+    """Find mistakes in a rulebase and run its examples.
+
+    With DATA, also rank the overlaps between rules that disagree. The exit status is 1 if there is an error.
+    """
+    from rulegen.analysis.checks import check, unloadable
+    from rulegen.errors import RulebaseError
+    from rulegen.language import load
+
+    try:
+        rulebase = load(rules)
+    except RulebaseError as error:
+        if not as_json:
+            raise
+        findings = unloadable(error)
+    else:
+        frame = None
+        if data is not None:
+            from rulegen.tables import read_table
+
+            frame, notes = (table := read_table(data, reading, rulebase)).frame, table.notes
+            for note in notes:
+                say(note, err=True)
+        with progress("Checking") as show:
+            findings = check(rulebase, frame, effort=effort, progress=show)
+    if as_json:
+        deliver(json.dumps(findings.to_dict(strict), indent=2) + "\n", None)
+    else:
+        _say_findings(findings, rulebase, rules)
+    if not findings.passed(strict):
+        raise click.exceptions.Exit(1)
+
+
+def _say_findings(findings: Findings, rulebase: Rulebase, path: Path) -> None:
+    for finding in findings:
+        place = "" if finding.span else f"{path}: "
+        labelled = replace(finding, message=f"{place}{finding.severity}: {finding.message}")
+        heading, _, excerpt = str(labelled).partition("\n")
+        say(heading, fg=COLOURS[finding.severity])
+        if excerpt and finding.severity != "note":
+            say(excerpt)
+    counts = f"{_counted(findings.count('error'), 'error')}, {_counted(findings.count('warning'), 'warning')}"
+    scope = f"{_counted(sum(not rule.is_otherwise for rule in rulebase.rules), 'rule')}"
+    scope += f" and {_counted(len(rulebase.examples), 'example')}" if rulebase.examples else ""
+    say(f"{path}: {counts} in {scope}{'' if findings.complete else ', not all fully checked'}.", bold=True)
+    if findings.approval == "approved" and rulebase.approval:
+        say(f"Approved by {rulebase.approval.name} on {rulebase.approval.date}, and unchanged since.")
+
+
+def _counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"

@@ -1,0 +1,129 @@
+"""`rulegen consult`"""
+
+from __future__ import annotations
+
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from rulegen.cli.output import say
+from rulegen.engine.facts import match_category, shown
+from rulegen.errors import DataError
+from rulegen.model import Let
+from rulegen.model.text import name_text, node_text, rule_text
+
+if TYPE_CHECKING:
+    from rulegen.explain.consultation import Consultation, Question
+
+DONT_KNOW = ("?", "don't know", "don’t know", "dont know", "do not know", "unknown", "skip")
+COMMANDS = {**dict.fromkeys(DONT_KNOW, "?"), "why": "why", "why?": "why", "back": "back", "quit": "quit"}
+HINT = "Reply with a value, or: ? (don't know), why, back, quit."
+SHORT_FORMS = {"y": "yes", "n": "no"}
+
+
+@click.command()
+@click.argument("rules", type=click.Path(path_type=Path))
+@click.option("--goal", "goals", multiple=True, metavar="OUTPUT", help="An output to decide. Repeat for more.")
+@click.option("--set", "pairs", multiple=True, metavar="NAME=VALUE", help="A value that is known already.")
+def consult(rules: Path, goals: tuple[str, ...], pairs: tuple[str, ...]) -> None:
+    """Decide a case by asking only the questions that matter."""
+    from rulegen.explain.consultation import Consultation
+    from rulegen.language import load
+
+    rulebase = load(rules)
+    consultation = Consultation(rulebase, goals, dict(pair.partition("=")[::2] for pair in pairs))
+    if rulebase.title:
+        say(rulebase.title, bold=True)
+    try:
+        _interview(consultation)
+    except (EOFError, KeyboardInterrupt):
+        say("\nStopped before the end. So far:")
+        _say_result(consultation)
+        raise click.exceptions.Exit(1) from None
+    say()
+    _say_result(consultation)
+
+
+def _interview(consultation: Consultation) -> None:
+    if consultation.question:
+        say(HINT, dim=True)
+    while question := consultation.question:
+        _say_question(question)
+        while not _take(_read_line(), question, consultation):
+            pass
+
+
+def _read_line() -> str:
+    reply = input("> ").strip()
+    if not sys.stdin.isatty():  # nothing else would show it, or end the line
+        say(reply)
+    return reply
+
+
+def _say_question(question: Question) -> None:
+    say(f"\n{question.prompt}", bold=True)
+    if _is_numbered(question):
+        for number, choice in enumerate(question.choices, 1):
+            say(f"  {number}. {choice}")
+    limits = " to ".join(map(shown, question.range or ()))
+    form = "a date such as 2024-01-31" if question.kind == "date" else question.unit
+    choices = "" if _is_numbered(question) else " / ".join(question.choices)
+    if details := [each for each in (choices, form, limits, question.cost and f"cost {shown(question.cost)}") if each]:
+        say(f"  {', '.join(details)}")
+    if any(choice.strip().casefold() in COMMANDS for choice in question.choices):
+        say("  A choice here is spelled like a command. For the command, type /?, /why, /back or /quit.", dim=True)
+
+
+def _is_numbered(question: Question) -> bool:
+    """Numbers would be ambiguous beside choices such as `1` or `stage 2`."""
+    return len(question.choices) > 2 and not any(letter.isdigit() for choice in question.choices for letter in choice)
+
+
+def _take(reply: str, question: Question, consultation: Consultation) -> bool:
+    """Act on a reply, and say whether that moved the consultation to another question."""
+    is_choice = match_category(question.choices, reply) is not None
+    match None if is_choice else COMMANDS.get(reply.casefold().removeprefix("/")):
+        case "quit":
+            raise EOFError
+        case "why":
+            _say_why(question)
+            return False
+        case "back":
+            if not (moved := consultation.back()):
+                say("This is the first question.")
+            return moved
+        case "?":
+            consultation.dont_know()
+            return True
+    try:
+        consultation.answer(reply if is_choice else _spelled_out(reply, question))
+    except DataError as error:
+        say(f"{error}. {HINT}" if reply else HINT, fg="yellow")
+        return False
+    return True
+
+
+def _spelled_out(reply: str, question: Question) -> str:
+    if not question.choices:
+        return reply.removesuffix(question.unit or "") or reply
+    numbered = {str(at): choice for at, choice in enumerate(question.choices, 1)} if _is_numbered(question) else {}
+    return numbered.get(reply) or match_category(question.choices, SHORT_FORMS.get(reply.casefold())) or reply
+
+
+def _say_why(question: Question) -> None:
+    for place, step in enumerate(question.why):
+        if isinstance(step, Let):
+            name, text = step.name, f"let {name_text(step.name)} = {node_text(step.expression)}"
+        else:
+            name, text = step.output, rule_text(step)
+        say(f"{'which' if place else question.name} is needed for {name}, by {text}")
+
+
+def _say_result(consultation: Consultation) -> None:
+    result = consultation.result
+    for goal in consultation.goals:
+        say(f"{goal}: {result[goal]}", bold=True)
+    for problem in result.problems:
+        say(problem, fg="yellow")

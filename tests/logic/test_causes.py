@@ -1,0 +1,91 @@
+import json
+from itertools import combinations
+
+import pytest
+
+from rulegen import RulegenError
+from rulegen.explain.causes import causes
+from rulegen.language import load, loads
+from tests.logic.generated import listed_rules
+
+THYROID = """format 1
+input tsh: number, range 0 to 600
+input tt4: number
+input t4u: number
+input treated: one of {no, yes}
+output diagnosis: one of {negative, compensated, primary, secondary}
+output refer: one of {no, yes}
+let fti = tt4 / t4u
+rule r1: if tsh <= 6 then diagnosis = negative
+rule r2: if fti <= 64 then diagnosis = primary
+rule r3: if treated = yes then diagnosis = negative
+otherwise diagnosis = compensated
+rule r4: if diagnosis != negative then refer = yes
+otherwise refer = no
+"""
+
+
+def texts(*question, rules=THYROID):
+    found = causes(loads(rules), *question)
+    assert found.complete
+    return [str(cause) for cause in found]
+
+
+def test_a_cause_keeps_earlier_rules_from_preempting_it():
+    assert texts("diagnosis", "negative") == ["tsh <= 6", "treated = yes and fti > 64"]
+
+
+def test_causes_look_through_other_outputs():
+    assert texts("refer", "yes")[0] == "tsh > 6 and fti <= 64"
+
+
+def test_what_is_given_is_not_repeated():
+    assert texts("diagnosis", "negative", {"tsh": 30, "tt4": 100, "t4u": 1}) == ["treated = yes"]
+    assert texts("diagnosis", "primary", {"tsh": 3}) == []
+    assert [cause.conditions for cause in causes(loads(THYROID), "refer", "no", {"tsh": 3})] == [()]
+
+
+def test_a_cause_that_lies_across_two_rules_is_found():
+    rules = """format 1
+    input x: number
+    input y: number
+    input z: number
+    output out: one of {no, yes}
+    rule r1: if x > 0 and y > 0 then out = yes
+    rule r2: if x <= 0 and z > 0 then out = yes
+    otherwise out = no"""
+    assert texts("out", "yes", rules=rules) == ["x > 0 and y > 0", "x <= 0 and z > 0", "y > 0 and z > 0"]
+
+
+def test_a_score_is_caused_by_any_findings_that_add_up(rulebases):
+    found = causes(load(rulebases / "curb65.rules"), "risk", "high", {"systolic": 120, "diastolic": 80})
+    findings = ["confusion = yes", "urea > 7", "`respiratory rate` >= 30", "age >= 65"]
+    assert {str(cause) for cause in found} == {" and ".join(three) for three in combinations(findings, 3)}
+
+
+def test_a_search_that_is_cut_short_says_so():
+    found = causes(loads(listed_rules(50)), "risk", "high", limit=2)
+    assert (len(found), found.left_off, found.complete) == (2, 18, False)
+    assert not causes(loads(THYROID), "refer", "yes", effort=1e-6).complete
+
+
+@pytest.mark.parametrize(
+    ("question", "message"),
+    [
+        (("diagnoses", "primary"), "Did you mean 'diagnosis'"),
+        (("diagnosis", "primery"), "Did you mean 'primary'"),
+        (("refer", "yes", {"tsj": 1}), "Did you mean 'tsh'"),
+        (("refer", "yes", {"tsh": -999}), "out of range"),
+    ],
+)
+def test_a_mistaken_question_is_refused(question, message):
+    with pytest.raises(RulegenError, match=message):
+        texts(*question)
+
+
+def test_the_command_prints_text_or_json(cli, tmp_path):
+    (tmp_path / "t.rules").write_text(THYROID)
+    assert "2. treated = yes and fti > 64" in cli("causes", "t.rules", "diagnosis=negative").stdout
+    assert "No case" in cli("causes", "t.rules", "diagnosis=secondary").stdout
+    printed = json.loads(cli("causes", "t.rules", "diagnosis = primary", "--set", "tsh=9", "--json").stdout)
+    assert [(cause["conditions"], cause["rule"]) for cause in printed["causes"]] == [(["fti <= 64"], "r2")]

@@ -1,0 +1,104 @@
+import subprocess
+import sys
+
+import pytest
+
+from rulegen import RulegenError
+from rulegen.explain.consultation import Consultation
+from rulegen.language import load, loads
+
+HEADING = """format 1
+input a: number, unit "kg", range 0 to 100, cost 9, ask "How heavy?"
+input b: number, cost 1
+input c: number, cost 5
+input word: one of {"?", back, why, other}
+output out: one of {p, q, r}
+"""
+
+
+def asked(rules, **case):
+    consultation = Consultation(loads(HEADING + rules))
+    while question := consultation.question:
+        consultation.answer(case.get(question.name))
+    return [*consultation.replies], consultation.result["out"].answer
+
+
+ALL_THREE = "rule r1: if a > 0 and b > 0 and c > 0 then out = p\notherwise out = q"
+
+
+def test_the_cheapest_comes_first_and_the_interview_stops_when_settled():
+    assert asked(ALL_THREE, a=1, b=1, c=1) == (["b", "c", "a"], "p")
+    assert asked(ALL_THREE, a=1, b=1, c=0) == (["b", "c"], "q")
+
+
+def test_an_input_that_cannot_change_the_answer_is_not_asked():
+    rules = "rule r1: if a > 0 then out = p\nrule r2: if b > 0 then out = q\notherwise out = q"
+    assert asked(rules, a=0, b=1) == (["a"], "q")
+
+
+def test_nothing_more_is_asked_once_no_reply_could_settle_it():
+    rules = "rule r1: if b > 0 then out = p\nrule r2: if a > 0 then out = q\notherwise out = r"
+    assert asked(rules, a=1) == (["b"], None)
+
+
+def test_after_dont_know_another_way_is_tried():
+    assert asked("rule r1: if b > 0 or a > 0 then out = p\notherwise out = q", a=1) == (["b", "a"], "p")
+
+
+def test_an_input_is_not_missing_until_it_has_been_asked_for():
+    rules = "rule r1: if a is missing then out = p\notherwise out = q"
+    assert Consultation(loads(HEADING + rules)).result["out"].answer is None
+    assert asked(rules, a=1) == (["a"], "q")
+    assert asked(rules) == (["a"], "p")
+
+
+def test_an_invalid_reply_leaves_the_question_and_back_restores_one():
+    consultation = Consultation(loads(HEADING + ALL_THREE), given={"b": 1, "c": 1})
+    question = consultation.question
+    assert (question.prompt, question.unit, question.range, question.cost) == ("How heavy?", "kg", (0, 100), 9)
+    with pytest.raises(RulegenError, match="out of range"):
+        consultation.answer(-999)
+    assert not consultation.back()
+    consultation.answer("5")
+    assert (consultation.question, consultation.result.problems) == (None, ())
+    assert consultation.back()
+    assert consultation.question == question
+
+
+def test_why_leads_up_the_chain_to_the_goal(rulebases):
+    question = Consultation(load(rulebases / "animals.rules"), given={"markings": "spots", "feet": "claws"}).question
+    assert (question.name, [rule.id for rule in question.why]) == ("covering", ["mammal", "carnivore", "cheetah"])
+
+
+@pytest.fixture
+def consult(cli, tmp_path):
+    def run(rules, *replies):
+        (tmp_path / "x.rules").write_text(HEADING + rules)
+        return cli("consult", "x.rules", input="".join(f"{reply}\n" for reply in replies))
+
+    return run
+
+
+def test_a_whole_dialogue(consult):
+    shown = consult(ALL_THREE, "back", "many", "", "?", "back", "why", "1", "1", "500", "5 kg")
+    for words in "first question", "is not a number", "by rule r1: if a > 0", "500 is out of range", "out: p":
+        assert words in shown.stdout
+    assert shown.exit_code == 0
+
+
+@pytest.mark.parametrize(("reply", "outcome"), [("?", "p"), ("back", "p"), ("WHY", "p"), ("4", "q"), ("/?", "cannot")])
+def test_a_category_spelled_like_a_command_is_the_category(consult, reply, outcome):
+    assert f"out: {outcome}" in consult("rule r1: if word != other then out = p\notherwise out = q", reply).stdout
+
+
+def test_the_end_of_input_shows_no_guess(consult):
+    shown = consult(ALL_THREE, "1")
+    assert shown.exit_code == 1
+    assert "out: cannot decide between p and q: needs a and c" in shown.stdout
+
+
+@pytest.mark.parametrize("words", [["check"], ["causes", "risk=high"], ["consult"]])
+def test_no_table_library_is_imported(rulebases, words):
+    command = [sys.executable, "-X", "importtime", "-m", "rulegen", words[0], rulebases / "curb65.rules", *words[1:]]
+    done = subprocess.run(command, input="?\n" * 9, capture_output=True, text=True, check=True)
+    assert not {"numpy", "polars"} & set(done.stderr.split())
