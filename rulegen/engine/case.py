@@ -82,7 +82,9 @@ class CaseEngine:
                 unknown |= testing
         for name, by_category, testing in self._categories:
             value = get(name)
-            if (type(value) is str and value in by_category) or (value is not None and (value := self._read(name, value)) in by_category):
+            if (type(value) is str and value in by_category) or (
+                value is not None and (value := self._read(name, value)) in by_category
+            ):
                 standing &= by_category[value]
             else:
                 unknown |= testing

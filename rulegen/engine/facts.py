@@ -47,7 +47,7 @@ def match_category(categories: tuple[str, ...], raw: object) -> str | None:
     for text in _as_text(raw):
         if text in categories:
             return categories[categories.index(text)]
-        if (category := _by_folded_text(categories).get(_folded(text))) is not None:
+        if (category := _by_folded_text(categories).get(folded(text))) is not None:
             return category
     return None
 
@@ -93,7 +93,7 @@ def _date(raw: object) -> datetime.date | None:
     return datetime.date(raw.year, raw.month, raw.day) if isinstance(raw, datetime.date) else None
 
 
-def _folded(text: str) -> str:
+def folded(text: str) -> str:
     return unicodedata.normalize("NFC", text.strip().casefold())
 
 
@@ -111,7 +111,7 @@ def _by_folded_text(categories: tuple[str, ...]) -> dict[str, str | None]:
     """A folded text that two categories share gives None."""
     found: dict[str, str | None] = {}
     for category in categories:
-        found[_folded(category)] = None if _folded(category) in found else category
+        found[folded(category)] = None if folded(category) in found else category
     return found
 
 

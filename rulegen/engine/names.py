@@ -1,12 +1,33 @@
-"""Telling a misspelt input from a key that is simply none of the rulebase's business."""
+"""Finding what a user means by a name, and telling a misspelt input from a key that is simply something else."""
 
 from collections import defaultdict
 from collections.abc import Mapping
 from functools import lru_cache
 
-from rulegen.model import Rulebase
+from rulegen.engine.facts import read_value
+from rulegen.errors import OptionError, suggest
+from rulegen.model import Input, Output, Rulebase, Value
+from rulegen.model.text import quoted
 
 SLIPS_FROM, SLIPS_UP_TO = 3, 64  # letters: in a shorter name, one slip makes a different name
+
+
+def find_output(rulebase: Rulebase, name: str | None) -> Output:
+    """The name may be left out where there is only one output."""
+    if name is None and len(rulebase.outputs) == 1:
+        return rulebase.outputs[0]
+    if isinstance(declared := rulebase.declared.get(name or ""), Output):
+        return declared
+    cause = "name one of the outputs" if name is None else f"there is no output {name!r}"
+    raise OptionError(f"{cause}. {suggest(name or '', rulebase.rules_for)}")
+
+
+def find_conclusion(output: Output, raw: object) -> Value:
+    value = read_value(Input(output.name, output.kind, output.categories), raw).value
+    if value is None:
+        remedy = suggest(str(raw), output.categories) if output.categories else "Give a number."
+        raise OptionError(f"{output.name} cannot be {raw!r}. {remedy}")
+    return value
 
 
 class NearMisses:
@@ -26,7 +47,7 @@ class NearMisses:
             if key not in self._declared and isinstance(key, str):
                 near = (name for variant in _variants(key) for name in self._inputs.get(variant, ()))
                 if meant := next((name for name in near if name not in case), None):
-                    found.append(f"check {key}: there is no such input. Did you mean {meant}?")
+                    found.append(f"check {quoted(key)}: there is no such input. Did you mean {meant}?")
         return found
 
 

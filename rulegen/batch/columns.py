@@ -1,0 +1,103 @@
+"""What is known of one name in every row of a table."""
+
+import math
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from rulegen.batch.rows import Floats, Rows, Truths, pack, union
+from rulegen.engine.index import Interval
+from rulegen.engine.logic import Fact
+
+FEW_THRESHOLDS = 100
+
+
+class Thresholds:
+    """The rows at or above each of a column's thresholds, found while the column is in the processor's cache.
+
+    For many thresholds, each value's rank among them is split into two digits, and rows are kept by digit.
+    """
+
+    def __init__(self, values: Floats, cuts: Iterable[float] = ()) -> None:
+        self._values, cuts = values, sorted(cuts)
+        self._direct: dict[float, Rows] = {}
+        self._digits: dict[float, tuple[int, int]] = {}
+        if len(cuts) <= FEW_THRESHOLDS:
+            self._direct = {cut: pack(values >= cut) for cut in cuts}
+            return
+        base = math.isqrt(len(cuts)) + 1
+        ranks = pl.Series(cuts).search_sorted(pl.Series(values), "right").to_numpy()
+        high = ranks // base
+        digits = (digit.astype(np.min_scalar_type(base)) for digit in (high, ranks - high * base))
+        self._high, self._low = ([pack(digit >= least) for least in range(base + 1)] for digit in digits)
+        self._digits = {cut: divmod(rank, base) for rank, cut in enumerate(cuts, 1)}
+
+    def at_least(self, cut: float) -> Rows:
+        if cut in self._digits:
+            high, low = self._digits[cut]
+            return self._high[high + 1] | (self._high[high] & self._low[low])
+        return self._direct[cut] if cut in self._direct else pack(self._values >= cut)
+
+
+@dataclass(frozen=True)
+class Numbers:
+    """Numbers, or dates as counts of days: NaN in the rows that have none, or several.
+
+    Only an output, or what is calculated from one, can have `several`. Rows that agree in all of `keys` (each holds
+    values or is a set of rows) have the same possible values.
+    """
+
+    values: Floats
+    known: Rows
+    thresholds: Thresholds
+    several: Rows | None = None
+    keys: Mapping[object, NDArray[Any]] = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, values: Floats, **more: Any) -> "Numbers":
+        return cls(values, pack(~np.isnan(values)), Thresholds(values), **more)
+
+    def within(self, interval: Interval) -> Truths:
+        low, high = interval
+        true = self.known if low == -math.inf else self.known & self.thresholds.at_least(low)
+        if high != math.inf:
+            true = true & ~self.thresholds.at_least(high)
+        return Truths(true, self.known ^ true)
+
+
+class Categories:
+    """One category a row, as its position in `categories`. Any other code is a missing value."""
+
+    def __init__(self, codes: NDArray[Any], categories: tuple[Fact, ...]) -> None:
+        self._codes, self._code_of = codes, {category: code for code, category in enumerate(categories)}
+        self._rows: dict[object, Rows] = {}
+        self.known = pack(codes < len(categories))
+
+    def among(self, values: Iterable[Any]) -> Truths:
+        true = union((self._holding(value) for value in values if value in self._code_of), self.known)
+        return Truths(true, self.known ^ true)
+
+    def _holding(self, category: Fact) -> Rows:
+        if category not in self._rows:
+            self._rows[category] = pack(self._codes == self._code_of[category])
+        return self._rows[category]
+
+
+@dataclass(frozen=True)
+class Conclusions:
+    """A category output: the rows in which each conclusion is possible, with None for "no conclusion"."""
+
+    possible: Mapping[Fact, Rows]
+    known: Rows
+
+    def among(self, values: Iterable[Any]) -> Truths:
+        inside = union((rows for value, rows in self.possible.items() if value in values), self.known)
+        outside = union((rows for value, rows in self.possible.items() if value not in values), self.known)
+        return Truths(inside & ~outside, outside & ~inside)
+
+
+Column = Numbers | Categories | Conclusions

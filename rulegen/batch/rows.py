@@ -1,0 +1,75 @@
+"""Sets of rows, packed 64 to a word so that logic on a whole table takes microseconds, and texts for rows."""
+
+from collections.abc import Iterable, Sequence
+from functools import reduce
+from typing import Any, NamedTuple
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+Rows = NDArray[np.uint64]
+Flags = NDArray[np.bool_]
+Floats = NDArray[np.float64]
+Positions = NDArray[np.intp]
+
+
+class Truths(NamedTuple):
+    """Where a condition is true and where it is false. It is unknown elsewhere."""
+
+    true: Rows
+    false: Rows
+
+
+class Texts(NamedTuple):
+    """The row at `positions[i]` gets `texts[choices[i]]`."""
+
+    positions: Positions
+    texts: Sequence[str]
+    choices: Positions | int = 0
+
+
+def pack(flags: Flags) -> Rows:
+    packed = np.packbits(flags)
+    packed.resize(-(-len(packed) // 8) * 8, refcheck=False)
+    return packed.view(np.uint64)
+
+
+def unpack(rows: Rows, height: int) -> Flags:
+    return np.unpackbits(rows.view(np.uint8), count=height).view(np.bool_)
+
+
+def positions_of(rows: Rows, height: int) -> Positions:
+    return np.flatnonzero(unpack(rows, height))
+
+
+def union(sets: Iterable[Rows], like: Rows) -> Rows:
+    sets = list(sets)
+    return reduce(np.bitwise_or, sets) if sets else np.zeros_like(like)
+
+
+def include(sets: dict[Any, Rows], key: object, rows: Rows) -> None:
+    sets[key] = sets[key] | rows if key in sets else rows
+
+
+def distinct(frame: pl.DataFrame) -> tuple[Positions, Positions]:
+    """The first of each group of equal rows, and each row's group."""
+    own = np.arange(frame.height)
+    if pl.Object in frame.dtypes:
+        return own, own
+    keys = pl.DataFrame({str(i): column for i, column in enumerate(frame)})
+    first = keys.with_row_index().select(pl.first("index").over(keys.columns)).to_series().to_numpy()
+    leads = first == own
+    return np.flatnonzero(leads), (np.cumsum(leads) - 1)[first]
+
+
+def joined(parts: Iterable[Texts], separator: str, height: int) -> pl.Series:
+    """Each row's texts joined, or null if it has none. Rows that get the same text share it, so it is built once."""
+    built: list[str | None] = [None]
+    pointers = np.zeros(height, np.uint32)
+    for positions, texts, choices in parts:
+        pairs, inverse = np.unique(pointers[positions] * np.int64(len(texts)) + choices, return_inverse=True)
+        pointers[positions] = len(built) + inverse
+        starts, ends = (each.tolist() for each in np.divmod(pairs, len(texts)))
+        built += [f"{built[a]}{separator}{texts[b]}" if a else texts[b] for a, b in zip(starts, ends, strict=True)]
+    return pl.Series(built, dtype=pl.String).gather(pl.Series(pointers))

@@ -1,0 +1,64 @@
+"""Cases as commands get them: from `--set`, and as JSON."""
+
+import json
+from collections.abc import Collection, Iterable
+from typing import Any
+
+import click
+
+from rulegen.errors import DataError, OptionError, suggest
+from rulegen.model import Rulebase
+
+set_option = click.option(
+    "--set", "settings", multiple=True, metavar="NAME=VALUE", help="The value of an input. Repeat for more."
+)
+
+
+def split_pair(pair: str, names: Collection[str]) -> tuple[str, str | None]:
+    """`NAME=VALUE`, where either may hold an equals sign itself. The value is None if there is no sign to split at."""
+    if pair.strip() in names or "=" not in pair:
+        return pair.strip(), None
+    splits = [(pair[:at], pair[at + 1 :]) for at, letter in enumerate(pair) if letter == "="]
+    known = ((name, value) for typed, value in reversed(splits) for name in (typed, typed.strip()) if name in names)
+    return next(known, (splits[0][0].strip(), splits[0][1]))
+
+
+def parse_settings(settings: Iterable[str], rulebase: Rulebase) -> dict[str, object]:
+    """The case that `--set` options give. `NAME=` leaves an input missing."""
+    inputs, case = [each.name for each in rulebase.inputs], dict[str, object]()
+    for setting in settings:
+        name, value = split_pair(setting, inputs)
+        if value is None:
+            raise OptionError(f"--set {setting} gives no value. Write --set NAME=VALUE.")
+        if name in rulebase.uses:
+            raise OptionError(f"{name!r} is worked out by the rules, so it cannot be set. Set the inputs behind it.")
+        if name not in inputs:
+            raise OptionError(f"there is no input {name!r}. {suggest(name, inputs)}")
+        if name in case:
+            raise OptionError(f"{name!r} is set twice. Keep one of them.")
+        case[name] = value if value.strip() else None
+    return case
+
+
+def parse_json(data: bytes) -> Any:
+    try:
+        return json.loads(data, object_pairs_hook=_without_repeats)
+    except DataError:
+        raise
+    except (ValueError, RecursionError) as error:
+        raise DataError(f'this is not JSON ({error}). Write a case as {{"NAME": VALUE, …}}.') from error
+
+
+def as_case(parsed: object) -> dict[str, object]:
+    if not isinstance(parsed, dict):
+        raise DataError('a case must be a JSON object. Write it as {"NAME": VALUE, …}.')
+    return parsed
+
+
+def _without_repeats(pairs: list[tuple[str, object]]) -> dict[str, object]:
+    found: dict[str, object] = {}
+    for key, value in pairs:
+        if key in found:
+            raise DataError(f"{key!r} is given twice. Keep one of them.")
+        found[key] = value
+    return found

@@ -1,0 +1,170 @@
+"""`rulegen run`"""
+
+import json
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from rulegen.cli.cases import as_case, parse_json, parse_settings, set_option, split_pair
+from rulegen.cli.output import deliver, inert, output_options, say
+from rulegen.cli.reading import read_options
+from rulegen.engine import CaseEngine, Result
+from rulegen.engine.result import conclusion_shown
+from rulegen.errors import DataError, OptionError
+from rulegen.files import atomic_path, read_bytes, refuse_existing
+from rulegen.language import load
+from rulegen.model import Rulebase
+
+if TYPE_CHECKING:
+    from rulegen.explain.why import Explanation
+    from rulegen.tables import ReadOptions
+
+LONGEST_LINE = 16 << 20  # bytes
+
+
+@click.command()
+@click.argument("rules", type=click.Path(path_type=Path))
+@click.argument("data", required=False)
+@set_option
+@click.option("--explain", is_flag=True, help="Show how each conclusion follows from the case.")
+@click.option("--why-not", metavar="OUTPUT=VALUE", help="Show what stands in the way of a conclusion.")
+@click.option("--guess", is_flag=True, help="Also show the guess for an undecided case. It can reassure falsely.")
+@click.option("--json", "as_json", is_flag=True, help="Write JSON, or JSON Lines for a table.")
+@click.option("--rank", metavar="OUTPUT[=CLASS]", help="Sort a table by a number, or by the probability of a class.")
+@click.option("--prefix", default="", help="Put this before the name of each column that is added to a table.")
+@output_options("the results")
+@read_options
+def run(
+    rules: Path,
+    data: str | None,
+    settings: tuple[str, ...],
+    explain: bool,
+    why_not: str | None,
+    guess: bool,
+    as_json: bool,
+    rank: str | None,
+    prefix: str,
+    output: Path | None,
+    force: bool,
+    reading: "ReadOptions",
+) -> None:
+    """Run a rulebase on one case, a stream of cases or a table.
+
+    A case comes from --set, or from DATA as a .json file. Any other DATA is a table, with - for standard input.
+    With neither, each line of standard input is a case in JSON, and is answered at once.
+    """
+    refuse_existing(output, force)
+    rulebase = load(rules)
+    _say_approval(rulebase)
+    if data is not None and not _is_json(data):
+        _refuse("a table", {"--set": settings, "--explain": explain, "--why-not": why_not})
+        from rulegen.cli.run_table import run_table
+
+        run_table(rulebase, data, reading, output, form="jsonl" if as_json else None, prefix=prefix, rank=rank)
+        return
+    _refuse("single cases", {"--rank": rank, "--prefix": prefix})
+    if explain and why_not:
+        raise OptionError("--explain and --why-not ask different questions. Give one of them.")
+    reporter = Reporter(CaseEngine(rulebase), parse_settings(settings, rulebase), explain, why_not)
+    if data == "-" or (data is None and not settings):
+        _answer_each(reporter, _piped_cases(), output)
+    elif isinstance(parsed := parse_json(read_bytes(data)) if data else {}, list):
+        _answer_each(reporter, enumerate(parsed, 1), output)
+    else:
+        report = json.dumps(reporter.as_data(parsed), indent=2) if as_json else reporter.as_text(parsed, guess)
+        deliver(report + "\n", output)
+
+
+@dataclass(frozen=True)
+class Reporter:
+    """Runs cases, with `settings` in place of their own values, and says what was asked about them."""
+
+    engine: CaseEngine
+    settings: dict[str, object]
+    explain: bool
+    why_not: str | None
+
+    def as_data(self, case: object) -> dict[str, Any]:
+        result = self.engine.run(as_case(case) | self.settings)
+        explanation = self._explanation(result)
+        return result.to_dict() | ({"explanation": explanation.to_dict()} if explanation else {})
+
+    def as_text(self, case: object, with_guesses: bool) -> str:
+        result = self.engine.run(as_case(case) | self.settings)
+        lines = [str(self._explanation(result) or result)]
+        for name, outcome in result.items():
+            if with_guesses and not outcome.settled:
+                source = f", by {outcome.rule}" if outcome.rule else ""
+                lines.append(f"guess for {name}, which may be wrong: {conclusion_shown(outcome.guess)}{source}")
+        return inert("\n".join(lines))
+
+    def _explanation(self, result: Result) -> "Explanation | None":
+        if not (self.explain or self.why_not):
+            return None
+        from rulegen.explain import why
+
+        if self.why_not is None:
+            return why.explain(result)
+        output, value = split_pair(self.why_not, result)
+        if value is None:
+            raise OptionError(f"--why-not {self.why_not} names no conclusion. Write --why-not OUTPUT=VALUE.")
+        return why.why_not(result, output, value)
+
+
+def _is_json(data: str) -> bool:
+    if data != "-":
+        return data.lower().endswith(".json")
+    start: bytes = getattr(sys.stdin.buffer, "peek", bytes)(1)
+    return start.removeprefix(b"\xef\xbb\xbf").lstrip().startswith(b"{")
+
+
+def _refuse(subject: str, options: dict[str, object]) -> None:
+    if given := [name for name, value in options.items() if value]:
+        raise OptionError(f"{given[0]} does not apply to {subject}. Leave it out.")
+
+
+def _say_approval(rulebase: Rulebase) -> None:
+    if approval := rulebase.approval:
+        from rulegen.model.seals import is_approved
+
+        if is_approved(rulebase):
+            say(f"Approved by {approval.name} on {approval.date}.", err=True)
+        else:
+            void = f"The approval by {approval.name} on {approval.date} is void: the rules have changed since."
+            say(void, err=True, fg="yellow")
+
+
+def _piped_cases() -> Iterator[tuple[int, object]]:
+    """Each line that is not blank, with its number. A document that is laid out over lines counts as one."""
+    stream, number = sys.stdin.buffer, 0
+    while not stream.isatty() and (line := stream.readline(LONGEST_LINE)):
+        number += 1
+        if number == 1 and line.strip() == b"{":
+            line += stream.read(LONGEST_LINE)
+        if len(line) >= LONGEST_LINE:
+            raise DataError(f"line {number} is longer than {LONGEST_LINE >> 20} MB. Put each case on its own line.")
+        if line.strip():
+            yield number, line
+    if not number:
+        raise OptionError("there is no case to run. Give --set NAME=VALUE, a file, or JSON Lines on standard input.")
+
+
+def _answer_each(reporter: Reporter, cases: Iterable[tuple[int, object]], output: Path | None) -> None:
+    """A line of JSON for each case. One that cannot be read gets an error in its place, and the rest go on."""
+    failed = 0
+    with ExitStack() as stack:
+        sink = stack.enter_context(stack.enter_context(atomic_path(output)).open("wb")) if output else sys.stdout.buffer
+        for number, case in cases:
+            try:
+                report = reporter.as_data(parse_json(case) if isinstance(case, bytes) else case)
+            except DataError as error:
+                report, failed = {"error": f"case {number}: {error}"}, failed + 1
+            sink.write(json.dumps(report).encode() + b"\n")
+            sink.flush()
+    if failed:
+        raise DataError(f'{failed:,} of the cases could not be read. Each has an "error" in place of its result.')

@@ -1,0 +1,103 @@
+"""The part of `rulegen run` that takes a table, a batch at a time, and sums up how it went."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from pathlib import Path
+
+import polars as pl
+
+from rulegen.batch import Decisions, TableEngine
+from rulegen.batch.results import ranked, result_columns
+from rulegen.cli.cases import split_pair
+from rulegen.cli.output import progress, say
+from rulegen.model import Rulebase
+from rulegen.tables import ReadOptions, Table, read_batches, read_table, write_batches
+from rulegen.tables.guards import drifted_inputs
+
+SAMPLED = 2000  # rows of a full batch, for noticing drift
+MOST_LISTED = 8
+
+
+def run_table(
+    rulebase: Rulebase,
+    data: str,
+    reading: ReadOptions,
+    output: Path | None,
+    *,
+    form: str | None,
+    prefix: str,
+    rank: str | None,
+) -> None:
+    engine, summary = TableEngine(rulebase), Summary(rulebase)
+
+    def decided(show: Callable[[str], None]) -> Iterator[Table]:
+        for batch in [read_table(data, reading, rulebase)] if rank else read_batches(data, reading, rulebase):
+            decisions = engine.decide(batch.frame)
+            summary.add(batch, decisions)
+            show(f"Running the rules: {summary.rows:,} rows so far")
+            if rank:
+                columns, order = ranked(rulebase, decisions, *split_pair(rank, rulebase.rules_for))
+                whole = batch.with_columns(result_columns(decisions, batch.cells.columns, prefix, columns))
+                yield replace(whole, cells=whole.cells[order])
+            else:
+                yield batch.with_columns(result_columns(decisions, batch.cells.columns, prefix))
+
+    if output is None:  # a spinner would get in among the rows
+        write_batches(decided(lambda _: None), None, form)
+    else:
+        with progress("Reading the table") as show:
+            write_batches(decided(show), output, form)
+    for line in summary.lines():
+        say(line, err=True)
+    if rank and summary.undecided[split_pair(rank, rulebase.rules_for)[0]]:
+        say("Undecided rows have no rank and come first: any of them might belong at the top.", err=True)
+
+
+class Summary:
+    """Counts over all the batches, in memory that hardly grows with them."""
+
+    def __init__(self, rulebase: Rulebase) -> None:
+        self._rulebase, self.rows, self._troubled, self._stride = rulebase, 0, 0, 0
+        self.undecided, self._answered, self._problems = Counter[str](), Counter[str](), Counter[str]()
+        self._needs = {output: Counter[str]() for output in rulebase.rules_for}
+        self._examples: dict[str, str] = {}
+        self._notes: tuple[str, ...] = ()
+        self._samples: list[pl.DataFrame] = []
+
+    def add(self, batch: Table, decisions: Decisions) -> None:
+        for output, decision in decisions.items():
+            self._answered[output] += decision.answer.count()
+            self.undecided[output] += int((~decision.settled).sum())
+            self._needs[output].update(decision.needing())
+        for cause, (positions, texts, _) in decisions.problems_by_cause.items():
+            self._problems[cause] += len(positions)
+            self._examples.setdefault(cause, f"row {self.rows + positions[0] + 1:,}: {texts[0]}")
+        self._troubled += decisions.problems.count()
+        self.rows += batch.frame.height
+        self._notes = batch.notes or self._notes
+        self._stride = self._stride or 1 + batch.frame.height // SAMPLED
+        watched = [each.name for each in self._rulebase.inputs if each.usual and each.name in batch.frame.columns]
+        self._samples.append(batch.frame[:: self._stride].select(pl.selectors.by_name(watched)).rechunk())
+
+    def lines(self) -> Iterator[str]:
+        yield from self._notes
+        for output, needs in self._needs.items():
+            answered, undecided = self._answered[output], self.undecided[output]
+            share = f" ({answered * 1000 // self.rows / 10:g}%)" if self.rows else ""  # never rounded up to 100%
+            yield f"{output}: answered {answered:,} of {_rows(self.rows)}{share}"
+            if unconcluded := self.rows - answered - undecided:
+                yield f"  no rule applies to {_rows(unconcluded)}"
+            if undecided:
+                wanted = ", ".join(f"{name} ({count:,})" for name, count in needs.most_common(MOST_LISTED))
+                yield f"  cannot decide {_rows(undecided)}" + (f": needs {wanted}" if wanted else "")
+        if self._troubled:
+            yield f"Problems in {_rows(self._troubled)}:"
+        for cause, count in self._problems.most_common(MOST_LISTED):
+            yield f"  {self._examples[cause]}" + (f"; and {count - 1:,} more there" if count > 1 else "")
+        for name, reason in drifted_inputs(pl.concat(self._samples, how="vertical_relaxed"), self._rulebase).items():
+            yield f"Warning: {name} {reason}."
+
+
+def _rows(count: int) -> str:
+    return "1 row" if count == 1 else f"{count:,} rows"

@@ -1,0 +1,94 @@
+"""Both engines against the naive reference, on random chained rulebases."""
+
+import random
+from itertools import product
+
+import polars as pl
+import pytest
+from hypothesis import given, settings
+
+from rulegen.batch import TableEngine, columns
+from rulegen.engine import CaseEngine, index
+from rulegen.model import And
+from tests import reference, strategies
+
+PLAIN = {"dates", "gaps"}  # all that the index covers alone
+
+
+def check_cases(rulebase, cases):
+    engine = CaseEngine(rulebase)
+    for case in cases:
+        result = engine.run(case)
+        found = {
+            name: reference.Expected(frozenset(each.possible), each.answer, each.needs, each.guess, each.rule)
+            for name, each in result.items()
+        }
+        assert found == reference.run(rulebase, case)
+        reported = [each.name for each in rulebase.inputs if f"check {each.name}: " in str(result)]
+        assert reported == reference.invalid_inputs(rulebase, case)
+
+
+def check_table(rulebase, frame):
+    decisions, cases, engine = TableEngine(rulebase).decide(frame), frame.to_dicts(), CaseEngine(rulebase)
+    expected = [reference.run(rulebase, case) for case in cases]
+    for output, rules in rulebase.rules_for.items():
+        found, wanted = decisions[output], [each[output] for each in expected]
+        assert found.answer.to_list() == [each.answer for each in wanted]
+        assert found.guess.to_list() == [each.guess for each in wanted]
+        assert found.rule.to_list() == [each.rule for each in wanted]
+        assert [rules[at].id if at >= 0 else None for at in found.rule_index] == [each.rule for each in wanted]
+        assert found.settled.tolist() == [each.settled for each in wanted]
+        assert found.needs.to_list() == [",".join(each.needs) or None for each in wanted]
+    assert decisions.problems.to_list() == ["; ".join(engine.run(case).problems) or None for case in cases]
+    conditions = rulebase.rules[0].conditions
+    held = [reference.World(rulebase, case, guessing=True).truth(And(conditions)) is True for case in cases]
+    assert decisions.holds(conditions).tolist() == held
+
+
+@pytest.mark.parametrize("features", [strategies.FEATURES, PLAIN], ids=["whole language", "plain"])
+def test_one_case(features):
+    settings(max_examples=200)(
+        given(strategies.rulebases_with_cases(12, features))(lambda drawn: check_cases(*drawn))
+    )()
+
+
+@settings(max_examples=200)
+@given(strategies.rulebases_with_cases(20, typed=True))
+def test_table(drawn):
+    check_table(drawn[0], strategies.as_frame(*drawn))
+
+
+@pytest.mark.parametrize("dtype", [pl.Object, pl.String], ids=str)
+@settings(max_examples=40)
+@given(strategies.rulebases_with_cases(20))
+def test_table_of_untyped_cells(dtype, drawn):
+    rulebase, cases = drawn
+    cells = {each.name: [case.get(each.name) for case in cases] for each in rulebase.inputs}
+    if dtype == pl.String:
+        cells = {name: [None if v is None or v != v else str(v) for v in column] for name, column in cells.items()}
+    check_table(rulebase, pl.DataFrame([pl.Series(name, column, dtype) for name, column in cells.items()]))
+
+
+@pytest.mark.parametrize("seed", range(25))
+def test_the_ways_of_handling_very_many_thresholds(seed, monkeypatch):
+    monkeypatch.setattr(index, "MOST_BITS", 200)
+    monkeypatch.setattr(columns, "FEW_THRESHOLDS", 1)
+    draw = random.Random(seed)
+    rulebase = strategies.random_rulebase(draw, PLAIN, most_rules=12)
+    cases = [strategies.random_case(draw, rulebase, typed=True) for _ in range(20)]
+    check_cases(rulebase, cases)
+    check_table(rulebase, strategies.as_frame(rulebase, cases))
+
+
+@settings(max_examples=150)
+@given(strategies.rulebases_with_cases(4, strategies.FEATURES - {"is missing"}, missing=0.25, awkward=0.1))
+def test_no_way_of_filling_in_missing_values_changes_an_answer(drawn):
+    rulebase, cases = drawn
+    engine = CaseEngine(rulebase)
+    for case in cases:
+        answers = {name: each.answer for name, each in engine.run(case).items() if each.settled}
+        blank = [each for each in rulebase.inputs if reference.read(each, case.get(each.name))[0] != "valid"]
+        if answers and len(blank) <= 3:
+            for values in product(*map(strategies.valid_values, blank)):
+                filled = engine.run(case | {each.name: value for each, value in zip(blank, values, strict=True)})
+                assert {name: filled[name].answer for name in answers} == answers
