@@ -20,7 +20,7 @@ OPTIONS = (
         multiple=True,
         metavar="MARKER",
         callback=lambda _context, _option, markers: markers or None,
-        help="A cell that means missing, in place of NA, N/A, NaN, NULL and ?. Repeat for more; '' for blanks only.",
+        help="A cell that means missing, in place of NA, NULL, ? and the like. Repeat for more; '' for blanks only.",
     ),
     click.option(
         "--type",
@@ -33,6 +33,10 @@ OPTIONS = (
     click.option("--sheet", metavar="NAME", help="The sheet of a workbook, by name or number."),
     click.option("--table", metavar="NAME", help="The table to read, where DATA is a database."),
     click.option("--query", metavar="SQL", help="The query to read, where DATA is a database."),
+    click.option(
+        "--header", type=click.IntRange(1), metavar="ROW", help="The row of column names, if it is not found."
+    ),
+    click.option("--encoding", metavar="NAME", help="The encoding, if not UTF-8, UTF-16 or Windows-1252."),
     click.option("--decimal", type=click.Choice(["point", "comma"]), help="The decimal mark, if a file leaves doubt."),
     click.option("--dates", type=click.Choice(["dmy", "mdy"]), help="Day or month first, if a file leaves doubt."),
 )

@@ -1,20 +1,145 @@
 """Data frames of every kind, to polars and back."""
 
+import datetime
+import decimal
+import json
+from collections.abc import Sequence
 from typing import Any
 
 import polars as pl
 
+from rulegen.errors import DataError
+from rulegen.model.text import number_text
+from rulegen.tables.layout import refuse_repeats
+from rulegen.tables.limits import check_width
+
+NATIVE_TYPES = (bool, int, float, str, decimal.Decimal, datetime.date, datetime.datetime)
+
+
+def _is_pandas(frame: object) -> bool:
+    return hasattr(frame, "iloc") and hasattr(frame, "columns")
+
 
 def as_polars(frame: Any) -> pl.DataFrame:
-    return frame if isinstance(frame, pl.DataFrame) else pl.DataFrame(frame)
+    if isinstance(frame, pl.DataFrame):
+        return frame
+    if isinstance(frame, pl.LazyFrame):
+        return frame.collect()
+    if _is_pandas(frame):
+        check_width(frame.shape[1])
+        refuse_repeats([str(name) for name in frame.columns])
+        return pl.DataFrame([_from_pandas(str(name), column) for name, column in frame.items()])
+    if hasattr(frame, "__arrow_c_stream__"):
+        refuse_repeats(getattr(frame, "column_names", ()))
+        return pl.DataFrame(frame)
+    raise DataError(f"a {type(frame).__name__} is not a table. Give a path, or a polars, pandas or Arrow table.")
+
+
+def _from_pandas(name: str, column: Any) -> pl.Series:
+    """Column by column, which copes with mixed objects and needs no pyarrow."""
+    if column.dtype.name == "category":
+        levels = as_text(plain(_from_pandas(name, column.cat.categories.to_series())))
+        codes = pl.Series(column.cat.codes.to_numpy()).cast(pl.Int64).replace(-1, None)
+        values = levels.gather(codes)
+        return values.cast(pl.Enum(levels.unique(maintain_order=True))) if column.cat.ordered else values
+    if type(column.dtype).__module__.startswith("numpy") and column.dtype.kind in "biufMm":
+        if column.dtype.kind in "Mm":
+            column = column.dt.as_unit("us")
+        return pl.Series(name, column.to_numpy())
+    if hasattr(column.array, "__arrow_c_stream__") or getattr(column.dtype, "storage", None) == "pyarrow":
+        return pl.Series(name, column)
+    return column_of(name, column.astype(object).where(column.notna(), None).tolist())
+
+
+def column_of(name: str, values: Sequence[Any]) -> pl.Series:
+    """Python values as a column: typed where they agree, else kept as the objects that they are."""
+    types = set(map(type, values)) - {type(None)}
+    if types == {int, float}:
+        return pl.Series(name, values, pl.Float64, strict=False)
+    if len(types) <= 1 and all(each in NATIVE_TYPES for each in types):
+        try:
+            return pl.Series(name, values, dtype=None if types else pl.String)
+        except (TypeError, OverflowError, RuntimeError, pl.exceptions.PolarsError):  # such as a decimal NaN
+            pass
+    values = [value.item() if type(value).__module__ == "numpy" and not value.ndim else value for value in values]
+    return pl.Series(name, values, pl.Object)
+
+
+def plain(column: pl.Series) -> pl.Series:
+    """The column as Int64, Float64 with no NaN, Date or String."""
+    dtype = column.dtype
+    if dtype in (pl.Int64, pl.String, pl.Date):
+        return column
+    if dtype.is_float():
+        column = column.cast(pl.Float64)
+        return column.fill_nan(None) if column.is_nan().any() else column
+    if dtype.is_integer():
+        narrowed = column.cast(pl.Int64, strict=False)
+        return narrowed if narrowed.count() == column.count() else column.cast(pl.Float64)
+    if dtype.is_decimal():
+        return column.cast(pl.String).cast(pl.Float64)  # rounded as the same digits in a file would be
+    if dtype == pl.Datetime:
+        return column.dt.date()
+    if dtype == pl.Duration:
+        return column.dt.total_microseconds() / 86_400e6  # in days, as dates are
+    return _unboxed(column) if dtype == pl.Object else as_text(column)
+
+
+def _unboxed(column: pl.Series) -> pl.Series:
+    values = column.to_list()
+    filled = [value for value in values if value is not None]
+    if all(isinstance(value, int | float | decimal.Decimal) and not isinstance(value, bool) for value in filled):
+        return plain(pl.Series(column.name, [value if value is None else float(value) for value in values], pl.Float64))
+    if all(isinstance(value, datetime.date) for value in filled):
+        days = [value and datetime.date(value.year, value.month, value.day) for value in values]
+        return pl.Series(column.name, days, pl.Date)
+    return as_text(column)
+
+
+def as_text(column: pl.Series) -> pl.Series:
+    if column.dtype.is_float():
+        return column.cast(pl.String).str.strip_suffix(".0")
+    if column.dtype.is_nested() or column.dtype in (pl.Object, pl.Binary, pl.Duration):
+        return pl.Series(column.name, [*map(_text, column.to_list())], pl.String)
+    return column.cast(pl.String)
+
+
+def _text(value: object) -> str | None:
+    if value is None or value != value:
+        return None
+    if isinstance(value, bool | list | dict):
+        return json.dumps(value, ensure_ascii=False, default=str)
+    if isinstance(value, float):
+        return number_text(value)
+    return value.hex() if isinstance(value, bytes | memoryview) else str(value)
+
+
+def stacked(frames: Sequence[pl.DataFrame]) -> pl.DataFrame:
+    """Batches as one frame. A database or JSON may give a column another type in each, or leave it out."""
+    if all(frame.schema == frames[0].schema for frame in frames) and pl.Object not in frames[0].dtypes:
+        return pl.concat(frames)
+    columns = []
+    for name in frames[-1].columns:
+        parts = [frame[name].to_list() if name in frame.columns else [None] * frame.height for frame in frames]
+        columns.append(column_of(name, [value for part in parts for value in part]))
+    return pl.DataFrame(columns)
+
+
+def orders_of(frame: pl.DataFrame) -> dict[str, tuple[str, ...]]:
+    return {name: tuple(dtype.categories) for name, dtype in frame.schema.items() if isinstance(dtype, pl.Enum)}
 
 
 def with_columns(original: Any, added: pl.DataFrame) -> Any:
     """The same kind of frame as `original`, which is left untouched, with more columns."""
-    if isinstance(original, pl.DataFrame):
-        return original.hstack(added)
-    if hasattr(original, "iloc"):
-        return original.assign(**{column.name: column.to_numpy() for column in added})
-    for column in added:
-        original = original.append_column(column.name, column.to_arrow())
-    return original
+    if isinstance(original, pl.LazyFrame):
+        return original.with_columns(added.get_columns())
+    if _is_pandas(original):
+        extended = original.copy(deep=False)
+        for column in added:
+            extended[column.name] = column.to_numpy()
+        return extended
+    if hasattr(original, "append_column"):
+        for column in added:
+            original = original.append_column(column.name, column.to_arrow())
+        return original
+    return as_polars(original).hstack(added)

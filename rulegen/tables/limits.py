@@ -1,5 +1,7 @@
 """Limits, all well above real use, past which input is refused before it can exhaust time or memory."""
 
+import polars as pl
+
 from rulegen.errors import DataError
 
 MAX_COLUMNS = 20_000
@@ -10,6 +12,11 @@ MAX_WORKBOOK_BYTES = 1_000_000_000  # unpacked
 MAX_WORKBOOK_CELLS = 50_000_000
 MAX_CATEGORIES = 100_000
 MAX_CLASSES = 1_000
+
+LONG_CELL = (
+    f"the limit is {MAX_CELL_CHARACTERS:,} characters in a cell, and this table has more. "
+    "Shorten the cell, or look for a quotation mark that is never closed."
+)
 
 
 def check_limit(count: int, limit: int, what: str, remedy: str) -> None:
@@ -23,3 +30,10 @@ def check_width(columns: int) -> None:
 
 def check_classes(classes: int) -> None:
     check_limit(classes, MAX_CLASSES, "classes", "Check that the target is the outcome, or group its values.")
+
+
+def check_cell_size(frame: pl.DataFrame) -> None:
+    text = frame.select(pl.selectors.string())
+    for column, size in zip(text, text.select(pl.all().str.len_bytes().max()).iter_columns(), strict=True):
+        if (size.item() or 0) > MAX_CELL_CHARACTERS and (column.str.len_chars() > MAX_CELL_CHARACTERS).any():
+            raise DataError(f"in column {column.name!r}, {LONG_CELL}")

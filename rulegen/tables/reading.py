@@ -1,37 +1,133 @@
 """One way in for every source of a table."""
 
 import os
-from collections.abc import Iterator
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from pathlib import Path
 
 import polars as pl
 
-from rulegen.files import read_bytes
+from rulegen.errors import DataError, FileError, OptionError
 from rulegen.model import Rulebase
-from rulegen.tables.frames import as_polars
-from rulegen.tables.table import USUAL_MISSING, ReadOptions, Table
+from rulegen.tables import statistical
+from rulegen.tables.columns import Typing
+from rulegen.tables.delimited import read_delimited
+from rulegen.tables.frames import as_polars, orders_of, stacked
+from rulegen.tables.layout import without_blank_rows, without_total
+from rulegen.tables.limits import MAX_CELLS, check_cell_size, check_limit, check_width
+from rulegen.tables.records import read_json, read_parquet
+from rulegen.tables.table import ReadOptions, Table
 
 DEFAULTS = ReadOptions()
+FORMS = {
+    **dict.fromkeys([".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"], "workbook"),
+    **dict.fromkeys([".jsonl", ".ndjson", ".json"], "json"),
+    **dict.fromkeys([".parquet", ".pq"], "parquet"),
+    **dict.fromkeys([".db", ".sqlite", ".sqlite3"], "database"),
+    **dict.fromkeys(statistical.READERS, "statistical"),
+}
+OPTION_FORMS = {"sheet": "workbook", "table": "database", "query": "database"}
+URL = re.compile(r"[A-Za-z][\w+:]+://")
+PASSWORD = re.compile(r"(?<=\w\w:)(?!//).*(?=@)|(?<=password=)[^&;]*|(?<=pwd=)[^&;]*", re.IGNORECASE)
 
 
 def read_table(source: object, options: ReadOptions = DEFAULTS, rulebase: Rulebase | None = None) -> Table:
-    missing = options.missing if options.missing is not None else rulebase.missing if rulebase else None
-    if not isinstance(source, str | os.PathLike):
-        cells = frame = as_polars(source)
-    elif str(source).endswith(".parquet"):
-        cells = frame = pl.read_parquet(read_bytes(source))
-    else:
-        data, markers = read_bytes(source), list(USUAL_MISSING if missing is None else missing)
-        declared = (*rulebase.inputs, *rulebase.outputs) if rulebase else ()
-        cells = pl.read_csv(data, infer_schema=False)
-        text = {each.name: pl.String for each in declared if each.kind == "category" and each.name in cells}
-        frame = pl.read_csv(data, null_values=markers, infer_schema_length=None, schema_overrides=text)
-    frame = frame.with_columns(
-        pl.selectors.float().cast(pl.Float64).fill_nan(None),
-        pl.selectors.integer().cast(pl.Int64),
-        (~pl.selectors.numeric() & ~pl.selectors.date()).cast(pl.String),
-    )
-    return Table(frame, cells, missing=None if missing is None else tuple(missing))
+    """Read a path, "-" for standard input, a database URL, or a polars, pandas or Arrow table.
+
+    A rulebase's types and markers govern the reading. A declared column with cells that do not fit its type comes
+    back as text, with those cells as they were typed, so that the engine reports them row by row.
+    """
+    form = _form(source, options)
+    table = _joined(_untyped(source, form, options, rulebase))
+    if form in ("text", "workbook"):
+        table = without_total(table)
+    return _typing(form, options, rulebase).apply(table)
 
 
 def read_batches(source: object, options: ReadOptions = DEFAULTS, rulebase: Rulebase | None = None) -> Iterator[Table]:
-    yield read_table(source, options, rulebase)
+    """The same in one or more batches of bounded size. With a rulebase, only the columns that it declares are typed."""
+    form = _form(source, options)
+    typing = _typing(form, options, rulebase)
+    for batch in _untyped(source, form, options, rulebase):
+        yield typing.apply(
+            without_total(batch) if form in ("text", "workbook") else batch, only_declared=bool(rulebase)
+        )
+
+
+def source_name(source: object) -> str:
+    """What to call a source in a message or a report: never with its password."""
+    return PASSWORD.sub("***", os.fspath(source)) if isinstance(source, str | os.PathLike) else "the table"
+
+
+def _form(source: object, options: ReadOptions) -> str:
+    if not isinstance(source, str | os.PathLike):
+        form = "frame"
+    elif URL.match(os.fspath(source)):
+        form = "database"
+    else:
+        form = FORMS.get(Path(os.fspath(source).lower().removesuffix(".gz")).suffix, "text")
+        if source != "-" and not os.path.exists(source):  # noqa: PTH110  (it takes any name without raising)
+            raise FileError(f"cannot read {source_name(source)}: no such file. Check the name and the folder.")
+    for option, needed in OPTION_FORMS.items():
+        if getattr(options, option) is not None and form != needed:
+            raise OptionError(f"--{option} is for a {needed}, and {source_name(source)} is not one. Leave it out.")
+    return form
+
+
+def _typing(form: str, options: ReadOptions, rulebase: Rulebase | None) -> Typing:
+    return Typing(options, rulebase, loose=form not in ("frame", "parquet", "statistical"), literal=form == "frame")
+
+
+def _untyped(source: object, form: str, options: ReadOptions, rulebase: Rulebase | None) -> Iterator[Table]:
+    inputs = {declared.name for declared in rulebase.inputs} if rulebase else set()
+    try:
+        for batch in _batches(source, form, options, rulebase):
+            check_width(batch.frame.width)
+            check_cell_size(batch.frame)
+            if form in ("text", "workbook"):
+                # Where a table holds nothing but inputs, a blank row is a case of which nothing is known.
+                batch = without_blank_rows(batch, keep_inner=inputs >= set(batch.frame.columns))
+            yield batch
+    except OSError as error:
+        raise FileError(f"cannot read {source_name(source)}: {error.strerror or error}. Check the file.") from error
+
+
+def _batches(source: object, form: str, options: ReadOptions, rulebase: Rulebase | None) -> Iterable[Table]:
+    if not isinstance(source, str | os.PathLike):
+        cells = as_polars(source)
+        return [Table(cells, cells, orders=orders_of(cells))]
+    name = os.fspath(source)
+    if form == "database":
+        from rulegen.tables.databases import read_database
+
+        return read_database(name if URL.match(name) else Path(name), options)
+    if form == "workbook":
+        from rulegen.tables.workbooks import read_workbook
+
+        return read_workbook(Path(name), options)
+    if form == "statistical":
+        return statistical.read_statistical(Path(name), options, rulebase)
+    if form == "parquet":
+        return read_parquet(Path(name))
+    return (read_json if form == "json" else read_delimited)(Path(name), options)
+
+
+def _joined(batches: Iterable[Table]) -> Table:
+    parts, size = [], 0
+    for batch in batches:
+        parts.append(batch)
+        size += batch.frame.height * batch.frame.width
+        check_limit(size, MAX_CELLS, "cells at once", "Use a sample of the rows.")
+    if not parts:
+        raise DataError("the table is empty. It needs a record for each case.")
+    if len(parts) == 1:
+        return parts[0]
+    numbers = [part.row_numbers for part in parts if part.row_numbers is not None]
+    return replace(
+        parts[0],
+        frame=stacked([part.frame for part in parts]),
+        cells=stacked([part.cells for part in parts]),
+        notes=tuple(dict.fromkeys(note for part in parts for note in part.notes)),
+        row_numbers=pl.concat(numbers) if numbers else None,
+    )

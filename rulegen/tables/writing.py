@@ -1,12 +1,25 @@
-"""Writing results."""
+"""Writing results as CSV, Excel, Parquet or JSON Lines, a batch at a time."""
 
+import gzip
+import io
 import sys
-from collections.abc import Iterable
+import tempfile
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any, BinaryIO, cast
 
 import polars as pl
 
+from rulegen.errors import DataError, OptionError
 from rulegen.files import StrPath, atomic_path
-from rulegen.tables.table import Table
+from rulegen.tables.frames import as_text
+from rulegen.tables.table import Dialect, Table
+
+FORMS = {".tsv": "tsv", ".tab": "tsv", ".xlsx": "xlsx", ".parquet": "parquet", ".pq": "parquet"}
+FORMS |= {".jsonl": "jsonl", ".ndjson": "jsonl", ".json": "json", ".csv": "csv", ".txt": "text", "": "text"}
+# A sign followed by a word, as in "+ve", calls nothing.
+FORMULA = r"^(\s*(?:[=@].|[-+](?:[^(|!]*[\pL\d]\s*\(|[^|!]*[|!])))"
 
 
 def write_table(frame: pl.DataFrame, path: StrPath | None, form: str | None = None) -> None:
@@ -14,10 +27,97 @@ def write_table(frame: pl.DataFrame, path: StrPath | None, form: str | None = No
 
 
 def write_batches(batches: Iterable[Table], path: StrPath | None, form: str | None = None) -> None:
-    frame = pl.concat(batch.cells for batch in batches)
-    write = frame.write_ndjson if form == "jsonl" else frame.write_csv
-    if path is None:
-        write(sys.stdout.buffer)
+    """Write the batches' cells to a file, atomically, or else to standard output. `form` overrides the suffix."""
+    name = "" if path is None else Path(path).name.lower()
+    form = form or FORMS.get(Path(name.removesuffix(".gz")).suffix)
+    if form is None:
+        raise OptionError(f"cannot tell what kind of file {path} is. End it in .csv, .tsv, .xlsx, .parquet or .jsonl.")
+    batches = _alike(batches)
+    with ExitStack() as files:
+        stream = sys.stdout.buffer
+        if path is not None:
+            stream = files.enter_context(files.enter_context(atomic_path(path)).open("wb"))
+        if name.endswith(".gz"):
+            stream = cast("BinaryIO", files.enter_context(gzip.GzipFile("", "wb", 6, stream, mtime=0)))
+        if form == "xlsx":
+            from rulegen.tables.excel import write_excel
+
+            write_excel(batches, stream)
+        elif form == "parquet":
+            _write_parquet(batches, stream)
+        else:
+            stream.writelines(
+                _json(batches, form) if form.startswith("json") else _delimited(batches, form, bool(path))
+            )
+        stream.flush()
+
+
+def _alike(batches: Iterable[Table]) -> Iterator[Table]:
+    """A key may first appear far down a JSON file, when the header has been written."""
+    names = None
+    for batch in batches:
+        if batch.cells.columns != (names := names or batch.cells.columns):
+            late = next(name for name in batch.cells.columns if name not in names)
+            raise DataError(f"{late!r} appears only far down the table. Give it in the first record, as null.")
+        yield batch
+
+
+def _flat(cells: pl.DataFrame, *dtypes: Any) -> pl.DataFrame:
+    """The cells with the columns of types that a format lacks as text."""
+    return pl.DataFrame([as_text(column) if column.dtype in (pl.Object, *dtypes) else column for column in cells])
+
+
+def _delimited(batches: Iterable[Table], form: str, to_file: bool) -> Iterator[bytes]:
+    """In the source's dialect, so that the spreadsheet that saved it can open the result."""
+    first = None
+    for batch in batches:
+        is_first, first = first is None, first or batch
+        dialect = first.dialect or Dialect()
+        separator = {"tsv": "\t", "csv": ";" if dialect.separator == ";" else ","}.get(form, dialect.separator)
+        cells = _flat(batch.cells, pl.List, pl.Array, pl.Struct, pl.Binary, pl.Duration, pl.Enum, pl.Categorical)
+        buffer = io.BytesIO()
+        _defused(cells, batch).write_csv(
+            buffer,
+            separator=separator,
+            decimal_comma=dialect.decimal_comma,
+            include_header=is_first,
+            include_bom=is_first and to_file and dialect.byte_order_mark,
+        )
+        yield buffer.getvalue()
+
+
+def _defused(cells: pl.DataFrame, batch: Table) -> pl.DataFrame:
+    """Text that a spreadsheet would run gets an apostrophe, unless it came from such a file and only passes through."""
+    columns = []
+    for column in cells:
+        if batch.dialect is None or column.name in batch.added:
+            if column.dtype == pl.String and column.str.contains(FORMULA).any():
+                column = column.str.replace(FORMULA, "'$1")
+            if pl.Series([column.name]).str.contains(FORMULA).item():
+                column = column.alias(f"'{column.name}")
+        columns.append(column)
+    return pl.DataFrame(columns)
+
+
+def _json(batches: Iterable[Table], form: str) -> Iterator[bytes]:
+    lines = (_flat(batch.cells, pl.Binary).write_ndjson().encode() for batch in batches)
+    if form == "jsonl":
+        yield from lines
         return
-    with atomic_path(path) as scratch:
-        write(scratch)
+    yield b"["
+    for place, block in enumerate(filter(None, lines)):
+        yield (b",\n" if place else b"\n") + block.rstrip().replace(b"\n", b",\n")
+    yield b"\n]\n"
+
+
+def _write_parquet(batches: Iterable[Table], stream: BinaryIO) -> None:
+    """The batches wait on disk, since a later one may widen a column's type."""
+    with tempfile.TemporaryDirectory() as folder:
+        try:
+            parts = []
+            for place, batch in enumerate(batches):
+                _flat(batch.cells).write_parquet(part := Path(folder, str(place)), compression="lz4")
+                parts.append(pl.scan_parquet(part, glob=False))
+            pl.concat(parts, how="vertical_relaxed").sink_parquet(stream)
+        except pl.exceptions.PolarsError as error:  # as polars reports a full disk
+            raise OSError(str(error).splitlines()[0]) from error

@@ -1,0 +1,66 @@
+"""Settling what a cell such as 1,234 or 01/02/2024 means, from the options or from the rest of its table."""
+
+import datetime
+from collections.abc import Mapping
+
+import polars as pl
+
+from rulegen.errors import DataError
+from rulegen.tables.spelling import Readings, conventions_shown, date_readings, number_readings
+from rulegen.tables.table import ReadOptions, cited
+
+SAMPLE_CELLS = 20_000
+
+
+class Conventions:
+    """What one table has shown so far. It lasts from batch to batch."""
+
+    def __init__(self, options: ReadOptions) -> None:
+        self._stated = {options.decimal, options.dates}
+        self._by_column: dict[str, set[str]] = {}
+        self._in_table: set[str] = set()
+        self._unsurveyed: pl.DataFrame | None = None
+        self.separator: str | None = None
+
+    def meet(self, frame: pl.DataFrame, separator: str | None) -> None:
+        self._unsurveyed, self.separator = frame, separator
+
+    def in_table(self) -> set[str]:
+        """Few tables leave any doubt, so the other columns are looked at only on demand."""
+        if (frame := self._unsurveyed) is not None:
+            self._unsurveyed = None
+            sample = frame.gather_every(frame.height * frame.width // SAMPLE_CELLS + 1)
+            for column in sample.select(pl.selectors.string()):
+                cells = column.filter(column.str.contains(r"\d[-.,/]\d")).str.strip_chars().unique()
+                self._in_table |= conventions_shown(number_readings(cell) or date_readings(cell) for cell in cells)
+        return self._in_table
+
+    def has_decimal_comma(self) -> bool:
+        if self.separator == ",":
+            return False
+        marks = (self._stated & {"point", "comma"}) or self.in_table()
+        return "point" not in marks and ("comma" in marks or self.separator == ";")
+
+    def settle(self, name: str, cells: Mapping[str, Readings]) -> dict[str, float | datetime.date]:
+        """The value of each cell that has one."""
+        shown = self._by_column.setdefault(name, set())
+        shown |= conventions_shown(cells.values())
+        return {
+            cell: readings[self._choose(name, cell, readings)] if len(readings) > 1 else next(iter(readings.values()))
+            for cell, readings in cells.items()
+            if readings
+        }
+
+    def _choose(self, name: str, cell: str, readings: Readings) -> str:
+        candidates = readings.keys() & self._stated or readings.keys() & self._by_column[name]
+        if not candidates:
+            candidates = readings.keys() & self.in_table()
+            if "." in cell and (self.separator == "," or (self.separator != ";" and not candidates)):
+                return "point"
+        if len(candidates) == 1:
+            return candidates.pop()
+        first, second = (
+            f"{value:g}" if isinstance(value, float) else f"{value:%d %B %Y}" for value in readings.values()
+        )
+        remedy = " or ".join(f"--{'dates' if 'dmy' in readings else 'decimal'} {convention}" for convention in readings)
+        raise DataError(f"{cited(cell)} in column {name!r} could be {first} or {second}. Add {remedy}.")

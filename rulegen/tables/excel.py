@@ -1,0 +1,80 @@
+"""Writing a workbook. Text is always stored as text, so no cell can become a formula."""
+
+import datetime
+import io
+import math
+import re
+import tempfile
+from collections.abc import Iterable, Sequence
+from decimal import Decimal
+from functools import cache
+from typing import Any, BinaryIO
+
+import xlsxwriter
+
+from rulegen.errors import DataError
+from rulegen.tables.table import Dialect, Table
+
+FORMATS = {
+    datetime.date: "yyyy-mm-dd",
+    datetime.datetime: "yyyy-mm-dd hh:mm:ss",
+    datetime.time: "hh:mm:ss",
+    datetime.timedelta: "[h]:mm:ss",
+}
+NUMERAL = r"(?=.{{1,15}}$)(?!-0$)-?(?:0|[1-9][0-9]*)(?:{}([0-9]+))?"  # that a spreadsheet can show exactly as typed
+TOO_LARGE = "Excel holds at most 1,048,575 rows, 16,384 columns and 32,767 characters in a cell. Write CSV or Parquet."
+
+
+def write_excel(batches: Iterable[Table], stream: BinaryIO) -> None:
+    packed, sheet = io.BytesIO(), None
+    with tempfile.TemporaryDirectory() as folder:
+        try:
+            settings = {"constant_memory": True, "remove_timezone": True, "tmpdir": folder}
+            with xlsxwriter.Workbook(packed, settings) as book:
+                for batch in batches:
+                    sheet = sheet or _Sheet(book, batch.cells.columns, batch.dialect)
+                    sheet.add(batch.cells.rows())
+        except xlsxwriter.exceptions.FileCreateError as error:
+            raise OSError(*error.args[0].args) from error
+    stream.write(packed.getbuffer())
+
+
+class _Sheet:
+    def __init__(self, book: Any, names: Sequence[str], dialect: Dialect | None) -> None:
+        self._sheet, self._row = book.add_worksheet(), 1
+        self._format = cache(lambda pattern: book.add_format({"num_format": pattern}))
+        # A text file has no types, so its plain numbers become numbers.
+        self._numeral = dialect and re.compile(NUMERAL.format("," if dialect.decimal_comma else r"\."))
+        self._sheet.freeze_panes(1, 0)
+        bold = book.add_format({"bold": True})
+        for place, name in enumerate(names):
+            self._sheet.set_column(place, place, min(max(len(name) + 2, 11), 40))
+            if self._sheet.write_string(0, place, name, bold):
+                raise DataError(TOO_LARGE)
+
+    def add(self, rows: Sequence[Sequence[object]]) -> None:
+        for row in rows:
+            if any(self._write(place, cell) for place, cell in enumerate(row) if cell is not None):
+                raise DataError(TOO_LARGE)
+            self._row += 1
+
+    def _write(self, place: int, cell: Any) -> Any:
+        """Gives the library's error code, if any."""
+        sheet, row = self._sheet, self._row
+        if isinstance(cell, str) and self._numeral and (match := self._numeral.fullmatch(cell)):
+            shown = self._format("0." + "0" * len(match[1])) if cell.endswith("0") and match[1] else None
+            return sheet.write_number(row, place, float(cell.replace(",", ".")), shown)
+        if isinstance(cell, bool):
+            return sheet.write_boolean(row, place, cell)
+        if (
+            isinstance(cell, int | float | Decimal)
+            and math.isfinite(cell)
+            and (type(cell) is float or abs(cell) < 1e15)
+        ):
+            return sheet.write_number(row, place, cell)
+        if type(cell) in FORMATS and getattr(cell, "year", 1901) > 1900:
+            return sheet.write_datetime(row, place, cell, self._format(FORMATS[type(cell)]))
+        text = str(cell)
+        if text.startswith("<r>") and text.endswith("</r>"):  # which the library would take for its own markup
+            return sheet.write_rich_string(row, place, text[0], text[1:-1], text[-1])
+        return sheet.write_string(row, place, text)

@@ -1,0 +1,61 @@
+"""Parquet and JSON, which name their own columns."""
+
+import json
+from collections.abc import Iterator
+from pathlib import Path
+
+import polars as pl
+
+from rulegen.errors import DataError, FileError
+from rulegen.tables.frames import column_of, orders_of
+from rulegen.tables.limits import check_width
+from rulegen.tables.table import ReadOptions, Table
+from rulegen.tables.text import TextFile
+
+BATCH_CELLS = 4_000_000
+
+
+def read_parquet(path: Path) -> Iterator[Table]:
+    try:
+        scan = pl.scan_parquet(path.resolve(), glob=False)
+        check_width(width := len(scan.collect_schema()))
+        size, rows = BATCH_CELLS // max(width, 1), scan.select(pl.len()).collect().item()
+        for start in range(0, max(rows, 1), size):
+            cells = scan.slice(start, size).collect()
+            yield Table(cells, cells, orders=orders_of(cells))
+    except (pl.exceptions.PolarsError, OSError) as error:
+        raise FileError(f"cannot read {path} as Parquet: {str(error).splitlines()[0]}. Export it again.") from error
+
+
+def read_json(path: Path, options: ReadOptions) -> Iterator[Table]:
+    """One object a line, or else one array of objects. A key that a record lacks is a missing value."""
+    names: dict[str, None] = {}
+    for records in _records(TextFile(path, options.encoding).rows(quoted=False), path):
+        for record in records:
+            if not isinstance(record, dict):
+                raise DataError(f"{path} holds something other than records. Give each case as a JSON object.")
+            if not record.keys() <= names.keys():
+                names |= dict.fromkeys(record)
+                check_width(len(names))
+        cells = pl.DataFrame([column_of(name, [record.get(name) for record in records]) for name in names])
+        yield Table(cells, cells)
+
+
+def _records(blocks: Iterator[bytes], path: Path) -> Iterator[list[object]]:
+    lines_read, line = 0, 0
+    try:
+        for block in blocks:
+            if not lines_read and block.lstrip().startswith(b"["):
+                yield json.loads(b"".join([block, *blocks]))
+                return
+            records = []
+            for line, text in enumerate(block.splitlines(), lines_read):  # noqa: B007
+                if text.strip():
+                    records.append(json.loads(text.decode()))
+            lines_read = line + 1
+            yield records
+    except (ValueError, RecursionError) as error:
+        where = line + getattr(error, "lineno", 1)
+        raise DataError(
+            f"line {where} of {path} is not valid JSON. Give each case as an object on one line."
+        ) from error
