@@ -3,7 +3,9 @@
 import datetime
 import math
 import re
-from typing import Any
+from collections import Counter
+from collections.abc import Callable
+from typing import Any, TypeVar
 
 from lark import Tree
 
@@ -16,6 +18,7 @@ DATE = re.compile("[0-9]{4}-[0-9]{2}-[0-9]{2}")
 ESCAPE = re.compile(r"\\(u[0-9a-fA-F]{4}|U[0-9a-fA-F]{8}|.)")
 ESCAPED = {"n": "\n", "r": "\r", "t": "\t", "\\": "\\", '"': '"', "`": "`"}
 
+T = TypeVar("T")
 Fields = dict[str, list[Any]]
 
 
@@ -27,6 +30,21 @@ def fields_of(parts: list[Tree[Any]]) -> Fields:
             raise Mistake(part, f"'{part.data}' is given twice", "Keep one.")
         fields[part.data] = part.children
     return fields
+
+
+def optional(fields: Fields, label: str, read: Callable[[Syntax], T]) -> T | None:
+    return read(fields[label][0]) if label in fields else None
+
+
+def text_at(fields: Fields, label: str) -> str:
+    return text_of(fields[label][0])
+
+
+def refuse_repeats(words: list[Syntax]) -> None:
+    counts = Counter(map(text_of, words))
+    for word in reversed(words):
+        if counts[text_of(word)] > 1:
+            raise Mistake(word, f"{shown(text_of(word))} is listed twice", "Keep one.")
 
 
 def is_a(node: Syntax, *kinds: str) -> bool:

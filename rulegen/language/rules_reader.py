@@ -19,7 +19,7 @@ NEXT_STATEMENT = re.compile(rf"(?im)^[^\S\n]*+(?:(?:{'|'.join(OPENERS)})\b|@)")
 # Large rulebases consist of rules like this, whose parts are found far faster without the parser.
 _TEST = rf"{PATTERNS['WORD']} (?:[<>!]?=|[<>]) -?[\w.]++"
 PLAIN_RULE = re.compile(
-    rf"\s*+(rule ({PATTERNS['WORD']}): if ({_TEST}(?: and {_TEST}){{,99}}+) then ({_TEST}))"
+    rf"\s*+(rule ({PATTERNS['WORD']}): if ({_TEST}(?: and {_TEST}){{,99}}) then ({_TEST}))"
     r"(?=\s*+(?:rule |otherwise |@|\Z))"
 )
 

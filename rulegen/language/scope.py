@@ -251,29 +251,3 @@ class Scope:
         while isinstance(node, Tree) and node.data == "group":
             node = node.children[0]
         return node
-
-
-class History(Scope):
-    """For conditions that a rule once had. A name that is not declared has the type of what it is compared with."""
-
-    def __init__(self, scope: Scope) -> None:
-        super().__init__(scope.source)
-        self.declared, self.kinds, self.broken = scope.declared, scope.kinds, scope.broken
-        self._assumed: Kind = "number"
-
-    def name(self, node: Syntax, role: type[Input | Output] | None = None) -> str:
-        if is_a(node, "WORD", "NAME") and text_of(node) not in self.declared:
-            return text_of(node)
-        return super().name(node, role)
-
-    def kind(self, name: str) -> Kind:
-        return self.kinds.get(name, self._assumed)
-
-    def category(self, name: str, node: Syntax) -> str:
-        return text_of(node)
-
-    def test(self, tree: Tree[Any], parts: list[Any], depth: int) -> Condition:
-        matches = tree.data in ("in", "not_in") or (tree.data == "compare" and parts[1].text in ("=", "!="))
-        textual = matches and is_a(parts[-1], "WORD", "STRING") and is_a(parts[0], "WORD", "NAME")
-        self._assumed = "date" if is_a(parts[-1], "date") else "category" if textual else "number"
-        return super().test(tree, parts, depth)

@@ -6,13 +6,14 @@ from typing import Any, NoReturn
 
 import yaml
 
-from rulegen.language.limits import MAX_ALIASED, MAX_YAML_DEPTH
+from rulegen.language.limits import MAX_ALIASED, MAX_WORDS, MAX_YAML_DEPTH
 from rulegen.language.source import Source, Word
 
 LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 PLAIN_TAGS = (None, "!", "tag:yaml.org,2002:str", "tag:yaml.org,2002:seq", "tag:yaml.org,2002:map")
 COMMENT = re.compile("#[^\n\x85\u2028\u2029]*")
 BEFORE_SCALAR = re.compile(r"(?:[&!]\S*+\s*+|#.*+\s*+)*+(?:[|>].*)?")  # an anchor, a tag or a block's header
+INDENTED_ITEM = re.compile(r"\n *(- )")
 SYNTAX_HELP = (
     "Indent with spaces, and put text in 'single quotes' if it begins with a sign such as ` or \", or holds ': '."
 )
@@ -84,6 +85,8 @@ class Composer:
         if self._has_comments:
             header = BEFORE_SCALAR.match(text, start, end)
             self._note_comments(header.end() if header else start, end)
+        if not event.style and (item := INDENTED_ITEM.search(text, start, end)) and text.endswith("- ", 0, start):
+            self._refuse(item.start(1), "YAML would join this item to the one above", "Line up the dashes.")
         if event.style in ("|", ">"):  # a block takes in the blank lines below it
             end = start + len(text[start:end].rstrip())
         word = Word("SCALAR", value, max(start, text.find(value, start, end)))
@@ -96,7 +99,9 @@ class Composer:
         items = []
         while not isinstance(inner := self._next(), yaml.CollectionEndEvent):
             items.append(self._node(inner, depth + 1))
-            self.source.count_words(1)
+            if len(items) > MAX_WORDS:
+                self._refuse(start, f"this has more than {MAX_WORDS:,} items", "Is it a rulebase?")
+        self.source.count_words(len(items))
         kind = "list" if isinstance(event, yaml.SequenceStartEvent) else "mapping"
         end = inner.end_mark.index if event.flow_style or not items else items[-1].end  # type: ignore[union-attr]
         return Node(kind, Word("SCALAR", "", start), items, end)

@@ -120,6 +120,7 @@ def test_a_mistake_in_a_statement(statements, words):
         ("rules:\n- id: r\n  if:\n  - §`age` > 1\n  then: risk = low", "single quotes"),
         ("rules:\n- id: r\n  if:\n  - §>\n    age > 1 # old\n    and age < 9\n  then: risk = low", "comment"),
         ("examples:\n- {title: a, given: {age: 1, §age: 2}, expect: {risk: low}}", "twice"),
+        ("rules:\n- id: r\n  if:\n  - age > 1\n    §- dose > 2\n  then: risk = low", "Line up"),
         ("lets:\n- {name: a, value: §*b}", "alias"),
         ("title: §!!python/object/apply:os.getcwd []", "tags"),
         ("§---\ntitle: a", "second YAML document"),
@@ -201,6 +202,7 @@ PAST_A_LIMIT = {
     "lines": (lambda: "\n" * (MAX_LINES + 1), "lines"),
     "yaml nesting": (lambda: "- " * 100_000, "nested"),
     "yaml brackets": (lambda: "title: " + "[" * 100_000, "nest"),
+    "yaml list": (lambda: "missing: [" + "a, " * (MAX_WORDS + 1), "items"),
     "yaml aliases": (alias_bomb, "aliases"),
 }
 
