@@ -4,16 +4,40 @@ from pathlib import Path
 
 import click
 
+import rulegen.export as formats
 from rulegen.cli.output import deliver, output_options
-from rulegen.files import refuse_existing
-from rulegen.language import dumps, load
+from rulegen.errors import OptionError
+from rulegen.files import atomic_path, refuse_existing
+from rulegen.language import load
 
 
 @click.command()
 @click.argument("rules", type=click.Path(path_type=Path))
-@click.option("--to", type=click.Choice(["rules", "yaml"]), required=True, help="The format to write.")
+@click.option("--to", type=click.Choice(formats.FORMATS, False), required=True, help="The format to write.")
+@click.option("--dialect", type=click.Choice(formats.DIALECTS, False), help="For sql: the database.")
+@click.option("--table", metavar="NAME", help="For sql: the table that the query reads.  [default: cases]")
+@click.option("--keep", metavar="COLUMN", multiple=True, help="For sql: also return this column, such as an id.")
 @output_options("the export")
-def export(rules: Path, to: str, output: Path | None, force: bool) -> None:
-    """Write RULES in another format."""
+def export(
+    rules: Path,
+    to: str,
+    dialect: str | None,
+    table: str | None,
+    keep: tuple[str, ...],
+    output: Path | None,
+    force: bool,
+) -> None:
+    """Write RULES in another format.
+
+    sql, python, clips, pmml and dmn run elsewhere, and give the same answer, guess and rule as rulegen does.
+    markdown and xlsx are decision tables to read.
+    """
     refuse_existing(output, force)
-    deliver(dumps(load(rules), to), output)
+    written = formats.export(load(rules), to, dialect=dialect, table=table, keep=keep)
+    if isinstance(written, str):
+        deliver(written, output)
+    elif output is None:
+        raise OptionError("a workbook cannot be shown as text. Name a file for it, as in: -o rules.xlsx")
+    else:
+        with atomic_path(output) as scratch:
+            scratch.write_bytes(written)

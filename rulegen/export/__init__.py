@@ -1,0 +1,36 @@
+"""A rulebase in other formats. Those that run give the engine's answer, guess and rule, or are refused."""
+
+from collections.abc import Sequence
+from importlib import import_module
+
+from rulegen.errors import OptionError, suggest
+from rulegen.model import Rulebase
+
+FORMATS = ("rules", "yaml", "sql", "python", "clips", "pmml", "dmn", "markdown", "xlsx")
+DIALECTS = ("sqlite", "duckdb", "postgresql", "sqlserver", "spark")
+
+
+def export(
+    rulebase: Rulebase, to: str, *, dialect: str | None = None, table: str | None = None, keep: Sequence[str] = ()
+) -> str | bytes:
+    """The file's text, or its bytes for `xlsx`.
+
+    SQL needs a `dialect`. Its query reads `table` ("cases" unless told), and also returns the columns in `keep`.
+    """
+    if to not in FORMATS:
+        raise OptionError(f"{to!r} is not a format. {suggest(to, FORMATS)}")
+    if to == "sql":
+        from rulegen.export.sql import to_sql
+
+        if dialect not in DIALECTS:
+            raise OptionError(f"SQL differs between databases, so name a dialect. {suggest(dialect or '', DIALECTS)}")
+        return to_sql(rulebase, dialect, table or "cases", [keep] if isinstance(keep, str) else keep)
+    if dialect or table or keep:
+        raise OptionError(f"a dialect, a table and columns to keep apply only to sql, not to {to}. Leave them out.")
+    if to in ("rules", "yaml"):
+        from rulegen.language import dumps
+
+        return dumps(rulebase, "yaml" if to == "yaml" else "rules")
+    module = import_module(f"rulegen.export.{'sheets' if to in ('markdown', 'xlsx') else to}")
+    written: str | bytes = getattr(module, f"to_{to}")(rulebase)
+    return written

@@ -1,0 +1,90 @@
+"""A CLIPS program in which each step is a fact, and each rule of the rulebase a defrule."""
+
+from collections.abc import Iterator
+from itertools import count, groupby
+from typing import ClassVar
+
+from rulegen.errors import ExportError
+from rulegen.export.builder import Names
+from rulegen.export.lowering import described, lower
+from rulegen.export.printing import Printer, heading, refuse_text, template
+from rulegen.export.steps import TRUE, Cell, Program, Ref, Step, Term, sources
+from rulegen.model import Rulebase
+from rulegen.model.text import quoted
+
+SALIENCES = 10_000  # below zero
+FUNCTIONS = {
+    "+": "plus", "-": "minus", "*": "times", "/": "over",
+    "=": "equals", "!=": "differs", "<": "below", "<=": "at-most", ">": "above", ">=": "at-least",
+    "in": "one-of", "not in": "none-of", "numeric": "numberp",
+    **{name: name for name in ("and", "or", "missing", "known", "absent", "finite", "nonzero", "day", "text", "fold")},
+    "number": "as-number",
+}  # fmt: skip
+
+
+class Clips(Printer):
+    """A missing value is the symbol nil, which the functions of the template allow for."""
+
+    forms = {"nothing": "nil", "date": '(day "{1}")'} | {key: f"({name} {{all}})" for key, name in FUNCTIONS.items()}
+    separators: ClassVar = {}
+    comma = " "
+    is_infix = False
+
+    def __init__(self, program: Program) -> None:
+        names = Names(["id"])
+        self.slots = {each.name: names.fresh(each.name) for each in program.inputs}
+        self.saliences = count(-1, -1)  # below all other steps, so a rule never fires while one above it is waiting
+
+    def ref(self, name: str) -> str:
+        return f"?{name}" if name[0].isascii() else f"?v-{name}"
+
+    def cell(self, name: str) -> str:
+        return f"?cell-{self.slots[name]}"
+
+    def text(self, text: str) -> str:
+        return '"' + text.replace("\\", "\\\\").replace('"', '\\"') + '"'
+
+    def number(self, number: float) -> str:
+        return repr(float(number) + 0.0)
+
+    def rules(self, step: Step) -> Iterator[str]:
+        def concluding(value: Term) -> str:
+            return f"(assert ({step.name} ?id {self(value)}))"
+
+        if not step.is_rules:
+            actions = [f"(if {self(test)} then {concluding(value)} (return))" for test, value in step.branches]
+            yield self.rule(step.name, self.patterns(*step.terms), [*actions, concluding(step.default)])
+            return
+        for at, (test, value) in enumerate([*step.branches, (TRUE, step.default)], 1):
+            salience = f"(declare (salience {next(self.saliences)}))"
+            conditions = [
+                *self.patterns(test),
+                *[f"(test {self(test)})"] * (test != TRUE),
+                f"(not ({step.name} ?id ?))",
+            ]
+            yield self.rule(f"{step.name}-{at}", [salience, *conditions], [concluding(value)])
+
+    def patterns(self, *terms: Term) -> list[str]:
+        read = sources(*terms)
+        slots = "".join(f" ({self.slots[each.name]} {self(each)})" for each in read if isinstance(each, Cell))
+        steps = [f"({each.name} ?id {self(each)})" for each in read if isinstance(each, Ref)]
+        return [f"(case (id ?id){slots})"] * (bool(slots) or not steps) + steps
+
+    def rule(self, name: str, conditions: list[str], actions: list[str]) -> str:
+        return "\n  ".join([f"(defrule {name}", *conditions, "=>", *actions]) + ")"
+
+
+def to_clips(rulebase: Rulebase) -> str:
+    refuse_text(rulebase, r"[\x00\x08\r]", "CLIPS cannot read a NUL, a backspace or a carriage return")
+    if len(rulebase.rules) + len(rulebase.outputs) > SALIENCES:
+        raise ExportError(f"CLIPS has no salience left for {described(rulebase.rules[-1])}. Export fewer rules.")
+    program = lower(rulebase)
+    write = Clips(program)
+    rules = [rule for step in program.steps for rule in write.rules(step)]
+    for at, (output, group) in enumerate(groupby(program.results, lambda result: result.output), 1):
+        terms = {result.field: result.term for result in group}
+        slots = " ".join(f"({field} {write(term)})" for field, term in terms.items())
+        action = f"(assert (conclusion (id ?id) (output {write.text(output)}) {slots}))"
+        rules.append(write.rule(f"conclusion-{at}", write.patterns(*terms.values()), [action]))
+    slots = "".join(f"\n  (slot {slot}){f'  ; {quoted(name)}' * (slot != name)}" for name, slot in write.slots.items())
+    return template("clips.txt").format(heading=heading(rulebase, mark="; "), slots=slots, rules="\n\n".join(rules))

@@ -1,0 +1,143 @@
+"""DMN 1.3, with a decision for each step. An output's rules are a decision table with the hit policy FIRST."""
+
+import re
+from collections import Counter
+from decimal import Decimal
+from itertools import groupby
+from xml.etree.ElementTree import Element, SubElement, indent, tostring
+
+from rulegen.export.builder import Names
+from rulegen.export.lowering import lower
+from rulegen.export.printing import INFIX, NOT_IN_XML, Printer, heading, refuse_text
+from rulegen.export.steps import TRUE, Call, Cell, Fixed, Program, Ref, Step, Term, all_of, parts_of, sources
+from rulegen.model import Rulebase
+from rulegen.model.text import number_text, quoted
+
+NAMESPACE = "https://www.omg.org/spec/DMN/20191111/MODEL/"
+TYPES = {"number": "number", "text": "string"}
+RESERVED = (  # FEEL's keywords, and the functions that the forms use
+    "and between else every external false for function if in instance null of or return satisfies some then true "
+    "not number string date time duration list range context matches replace substring"
+)
+UNARY = {
+    **{sign: f"{sign} {{all}}" for sign in ("<", "<=", ">", ">=")},
+    **dict.fromkeys(["=", "in"], "{all}"),
+    **dict.fromkeys(["!=", "not in"], "not(null, {all})"),
+}
+TRIMMED = r'replace(string({0}), "^[\\s\u00a0]+|[\\s\u00a0]+$", "")'
+NUMERAL = r'"^[+-]?(\\d+\\.?\\d*|\\.\\d+)([eE][+-]?\\d+)?$"'
+DAY = r'"^\\d{{4}}-\\d\\d-\\d\\d([ T]\\d.*)?$"'
+
+
+class Feel(Printer):
+    """FEEL has no NaN or infinity, and gives null for a division by zero. Its null equals null."""
+
+    forms = INFIX | {
+        "nothing": "null",
+        "date": "{0} /* {1} */",
+        "=": "({0} != null and {0} = {1})",
+        "!=": "({0} != null and {1} != null and {0} != {1})",
+        "in": "list contains([{rest}], {0})",
+        "not in": "({0} != null and not(list contains([{rest}], {0})))",
+        **dict.fromkeys(["missing", "absent"], "{0} = null"),
+        "known": "{0} != null",
+        "finite": "({0})",
+        "nonzero": "{0}",
+        "numeric": "{0} instance of number",
+        "number": f"(if {{0}} instance of number then {{0}} else if matches({TRIMMED}, {NUMERAL}) "
+        f"then number({TRIMMED}, null, null) else null)",
+        "day": f'(if matches({TRIMMED}, {DAY}) then (date(substring({TRIMMED}, 1, 10)) - date("1970-01-01")) '
+        '/ duration("P1D") + 719163 else null)',
+        "text": "(if {0} = null then null else string({0}))",
+        "fold": f"(if {{0}} = null then null else lower case({TRIMMED}))",
+    }
+
+    def __init__(self, program: Program, outputs: list[str]) -> None:
+        names = Names([*RESERVED.split(), *(step.name for step in program.steps)])
+        self.variables = {name: names.fresh(name) for name in [*(each.name for each in program.inputs), *outputs]}
+
+    def cell(self, name: str) -> str:
+        return self.variables[name]
+
+    def text(self, text: str) -> str:
+        return '"' + re.sub(r'["\\\x00-\x1f\x7f-\x9f\u2028\u2029]', lambda match: quoted(match[0])[1:-1], text) + '"'
+
+    def number(self, number: float) -> str:
+        return f"{Decimal(number_text(number)):f}"
+
+    def cells(self, condition: Term) -> dict[tuple[str, int], str]:
+        """A row of a table: tests of one step against constants by their column, and all else under `true`."""
+        cells, rest, seen = {}, [], Counter[str]()
+        for part in parts_of(condition, "and"):
+            match part:
+                case Call(sign, (Ref(name), *others)) if sign in UNARY and all(isinstance(x, Fixed) for x in others):
+                    seen[name] += 1
+                    cells[name, seen[name]] = UNARY[sign].format(all=", ".join(map(self, others)))
+                case _:
+                    rest.append(part)
+        return cells | ({("true", 1): self.truth(all_of(rest))} if rest else {})
+
+    def truth(self, condition: Term) -> str:
+        return f"({self(condition)}) = true"
+
+
+def to_dmn(rulebase: Rulebase) -> str:
+    refuse_text(rulebase, NOT_IN_XML, "XML cannot hold a control character")
+    program = lower(rulebase)
+    write = Feel(program, [output.name for output in rulebase.outputs])
+    root = Element(
+        "definitions", xmlns=NAMESPACE, id="rulegen-model", name="rulebase", namespace="urn:rulegen:rulebase"
+    )
+    more = (
+        "Each output is a decision. FEEL calculates in decimal, so the last digits of a sum or a quotient can differ."
+    )
+    SubElement(root, "description").text = heading(rulebase, more)
+    for each in program.inputs:
+        _element(root, "inputData", write.cell(each.name), "Any").set("label", each.name)
+    for step in program.steps:
+        _logic(_decision(root, write, step.name, TYPES[step.kind], step.terms), write, step)
+    for output, group in groupby(program.results, lambda result: result.output):
+        terms = {result.field: result.term for result in group}
+        decision = _decision(root, write, write.cell(output), "Any", list(terms.values()))
+        decision.set("label", output)
+        _text(decision, "literalExpression", "{" + ", ".join(f"{key}: {write(terms[key])}" for key in terms) + "}")
+    indent(root)
+    return f'<?xml version="1.0" encoding="UTF-8"?>\n{tostring(root, "unicode")}\n'
+
+
+def _element(root: Element, tag: str, name: str, kind: str) -> Element:
+    element = SubElement(root, tag, id=name, name=name)
+    SubElement(element, "variable", name=name, typeRef=kind)
+    return element
+
+
+def _decision(root: Element, write: Feel, name: str, kind: str, terms: list[Term]) -> Element:
+    decision = _element(root, "decision", name, kind)
+    for source in sources(*terms):
+        tag = "requiredInput" if isinstance(source, Cell) else "requiredDecision"
+        SubElement(SubElement(decision, "informationRequirement"), tag, href=f"#{write(source)}")
+    return decision
+
+
+def _logic(decision: Element, write: Feel, step: Step) -> None:
+    if len(step.branches) <= 1 and not step.is_rules:
+        choice = "".join(f"if {write(condition)} then {write(value)} else " for condition, value in step.branches)
+        _text(decision, "literalExpression", choice + write(step.default))
+        return
+    # A column for each input reads best, but would make the long tables that only work out the answer much larger.
+    spread = step.is_rules or len(sources(*step.terms)) <= 2
+    rows = [write.cells(test) if spread else {("true", 1): write.truth(test)} for test, _ in step.branches]
+    columns = dict.fromkeys(column for row in rows for column in row)
+    table = SubElement(decision, "decisionTable", hitPolicy="FIRST")
+    for expression, _ in columns:
+        _text(SubElement(table, "input"), "inputExpression", expression)
+    SubElement(table, "output")
+    for row, (_, value) in zip([*rows, {}], [*step.branches, (TRUE, step.default)], strict=True):
+        rule = SubElement(table, "rule")
+        for column in columns:
+            _text(rule, "inputEntry", row.get(column, "-"))
+        _text(rule, "outputEntry", write(value))
+
+
+def _text(parent: Element, tag: str, text: str) -> None:
+    SubElement(SubElement(parent, tag), "text").text = text

@@ -1,0 +1,116 @@
+"""PMML 4.4, with a derived field for each step and an output field for each result.
+
+PMML's own rule set passes over a rule that a missing value leaves unknown, so it could give only the guess.
+"""
+
+import re
+from collections.abc import Iterator, Mapping
+from typing import ClassVar
+from xml.sax.saxutils import escape, quoteattr
+
+from rulegen.errors import ExportError
+from rulegen.export.lowering import lower
+from rulegen.export.printing import NOT_IN_XML, Printer, heading, refuse_text, template
+from rulegen.export.steps import Program, Step
+from rulegen.model import Rulebase
+from rulegen.model.text import quoted
+
+MOST_BRANCHES = 50  # each nests inside the one before
+TYPES = {
+    "number": 'optype="continuous" dataType="double"',
+    "date": 'optype="continuous" dataType="dateDaysSince[1970]"',
+    "category": 'optype="categorical" dataType="string"',
+    "text": 'optype="categorical" dataType="string"',
+}
+COMPARISONS = {
+    "=": "equal", "!=": "notEqual", "<": "lessThan", "<=": "lessOrEqual", ">": "greaterThan", ">=": "greaterOrEqual",
+    "in": "isIn", "not in": "isNotIn",
+}  # fmt: skip
+
+
+def _apply(function: str, *parts: str, more: str = "") -> str:
+    return f'<Apply function="{function}"{more}>{"".join(parts)}</Apply>'
+
+
+def _test(sign: str, *parts: str) -> str:
+    return _apply(COMPARISONS[sign], *parts, more=' mapMissingTo="false"')
+
+
+def _constant(text: str, kind: str = "double") -> str:
+    return f'<Constant dataType="{kind}">{text}</Constant>'
+
+
+FINITE = _apply("if", _test("<=", _apply("abs", "{0}"), _constant("1.7976931348623157e308")), "{0}")
+
+
+class Pmml(Printer):
+    """The consumer has converted each cell to its field's type already."""
+
+    forms: Mapping[str, str] = {
+        **{sign: _apply(sign, "{all}") for sign in ("+", "-", "*", "/", "and", "or")},
+        **{sign: _test(sign, "{all}") for sign in COMPARISONS},
+        **dict.fromkeys(["missing", "absent"], _apply("isMissing", "{0}")),
+        **dict.fromkeys(["number", "finite"], FINITE),
+        "known": _apply("isNotMissing", "{0}"),
+        "nonzero": _apply("if", _test("!=", "{0}", _constant("0")), "{0}"),
+        "day": _apply("+", "{0}", _constant("719163")),
+        "fold": _apply("lowercase", _apply("trimBlanks", "{0}")),
+        "numeric": _constant("false", "boolean"),
+        "nothing": '<Constant missing="true"/>',
+        "date": "{0}",
+        "text": "{0}",
+    }
+    separators: ClassVar = {}
+    comma = ""
+    is_infix = False
+
+    def ref(self, name: str) -> str:
+        return self.cell(_field(name))
+
+    def cell(self, name: str) -> str:
+        return f"<FieldRef field={quoteattr(name)}/>"
+
+    def text(self, text: str) -> str:
+        """PMML4S keeps only what follows a constant's last entity, so each entity is a constant of its own."""
+        pieces = [_constant(escape(each, {"\r": "&#13;"}), "string") for each in re.split(r"([&<>\r])", text) if each]
+        return pieces[0] if len(pieces) == 1 else _apply("concat", *pieces)
+
+    def number(self, number: float) -> str:
+        return _constant(super().number(number))
+
+    def lines(self, step: Step) -> Iterator[str]:
+        yield f"<DerivedField name={quoteattr(_field(step.name))} {TYPES[step.kind]}>"
+        yield from (f'  <Apply function="if">{self(test)}{self(value)}' for test, value in step.branches)
+        yield f"  {self(step.default)}{'</Apply>' * len(step.branches)}"
+        yield "</DerivedField>"
+
+
+def to_pmml(rulebase: Rulebase) -> str:
+    refuse_text(rulebase, NOT_IN_XML, "XML cannot hold a control character")
+    refuse_text(rulebase, r"\A\s*\Z", "PMML takes a blank text for a missing one")
+    program, write = lower(rulebase, MOST_BRANCHES), Pmml()
+    _refuse_clashes(program)
+    inputs = {quoteattr(each.name): TYPES[each.kind] for each in program.inputs or rulebase.inputs}
+    parts = {
+        "data": [f"<DataField name={name} {kind}/>" for name, kind in inputs.items()],
+        "steps": [line for step in program.steps for line in write.lines(step)],
+        "schema": [f'  <MiningField name={name} invalidValueTreatment="asIs"/>' for name in inputs],
+        "results": [
+            f'  <OutputField name={quoteattr(each.column)} {TYPES[each.kind]} feature="transformedValue">'
+            f"{write(each.term)}</OutputField>"
+            for each in program.results
+        ],
+    }
+    indented = {key: "".join(f"\n    {line}" for line in lines) for key, lines in parts.items()}
+    return template("pmml.xml").format(heading=escape(heading(rulebase)), **indented)
+
+
+def _field(step: str) -> str:
+    return f"step({step})"
+
+
+def _refuse_clashes(program: Program) -> None:
+    made = {result.column for result in program.results} | {_field(step.name) for step in program.steps}
+    for each in program.inputs:
+        if each.name in made:
+            raise ExportError(f"the input {quoted(each.name)} has the name of a field that PMML needs. Rename it.")

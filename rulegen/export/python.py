@@ -1,0 +1,57 @@
+"""One Python file that needs only the standard library."""
+
+from collections.abc import Iterator
+from itertools import groupby
+
+from rulegen.export.lowering import lower
+from rulegen.export.printing import INFIX, Printer, heading, template
+from rulegen.export.steps import Step
+from rulegen.model import Rulebase
+
+MOST_BRANCHES = 500  # the compiler recurses for each `elif`
+
+
+class Python(Printer):
+    """A missing value is NaN, which already fails every comparison but `!=`."""
+
+    forms = INFIX | {
+        "nothing": "MISSING",
+        "date": "day({1!r})",
+        "=": "{0} == {1}",
+        "!=": "differs({0}, {1})",
+        "in": "{0} in {{{rest}}}",
+        "not in": "(known({0}) and {0} not in {{{rest}}})",
+        "missing": "not known({0})",
+        "absent": "not known({0})",
+        "numeric": "not isinstance({0}, str)",
+        "nonzero": "({0} or MISSING)",
+        **{name: name + "({0})" for name in ("known", "number", "day", "text", "fold", "finite")},
+    }
+
+    def cell(self, name: str) -> str:
+        return f"case.get({name!r})"
+
+    def text(self, text: str) -> str:
+        return repr(text)
+
+    def number(self, number: float) -> str:
+        return repr(number)
+
+    def lines(self, step: Step) -> Iterator[str]:
+        if len(step.branches) <= 1:
+            choice = "".join(f"{self(value)} if {self(condition)} else " for condition, value in step.branches)
+            yield f"{step.name} = {choice}{self(step.default)}"
+            return
+        for at, (condition, value) in enumerate(step.branches):
+            yield from (f"{'elif' if at else 'if'} {self(condition)}:", f"    {step.name} = {self(value)}")
+        yield from ("else:", f"    {step.name} = {self(step.default)}", "")
+
+
+def to_python(rulebase: Rulebase) -> str:
+    program, write = lower(rulebase, MOST_BRANCHES), Python()
+    lines = [line for step in program.steps for line in write.lines(step)]
+    lines.append("return {")
+    for output, results in groupby(program.results, lambda result: result.output):
+        lines.append(f"    {output!r}: result({', '.join(write(result.term) for result in results)}),")
+    body = "\n".join(f"    {line}".rstrip() for line in [*lines, "}"])
+    return template("python.txt").format(heading=heading(rulebase, mark="# "), body=body)

@@ -1,0 +1,128 @@
+"""What every executable format prints: named steps in two-valued logic.
+
+A value is a number, a text or missing. Arithmetic on a missing value is missing, and a comparison with one does not
+hold. There is no `not`, so a consumer whose comparisons give null instead of false needs no care.
+"""
+
+from __future__ import annotations
+
+import datetime
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import Literal
+
+from rulegen.model import Input
+
+StepKind = Literal["number", "text"]
+FIELDS = ("answer", "guess", "rule")
+
+
+@dataclass(frozen=True, slots=True)
+class Fixed:
+    """A constant. None is missing, and an int is a flag or a position that never enters arithmetic."""
+
+    value: float | str | datetime.date | None
+
+
+@dataclass(frozen=True, slots=True)
+class Cell:
+    """An input as the case gives it, before any check."""
+
+    name: str
+
+
+@dataclass(frozen=True, slots=True)
+class Ref:
+    """The value of an earlier step."""
+
+    name: str
+
+
+@dataclass(frozen=True, slots=True)
+class Call:
+    """An operation. Besides arithmetic, comparisons, `in`, `not in`, `and` and `or`, these exist:
+
+    - on a cell: `number` and `day` (missing unless valid), `text`, `absent` (null or NaN), `numeric` (of such a type);
+    - on a value: `missing`, `known`, `fold` (trimmed, in lower case), `finite` and `nonzero` (itself if so).
+    """
+
+    operation: str
+    parts: tuple[Term, ...]
+
+
+Term = Fixed | Cell | Ref | Call
+Branch = tuple[Term, Term]
+TRUE, FALSE, MISSING = Call("and", ()), Call("or", ()), Fixed(None)
+
+
+@dataclass(frozen=True, slots=True)
+class Step:
+    """The value of the first branch whose condition holds, or else the default."""
+
+    name: str
+    kind: StepKind
+    branches: tuple[Branch, ...]
+    default: Term
+    is_rules: bool = False  # its branches are an output's rules, and its values their ids
+
+    @property
+    def terms(self) -> list[Term]:
+        return [*(term for branch in self.branches for term in branch), self.default]
+
+
+@dataclass(frozen=True, slots=True)
+class Result:
+    output: str
+    field: str
+    kind: StepKind
+    term: Term
+
+    @property
+    def column(self) -> str:
+        return f"{self.output}_{self.field}"
+
+
+@dataclass(frozen=True, slots=True)
+class Program:
+    inputs: tuple[Input, ...]  # only those that are read
+    steps: tuple[Step, ...]  # each after those that it reads
+    results: tuple[Result, ...]
+
+
+def call(operation: str, *parts: Term) -> Call:
+    return Call(operation, parts)
+
+
+def all_of(conditions: Iterable[Term]) -> Term:
+    return _joined("and", conditions, FALSE)
+
+
+def any_of(conditions: Iterable[Term]) -> Term:
+    return _joined("or", conditions, TRUE)
+
+
+def _joined(operation: str, conditions: Iterable[Term], decisive: Term) -> Term:
+    parts = tuple(dict.fromkeys(part for condition in conditions for part in parts_of(condition, operation)))
+    return decisive if decisive in parts else parts[0] if len(parts) == 1 else Call(operation, parts)
+
+
+def parts_of(condition: Term, operation: str) -> tuple[Term, ...]:
+    """What an `and` or an `or` joins. Any other condition is its own only part."""
+    return condition.parts if isinstance(condition, Call) and condition.operation == operation else (condition,)
+
+
+def depth(term: Term) -> int:
+    return 1 + max(map(depth, term.parts), default=0) if isinstance(term, Call) else 0
+
+
+def sources(*terms: Term) -> list[Cell | Ref]:
+    """The cells and steps that the terms read, once each, in reading order."""
+    return list(dict.fromkeys(_sources(terms)))
+
+
+def _sources(terms: Iterable[Term]) -> Iterator[Cell | Ref]:
+    for term in terms:
+        if isinstance(term, Call):
+            yield from _sources(term.parts)
+        elif not isinstance(term, Fixed):
+            yield term
