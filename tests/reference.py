@@ -65,10 +65,8 @@ def read(declared, raw):
         matches = [text] if text in declared.categories else alike
         return ("valid", matches[0]) if len(matches) == 1 else ("invalid", MISSING)
     try:
-        if declared.kind == "date":
-            value = days(datetime.date.fromisoformat(str(raw).strip()[:10]))
-        else:
-            value = float(str(raw))
+        text = str(raw).strip()
+        value = days(datetime.date.fromisoformat(text[:10])) if declared.kind == "date" else float(text)
     except ValueError:
         return "invalid", MISSING
     if not math.isfinite(value):

@@ -1,8 +1,9 @@
 """What is known of one name in every row of a table."""
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -13,7 +14,7 @@ from rulegen.batch.rows import Floats, Rows, Truths, pack, union
 from rulegen.engine.index import Interval
 from rulegen.engine.logic import Fact
 
-FEW_THRESHOLDS = 100
+FEW_THRESHOLDS = 64
 
 
 class Thresholds:
@@ -23,7 +24,7 @@ class Thresholds:
     """
 
     def __init__(self, values: Floats, cuts: Iterable[float] = ()) -> None:
-        self._values, cuts = values, sorted(cuts)
+        cuts = sorted(cuts)
         self._direct: dict[float, Rows] = {}
         self._digits: dict[float, tuple[int, int]] = {}
         if len(cuts) <= FEW_THRESHOLDS:
@@ -36,11 +37,12 @@ class Thresholds:
         self._high, self._low = ([pack(digit >= least) for least in range(base + 1)] for digit in digits)
         self._digits = {cut: divmod(rank, base) for rank, cut in enumerate(cuts, 1)}
 
-    def at_least(self, cut: float) -> Rows:
+    def at_least(self, cut: float) -> Rows | None:
+        """None if this is not one of the thresholds."""
         if cut in self._digits:
             high, low = self._digits[cut]
             return self._high[high + 1] | (self._high[high] & self._low[low])
-        return self._direct[cut] if cut in self._direct else pack(self._values >= cut)
+        return self._direct.get(cut)
 
 
 @dataclass(frozen=True)
@@ -51,7 +53,7 @@ class Numbers:
     values or is a set of rows) have the same possible values.
     """
 
-    values: Floats
+    load: Callable[[], Floats]  # most inputs need only their thresholds, so no copy of their values is kept
     known: Rows
     thresholds: Thresholds
     several: Rows | None = None
@@ -59,14 +61,22 @@ class Numbers:
 
     @classmethod
     def of(cls, values: Floats, **more: Any) -> "Numbers":
-        return cls(values, pack(~np.isnan(values)), Thresholds(values), **more)
+        return cls(lambda: values, pack(values == values), Thresholds(values), **more)
+
+    @cached_property
+    def values(self) -> Floats:
+        return self.load()
 
     def within(self, interval: Interval) -> Truths:
         low, high = interval
-        true = self.known if low == -math.inf else self.known & self.thresholds.at_least(low)
+        true = self.known if low == -math.inf else self.known & self._at_least(low)
         if high != math.inf:
-            true = true & ~self.thresholds.at_least(high)
+            true = true & ~self._at_least(high)
         return Truths(true, self.known ^ true)
+
+    def _at_least(self, cut: float) -> Rows:
+        rows = self.thresholds.at_least(cut)
+        return pack(self.values >= cut) if rows is None else rows
 
 
 class Categories:

@@ -9,7 +9,7 @@ from rulegen.batch.columns import Categories, Column, Conclusions, Numbers
 from rulegen.batch.logic import TableFacts, both
 from rulegen.batch.rows import Positions, Rows, Truths, include, pack, positions_of, union, unpack
 from rulegen.engine.logic import Fact, as_fact
-from rulegen.model import And, Condition, Constant, Expression, Not, Or, Output, Rule, children, names_in
+from rulegen.model import And, Compare, Condition, Constant, Expression, Name, Not, Or, Output, Rule, names_in
 
 
 class Descent:
@@ -32,12 +32,12 @@ class Descent:
             self._bits[bit] = self._bits[bit] ^ self.left
 
     def passed(self) -> Positions:
-        counts, binary = np.zeros(self._height, np.min_scalar_type(self._steps)), np.zeros_like(self.left)
+        counts, binary = np.zeros(self._height, np.min_scalar_type(self._steps + 1)), np.zeros_like(self.left)
         for gray in reversed(self._bits):
             binary = binary ^ gray
             counts += counts
             counts += unpack(binary, self._height).view(np.uint8)
-        return counts.astype(np.intp)
+        return counts
 
 
 def first_true(facts: TableFacts, rules: Sequence[Rule]) -> Positions:
@@ -66,6 +66,12 @@ def guessed(facts: TableFacts, output: Output, rules: Sequence[Rule], chosen: Po
     return Numbers.of(values)
 
 
+def _compared_name(test: Condition) -> str | None:
+    if isinstance(test, Compare) and isinstance(test.left, Name) and isinstance(test.right, Constant):
+        return test.left.name
+    return None
+
+
 class Verdict:
     """What is possible for one output in each row. A rule is live where it is reached and is not false."""
 
@@ -77,6 +83,8 @@ class Verdict:
         descent = Descent(facts)
         for rule in rules:
             descent.step(self._try(rule, descent.left))
+            if not np.count_nonzero(descent.left):
+                break
         self.first_true, self._fallen = descent.passed(), descent.left
         self.column, self.settled = self._categories() if output.kind == "category" else self._numbers()
 
@@ -92,10 +100,13 @@ class Verdict:
         return true
 
     def _blame(self, condition: Condition, truths: Truths, rows: Rows) -> None:
+        if (name := _compared_name(condition)) in self._facts.invalid:  # an input: it is unknown where it is lacking
+            include(self.waiting_on, name, rows)
+            return
         rows = rows & ~(truths.true | truths.false)
         if isinstance(condition, And | Or | Not):
-            for part in children(condition):
-                self._blame(part, self._facts.truths(part), rows)  # type: ignore[arg-type]
+            for part in (condition.part,) if isinstance(condition, Not) else condition.parts:
+                self._blame(part, self._facts.truths(part), rows)
         else:
             for name in names_in(condition):
                 include(self.waiting_on, name, rows)

@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from concurrent.futures import ThreadPoolExecutor
 from functools import cache, cached_property, lru_cache
 
 import numpy as np
@@ -17,9 +16,7 @@ from rulegen.engine import CaseEngine
 from rulegen.engine.index import EVERYWHERE, as_interval
 from rulegen.engine.logic import Facts
 from rulegen.errors import DataError, suggest
-from rulegen.model import Condition, Input, Let, Output, Rule, Rulebase
-
-THREADS_FROM = 20_000  # rows
+from rulegen.model import Condition, Let, Output, Rule, Rulebase
 
 
 class TableEngine:
@@ -37,12 +34,10 @@ class TableEngine:
         columns = {column.name: column for column in frame}
         blank = pl.Series(dtype=pl.Null).clear(frame.height)
 
-        def check(declared: Input) -> Checked:
-            cuts = self._cuts.get(declared.name, set()).difference(EVERYWHERE)
-            return check_column(declared, columns.get(declared.name, blank), cuts)
-
-        with ThreadPoolExecutor(pl.thread_pool_size()) as pool:
-            checked = list((pool.map if frame.height >= THREADS_FROM else map)(check, self.rulebase.inputs))
+        checked = [
+            check_column(each, columns.get(each.name, blank), self._cuts.get(each.name, set()) - {*EVERYWHERE})
+            for each in self.rulebase.inputs
+        ]
         return Decisions(self.rulebase, frame.height, checked)
 
     def _refuse_absent(self, columns: list[str]) -> None:
@@ -71,7 +66,7 @@ class Decision:
     @cached_property
     def rule_index(self) -> Positions:
         """The position among the output's rules of the one behind the guess, or -1."""
-        return np.where(self._chosen == len(self._rules), -1, self._chosen)
+        return np.where(self._chosen.astype(np.intp) == len(self._rules), np.intp(-1), self._chosen)
 
     @cached_property
     def guess(self) -> pl.Series:
@@ -81,7 +76,7 @@ class Decision:
 
     @cached_property
     def answer(self) -> pl.Series:
-        return pl.select(pl.when(pl.Series(self.settled)).then(self.guess)).to_series()
+        return self.guess.set(pl.Series(~self.settled), None)
 
     @cached_property
     def rule(self) -> pl.Series:

@@ -3,16 +3,20 @@
 import datetime
 from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from rulegen.batch.columns import Categories, Column, Numbers, Thresholds
-from rulegen.batch.rows import Floats, Positions, Rows, Texts, distinct, pack, positions_of
+from rulegen.batch.rows import Flags, Floats, Positions, Rows, Texts, distinct, pack, positions_of
 from rulegen.engine.facts import Reading, as_number, read_value
+from rulegen.engine.logic import Fact, as_fact
 from rulegen.model import Input
 
 EPOCH = datetime.date(1970, 1, 1).toordinal()
+FEW_CATEGORIES = 6  # up to here, comparing with each is quicker than looking each cell up
 
 
 @dataclass(frozen=True)
@@ -32,32 +36,36 @@ class Checked:
 
 
 def check_column(declared: Input, cells: pl.Series, cuts: Iterable[float]) -> Checked:
-    invalid = np.zeros(len(cells), np.bool_)
     if declared.kind == "category":
-        nothing = len(declared.categories)
-        codes, odd = _plain_codes(cells, declared.categories)
-        if len(odd):
-            readings, choices = _read_each(declared, cells, odd)
-            code_of = {category: code for code, category in enumerate(declared.categories)}
-            codes = codes.copy()
-            codes[odd] = np.array([code_of.get(each.value, nothing) for each in readings])[choices]  # type: ignore[arg-type]
-            invalid[odd] = np.array([each.problem is not None for each in readings])[choices]
+        codes, invalid = _read(declared, cells)
         column = Categories(codes, declared.categories)
         return Checked(declared, cells, column, column, pack(invalid))
-    values, odd = _plain_numbers(cells, declared.kind)
-    if len(odd):
-        readings, choices = _read_each(declared, cells, odd)
-        values = values.copy()
-        values[odd] = np.array([np.nan if r.as_given is None else as_number(r.as_given) for r in readings])[choices]
-        invalid[odd] = np.array([each.problem is not None for each in readings])[choices]
-    thresholds = Thresholds(values, cuts)
-    valid = as_given = Numbers(values, pack(values == values), thresholds)
+    values, invalid = _read(declared, cells)
+    valid = as_given = Numbers(lambda: _read(declared, cells)[0], pack(values == values), Thresholds(values, cuts))
     if declared.range:
         low, high = map(as_number, declared.range)
         if (outside := (values < low) | (values > high)).any():
-            valid = Numbers(np.where(outside, np.nan, values), as_given.known & ~pack(outside), thresholds)
+            known = as_given.known & ~pack(outside)
+            valid = Numbers(lambda: np.where(outside, np.nan, as_given.values), known, as_given.thresholds)
             invalid |= outside
     return Checked(declared, cells, valid, as_given, pack(invalid))
+
+
+def _read(declared: Input, cells: pl.Series) -> tuple[NDArray[Any], Flags]:
+    """Numbers whatever their range, or the codes of categories; and which cells are of the wrong kind."""
+    categories, invalid = declared.categories, np.zeros(len(cells), np.bool_)
+    is_category = declared.kind == "category"
+    values, odd = _plain_codes(cells, categories) if is_category else _plain_numbers(cells, declared.kind)
+    if len(odd):
+        readings, choices = _read_each(declared, cells, odd)
+        found = [as_fact(each.as_given) for each in readings]
+        if is_category:
+            code_of: dict[Fact, int] = {category: code for code, category in enumerate(categories)}
+            found = [code_of.get(each, len(categories)) for each in found]
+        values = values.copy()
+        values[odd] = np.array(found)[choices]
+        invalid[odd] = np.array([each.problem is not None for each in readings])[choices]
+    return values, invalid
 
 
 def _read_each(declared: Input, cells: pl.Series, positions: Positions) -> tuple[list[Reading], Positions]:
@@ -74,7 +82,7 @@ def _plain_numbers(cells: pl.Series, kind: str) -> tuple[Floats, Positions]:
     if kind == "date" and cells.dtype in (pl.Date, pl.Datetime):
         return (cells.dt.date().cast(pl.Float64) + EPOCH).to_numpy(), np.arange(0)
     if kind == "number" and (cells.dtype.is_integer() or cells.dtype.is_float()):
-        values = cells.cast(pl.Float64).to_numpy()
+        values = cells.cast(pl.Float64).fill_null(np.nan).to_numpy()
         return values, np.flatnonzero(np.isinf(values))
     if kind == "number" and cells.dtype in (pl.String, pl.Decimal):
         values = cells.cast(pl.String).cast(pl.Float64, strict=False).to_numpy()
@@ -83,14 +91,17 @@ def _plain_numbers(cells: pl.Series, kind: str) -> tuple[Floats, Positions]:
     return values, np.flatnonzero(~np.isfinite(values) & cells.is_not_null().to_numpy())
 
 
-def _plain_codes(cells: pl.Series, categories: tuple[str, ...]) -> tuple[np.ndarray, Positions]:
+def _plain_codes(cells: pl.Series, categories: tuple[str, ...]) -> tuple[NDArray[Any], Positions]:
     """The codes of the cells that spell a category exactly, and the positions of the others that are not null."""
     nothing = len(categories)
+    codes = np.full(len(cells), nothing, np.min_scalar_type(nothing))
     if cells.dtype in (pl.String, pl.Categorical, pl.Enum, pl.Boolean) or cells.dtype.is_integer():
-        found = cells.cast(pl.String).cast(pl.Enum(categories), strict=False)
-        codes = found.to_physical().fill_null(nothing).to_numpy()
-        if found.null_count() == cells.null_count():
-            return codes, np.arange(0)
-    else:
-        codes = np.full(len(cells), nothing)
-    return codes, np.flatnonzero((codes == nothing) & cells.is_not_null().to_numpy())
+        texts = cells.cast(pl.String)
+        if nothing > FEW_CATEGORIES:
+            codes = texts.cast(pl.Enum(categories), strict=False).to_physical().fill_null(nothing).to_numpy()
+        else:
+            for code, category in enumerate(categories):
+                codes -= texts.eq_missing(category).to_numpy().view(np.uint8) * np.uint8(nothing - code)
+    if np.count_nonzero(unread := codes == nothing) == cells.null_count():
+        return codes, np.arange(0)
+    return codes, np.flatnonzero(unread & cells.is_not_null().to_numpy())

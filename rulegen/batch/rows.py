@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 Rows = NDArray[np.uint64]
 Flags = NDArray[np.bool_]
 Floats = NDArray[np.float64]
-Positions = NDArray[np.intp]
+Positions = NDArray[np.integer[Any]]
 
 
 class Truths(NamedTuple):
@@ -72,4 +72,5 @@ def joined(parts: Iterable[Texts], separator: str, height: int) -> pl.Series:
         pointers[positions] = len(built) + inverse
         starts, ends = (each.tolist() for each in np.divmod(pairs, len(texts)))
         built += [f"{built[a]}{separator}{texts[b]}" if a else texts[b] for a, b in zip(starts, ends, strict=True)]
-    return pl.Series(built, dtype=pl.String).gather(pl.Series(pointers))
+    series = pl.Series(built, dtype=pl.String)
+    return series.gather(pl.Series(pointers)) if len(built) > 1 else series.clear(height)

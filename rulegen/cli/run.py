@@ -12,7 +12,7 @@ import click
 
 from rulegen.cli.cases import as_case, parse_json, parse_settings, set_option, split_pair
 from rulegen.cli.output import deliver, inert, output_options, say
-from rulegen.cli.reading import read_options
+from rulegen.cli.reading import OPTIONS
 from rulegen.engine import CaseEngine, Result
 from rulegen.engine.result import conclusion_shown
 from rulegen.errors import DataError, OptionError
@@ -22,7 +22,6 @@ from rulegen.model import Rulebase
 
 if TYPE_CHECKING:
     from rulegen.explain.why import Explanation
-    from rulegen.tables import ReadOptions
 
 LONGEST_LINE = 16 << 20  # bytes
 
@@ -38,7 +37,6 @@ LONGEST_LINE = 16 << 20  # bytes
 @click.option("--rank", metavar="OUTPUT[=CLASS]", help="Sort a table by a number, or by the probability of a class.")
 @click.option("--prefix", default="", help="Put this before the name of each column that is added to a table.")
 @output_options("the results")
-@read_options
 def run(
     rules: Path,
     data: str | None,
@@ -51,7 +49,7 @@ def run(
     prefix: str,
     output: Path | None,
     force: bool,
-    reading: "ReadOptions",
+    **reading: Any,
 ) -> None:
     """Run a rulebase on one case, a stream of cases or a table.
 
@@ -64,10 +62,12 @@ def run(
     if data is not None and not _is_json(data):
         _refuse("a table", {"--set": settings, "--explain": explain, "--why-not": why_not})
         from rulegen.cli.run_table import run_table
+        from rulegen.tables import ReadOptions
 
-        run_table(rulebase, data, reading, output, form="jsonl" if as_json else None, prefix=prefix, rank=rank)
+        form = "jsonl" if as_json else None
+        run_table(rulebase, data, ReadOptions(**reading), output, form=form, prefix=prefix, rank=rank)
         return
-    _refuse("single cases", {"--rank": rank, "--prefix": prefix})
+    _refuse("single cases", {"--rank": rank, "--prefix": prefix, **{f"--{name}": v for name, v in reading.items()}})
     if explain and why_not:
         raise OptionError("--explain and --why-not ask different questions. Give one of them.")
     reporter = Reporter(CaseEngine(rulebase), parse_settings(settings, rulebase), explain, why_not)
@@ -78,6 +78,11 @@ def run(
     else:
         report = json.dumps(reporter.as_data(parsed), indent=2) if as_json else reporter.as_text(parsed, guess)
         deliver(report + "\n", output)
+
+
+# Not by `read_options`, which would have a single case wait for the table library to load.
+for option in OPTIONS:
+    option(run)
 
 
 @dataclass(frozen=True)
