@@ -1,7 +1,19 @@
 """Tables as people have them: files, databases and data frames, read into typed columns and written back."""
 
-from rulegen.tables.reading import read_batches, read_table, source_name
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
 from rulegen.tables.table import ReadOptions, Table
-from rulegen.tables.writing import write_batches, write_table
+
+if TYPE_CHECKING:
+    from rulegen.tables.reading import read_batches, read_table, source_name
+    from rulegen.tables.writing import write_batches, write_table
 
 __all__ = ["ReadOptions", "Table", "read_batches", "read_table", "source_name", "write_batches", "write_table"]
+
+
+def __getattr__(name: str) -> Any:
+    """The functions load on first use, so that a command that is given no table never waits for polars."""
+    if name not in __all__:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{'writing' if name.startswith('write') else 'reading'}"), name)

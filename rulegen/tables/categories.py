@@ -1,6 +1,6 @@
 """One spelling for each category."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
 
 import polars as pl
@@ -14,13 +14,17 @@ def respell(text: pl.Series, spellings: Mapping[str, str | None]) -> pl.Series:
     return text.replace(changes) if changes else text
 
 
-def commonest_spellings(counts: Mapping[str, int]) -> dict[str, str]:
-    """For each cell, the way that its category is most often typed."""
-    groups: dict[str, dict[str, int]] = defaultdict(lambda: defaultdict(int))
-    for cell, count in counts.items():
-        groups[folded(cell)][tidy(cell)] += count
-    chosen = {key: max(sorted(group), key=group.__getitem__) for key, group in groups.items()}
-    return {cell: chosen[folded(cell)] for cell in counts}
+def commonest_spellings(text: pl.Series, cells: Mapping[str, str]) -> dict[str, str]:
+    """For each of the cells, given with their tidied forms, the way that its category is most often typed."""
+    keys = {cell: folded(cell) for cell in cells}
+    if len(set(keys.values())) == len(set(cells.values())):
+        return dict(cells)
+    counts: dict[str, Counter[str]] = defaultdict(Counter)
+    for cell, count in text.rename("").value_counts().iter_rows():
+        if cell in cells:
+            counts[keys[cell]][cells[cell]] += count
+    chosen = {key: max(sorted(group), key=group.__getitem__) for key, group in counts.items()}
+    return {cell: chosen[key] for cell, key in keys.items()}
 
 
 def declared_spellings(cells: Iterable[str], categories: Iterable[str]) -> dict[str, str]:

@@ -1,15 +1,18 @@
 """Settling what a cell such as 1,234 or 01/02/2024 means, from the options or from the rest of its table."""
 
 import datetime
+import re
 from collections.abc import Mapping
 
 import polars as pl
 
 from rulegen.errors import DataError
+from rulegen.model.text import number_text
 from rulegen.tables.spelling import Readings, conventions_shown, date_readings, number_readings
 from rulegen.tables.table import ReadOptions, cited
 
 SAMPLE_CELLS = 20_000
+PUNCTUATED = re.compile(r"\d[-.,/]\d")
 
 
 class Conventions:
@@ -20,26 +23,29 @@ class Conventions:
         self._by_column: dict[str, set[str]] = {}
         self._in_table: set[str] = set()
         self._unsurveyed: pl.DataFrame | None = None
-        self.separator: str | None = None
+        self._separator: str | None = None
 
     def meet(self, frame: pl.DataFrame, separator: str | None) -> None:
-        self._unsurveyed, self.separator = frame, separator
+        self._unsurveyed, self._separator = frame, separator
 
-    def in_table(self) -> set[str]:
+    def _surveyed(self) -> set[str]:
         """Few tables leave any doubt, so the other columns are looked at only on demand."""
         if (frame := self._unsurveyed) is not None:
-            self._unsurveyed = None
             sample = frame.gather_every(frame.height * frame.width // SAMPLE_CELLS + 1)
-            for column in sample.select(pl.selectors.string()):
-                cells = column.filter(column.str.contains(r"\d[-.,/]\d")).str.strip_chars().unique()
-                self._in_table |= conventions_shown(number_readings(cell) or date_readings(cell) for cell in cells)
+            cells = {cell for column in sample if column.dtype == pl.String for cell in column.drop_nulls().to_list()}
+            punctuated = map(str.strip, filter(PUNCTUATED.search, cells))
+            self._in_table |= conventions_shown(number_readings(cell) or date_readings(cell) for cell in punctuated)
+            self._unsurveyed = None
         return self._in_table
 
+    def may_have_decimal_comma(self) -> bool:
+        return self._separator != "," or "comma" in self._stated
+
     def has_decimal_comma(self) -> bool:
-        if self.separator == ",":
+        if self._separator == ",":
             return False
-        marks = (self._stated & {"point", "comma"}) or self.in_table()
-        return "point" not in marks and ("comma" in marks or self.separator == ";")
+        marks = (self._stated & {"point", "comma"}) or self._surveyed()
+        return "point" not in marks and ("comma" in marks or self._separator == ";")
 
     def settle(self, name: str, cells: Mapping[str, Readings]) -> dict[str, float | datetime.date]:
         """The value of each cell that has one."""
@@ -54,13 +60,13 @@ class Conventions:
     def _choose(self, name: str, cell: str, readings: Readings) -> str:
         candidates = readings.keys() & self._stated or readings.keys() & self._by_column[name]
         if not candidates:
-            candidates = readings.keys() & self.in_table()
-            if "." in cell and (self.separator == "," or (self.separator != ";" and not candidates)):
+            candidates = readings.keys() & self._surveyed()
+            if "." in cell and (self._separator == "," or (self._separator != ";" and not candidates)):
                 return "point"
         if len(candidates) == 1:
             return candidates.pop()
         first, second = (
-            f"{value:g}" if isinstance(value, float) else f"{value:%d %B %Y}" for value in readings.values()
+            number_text(value) if isinstance(value, float) else f"{value:%d %B %Y}" for value in readings.values()
         )
         remedy = " or ".join(f"--{'dates' if 'dmy' in readings else 'decimal'} {convention}" for convention in readings)
         raise DataError(f"{cited(cell)} in column {name!r} could be {first} or {second}. Add {remedy}.")

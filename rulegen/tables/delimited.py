@@ -3,10 +3,12 @@
 import csv
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import replace
 from itertools import chain, islice
 from pathlib import Path
+from typing import NamedTuple
 
 import polars as pl
 
@@ -17,119 +19,119 @@ from rulegen.tables.table import Dialect, ReadOptions, Table, counted
 from rulegen.tables.text import TextFile
 
 SEPARATORS = "\t;,|"  # where two fit equally well, commas are the likelier to be within cells
+LINE = re.compile(rb"[^\r\n]*(?:\r*\n|\r)|[^\r\n]+")
+DECIMAL_COMMA = re.compile(r"[-+]?\d+,\d+")
+
+
+class Head(NamedTuple):
+    """The first rows of a file under one separator, and the number of lines up to the end of each."""
+
+    separator: str
+    rows: list[list[str]]
+    ends: list[int]
+
+
+class Block(NamedTuple):
+    columns: list[pl.Series]
+    row_numbers: pl.Series
+    next_row: int
+    notes: tuple[str, ...] = ()
 
 
 def read_delimited(path: Path, options: ReadOptions) -> Iterator[Table]:
     file = TextFile(path, options.encoding)
     blocks = file.rows(quoted=True)
-    lines = (first := next(blocks, b""))[:1_000_000].splitlines(keepends=True)
-    if len(first) > 1_000_000 and len(lines) <= HEAD_ROWS + (options.header or 0):
-        lines = first.splitlines(keepends=True)
-    separator, head, ends = _head(lines, options.header)
-    position = header_position(head, options.header)
-    if any("\0" in cell.strip("\0") for cell in head[position]):
+    first = next(blocks, b"")
+    separator, rows, ends = _best_head(first, HEAD_ROWS + (options.header or 0))
+    position = header_position(rows, options.header)
+    if any("\0" in cell.strip("\0") for cell in rows[position]):
         raise DataError(f"{path} is not a table of text. Check the ending of its name, or add --encoding utf-16-le.")
-    notes = header_notes(head, position)
+    notes = header_notes(rows, position)
     if file.encoding == "cp1252" and not options.encoding:
         notes += ("The file was read as Windows-1252. If letters look wrong, name another with --encoding.",)
     dialect = Dialect(separator, byte_order_mark=file.encoding != "utf-8")
-    body = first[sum(map(len, lines[: ends[position]])) :]
-    header, row, width = None, position + 2, len(head[position])
-    for block in chain([body], blocks):
-        if regular := _regular_rows(block, separator, width):
-            columns, numbers, short = regular, pl.int_range(row, row + len(regular[0]), eager=True), []
-            row += len(numbers)
-        else:
-            columns, numbers, short, row = _irregular_rows(block, separator, width, row)
-        if short:
-            notes += (
-                f"{counted(len(short), 'row')} had too few cells, first row {short[0]}: the rest count as missing.",
-            )
-        header = header or Header(head[position], columns)
-        yield replace(header.table(columns, numbers), notes=notes, dialect=dialect)
-        notes = ()
+    start = sum(len(line[0]) for line in islice(LINE.finditer(first), ends[position]))
+    header, row, width = None, position + 2, len(rows[position])
+    for data in chain([first[start:]], blocks):
+        block = _regular_block(data, separator, width, row) or _irregular_block(data, separator, width, row)
+        header = header or Header(rows[position], block.columns)
+        yield replace(header.table(block.columns, block.row_numbers), notes=notes + block.notes, dialect=dialect)
+        row, notes = block.next_row, ()
 
 
-def _head(lines: list[bytes], header: int | None) -> tuple[str, list[list[str]], list[int]]:
-    """The separator that gives the most rows one width, the first rows, and the line on which each ends."""
-
-    def split(separator: str) -> tuple[str, list[list[str]], list[int]]:
-        rows, ends = [], []
-        reader = csv.reader(_text_lines(lines, separator), delimiter=separator, skipinitialspace=True)
-        try:
-            for row in islice(reader, HEAD_ROWS + (header or 0)):
-                check_width(len(row) if len(row) > 2 * MAX_COLUMNS else filled(row))
-                rows.append(row)
-                ends.append(reader.line_num)
-        except csv.Error:  # a cell too long, which the real reading will report if this is the separator
-            pass
-        return separator, rows, ends
-
-    def fit(candidate: tuple[str, list[list[str]], list[int]]) -> int:
-        rows = [row for row in candidate[1] if len(row) > 1]
-        if rows and len(rows) < len(candidate[1]) and all(re.fullmatch(r"[-+]?\d+,\d+", ",".join(row)) for row in rows):
-            return 0  # one column, with decimal commas
-        return max(Counter(map(len, rows)).values(), default=0)
-
-    candidates = [split(separator) for separator in SEPARATORS]
-    best = max(candidates, key=fit)
-    if lines and not any(rows for _, rows, _ in candidates):
+def _best_head(data: bytes, length: int) -> Head:
+    heads = {separator: _head(data, separator, length) for separator in SEPARATORS}
+    if data and not any(head.rows for head in heads.values()):
         raise DataError(LONG_CELL)
-    if fit(best):
+    if _fit(best := max(heads.values(), key=_fit)):
         return best
-    return candidates[SEPARATORS.index(";" if any(len(row) > 1 for row in candidates[2][1]) else ",")]
+    return heads[";" if any(len(row) > 1 for row in heads[","].rows) else ","]  # a single column
 
 
-def _text_lines(lines: list[bytes], separator: str) -> Iterator[str]:
+def _head(data: bytes, separator: str, length: int) -> Head:
+    head = Head(separator, [], [])
+    reader = csv.reader(_lines(data, separator), delimiter=separator, skipinitialspace=True)
+    with suppress(csv.Error):  # a cell too long, which the real reading reports if this is the separator
+        for row in islice(reader, length):
+            check_width(len(row) if len(row) > 2 * MAX_COLUMNS else filled(row))
+            head.rows.append(row)
+            head.ends.append(reader.line_num)
+    return head
+
+
+def _fit(head: Head) -> int:
+    """How many rows the separator splits into one and the same number of cells."""
+    split = [row for row in head.rows if len(row) > 1]
+    is_one_column = head.separator == "," and len(split) < sum(map(any, head.rows))
+    if is_one_column and all(DECIMAL_COMMA.fullmatch(",".join(row)) for row in split):
+        return 0
+    return max(Counter(map(len, split)).values(), default=0)
+
+
+def _lines(data: bytes, separator: str) -> Iterable[str]:
     padding = re.compile(f'(?<!")" +(?=[{separator}\r\n]|$)')  # between a closing quote and the end of its cell
-    for line in lines:
-        text = line.decode(errors="ignore")
+    for line in LINE.finditer(data):
+        text = line[0].decode()
         yield padding.sub('"', text) if '" ' in text and text.count('"') % 2 == 0 else text
 
 
-def _regular_rows(block: bytes, separator: str, width: int) -> list[pl.Series] | None:
-    """The columns, unless the block has anything that polars would refuse or misread."""
-    has_quotes = b'"' in block
-    if (b"\r" in block and re.search(rb"\r[^\n]", block)) or (
-        has_quotes and re.search(re.escape(separator.encode()) + rb' +"[^"]', block)
-    ):
+def _regular_block(data: bytes, separator: str, width: int, row: int) -> Block | None:
+    """None if there is anything that polars would refuse or misread."""
+    has_quotes, mark = b'"' in data, separator.encode()
+    has_lone_return = b"\r" in data and re.search(rb"\r(?!\n)", data)
+    if has_lone_return or (has_quotes and re.search(re.escape(mark) + rb' +"[^"]', data)):
         return None
     schema = {str(place): pl.String for place in range(width)}
     try:
-        columns = pl.read_csv(block, has_header=False, separator=separator, schema=schema).get_columns()
+        columns = pl.read_csv(data, has_header=False, separator=separator, schema=schema).get_columns()
     except pl.exceptions.PolarsError:
         return None
+    height = len(columns[0])
     if columns[-1].has_nulls():  # polars fills out short rows without a word
-        within = sum(column.str.count_matches(separator, literal=True).sum() for column in columns if has_quotes)
-        if block.count(separator.encode()) - within != len(columns[0]) * (width - 1):
+        within = sum(int(each.str.count_matches(separator, literal=True).sum()) for each in columns if has_quotes)
+        if data.count(mark) - within != height * (width - 1):
             return None
-    return columns
+    return Block(columns, pl.int_range(row, row + height, eager=True), row + height)
 
 
-def _irregular_rows(
-    block: bytes, separator: str, width: int, number: int
-) -> tuple[list[pl.Series], pl.Series, list[int], int]:
-    """The columns, their rows' numbers, those of the short rows, and the number of the row to come."""
-    rows, numbers, short = [], [], []
-    lines = _text_lines(block.replace(b"\r\r\n", b"\r\n").splitlines(keepends=True), separator)
+def _irregular_block(data: bytes, separator: str, width: int, number: int) -> Block:
+    rows: dict[int, list[str]] = {}
     try:
-        for row in csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True):
+        for row in csv.reader(_lines(data, separator), delimiter=separator, skipinitialspace=True, strict=True):
             if filled(row[width:]):
-                raise DataError(
-                    f"row {number} has {len(row)} cells, but the header has {width}. "
-                    f"Put quotation marks round any cell that holds {separator!r}."
-                )
+                remedy = f"Put quotation marks round any cell that holds {separator!r}."
+                raise DataError(f"row {number} has {len(row)} cells, but the header has {width}. {remedy}")
             if len(row) > 1 or width == 1 or filled(row):
-                short += [number] * (len(row) < width and filled(row) > 0)
-                rows.append(row[:width])
-                numbers.append(number)
+                rows[number] = row
             number += 1
     except csv.Error as error:
-        if "limit" in str(error):
-            raise DataError(LONG_CELL) from None
-        raise DataError(f"row {number} has a quotation mark out of place. Close it, or double it.") from None
-    columns = [
-        pl.Series([row[place] or None if place < len(row) else None for row in rows], dtype=pl.String)
-        for place in range(width)
+        misquoted = f"row {number} has a quotation mark out of place. Close it, or double it."
+        raise DataError(f"in row {number}, {LONG_CELL}" if "limit" in str(error) else misquoted) from None
+    short = [place for place, row in rows.items() if len(row) < width and filled(row)]
+    notes = [
+        f"{counted(len(short), 'row')}, from row {first}, had too few cells. The rest count as missing."
+        for first in short[:1]
     ]
-    return columns, pl.Series(numbers, dtype=pl.Int64), short, number
+    cells = ([row[place] or None if place < len(row) else None for row in rows.values()] for place in range(width))
+    columns = [pl.Series(column, dtype=pl.String) for column in cells]
+    return Block(columns, pl.Series(list(rows), dtype=pl.Int64), number, tuple(notes))

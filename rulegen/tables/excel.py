@@ -66,11 +66,7 @@ class _Sheet:
             return sheet.write_number(row, place, float(cell.replace(",", ".")), shown)
         if isinstance(cell, bool):
             return sheet.write_boolean(row, place, cell)
-        if (
-            isinstance(cell, int | float | Decimal)
-            and math.isfinite(cell)
-            and (type(cell) is float or abs(cell) < 1e15)
-        ):
+        if isinstance(cell, int | float | Decimal) and _fits(cell):
             return sheet.write_number(row, place, cell)
         if type(cell) in FORMATS and getattr(cell, "year", 1901) > 1900:
             return sheet.write_datetime(row, place, cell, self._format(FORMATS[type(cell)]))
@@ -78,3 +74,8 @@ class _Sheet:
         if text.startswith("<r>") and text.endswith("</r>"):  # which the library would take for its own markup
             return sheet.write_rich_string(row, place, text[0], text[1:-1], text[-1])
         return sheet.write_string(row, place, text)
+
+
+def _fits(number: int | float | Decimal) -> bool:
+    """Excel has no infinity, and keeps only 15 digits of a long code."""
+    return math.isfinite(number) and (isinstance(number, float) or -1e15 < number < 1e15)

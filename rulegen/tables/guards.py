@@ -142,27 +142,26 @@ def fingerprint(frame: pl.DataFrame, columns: Sequence[str]) -> str:
 
     Rulebases store it, so it uses no library's own hash, which may change between versions.
     """
-    rows = np.zeros(frame.height, np.uint64)
+    rows, spare = np.zeros(frame.height, np.uint64), np.empty(frame.height, np.uint64)
     for name in sorted(columns):
-        rows ^= _bits(frame[name])
-        for _ in range(2):
-            rows ^= rows >> np.uint64(32)
-            rows *= ODD_MULTIPLIER
-    rows ^= rows >> np.uint64(32)
-    return sha256(f"{frame.height} {rows.sum()}".encode()).hexdigest()[:16]
+        rows ^= _as_numbers(frame[name]).view(np.uint64)
+        rows ^= np.right_shift(rows, 32, out=spare)
+        rows *= ODD_MULTIPLIER
+    rows ^= rows >> 32  # else changes to the last column could cancel out between rows
+    return sha256(f"{frame.height} {(rows * ODD_MULTIPLIER).sum()}".encode()).hexdigest()[:16]
 
 
-def _bits(column: pl.Series) -> NDArray[np.uint64]:
-    if column.dtype == pl.String:
-        levels = column.unique().drop_nulls()
-        column = column.replace_strict(levels, [*map(_stand_in, levels)], default=None, return_dtype=pl.Float64)
-    numbers = column.to_physical().cast(pl.Float64).fill_null(np.inf).to_numpy()
-    return (numbers + 0.0).view(np.uint64)  # the sum turns -0 into 0
+def _as_numbers(column: pl.Series) -> NDArray[np.float64]:
+    if column.dtype != pl.String:
+        return np.add(column.to_physical().cast(pl.Float64).fill_null(np.inf).to_numpy(), 0.0)  # -0 becomes 0
+    levels = column.unique().drop_nulls()
+    places = column.cast(pl.Enum(levels)).to_physical().cast(pl.UInt32).fill_null(len(levels)).to_numpy()
+    return np.array([*map(_stand_in, levels.to_list()), np.inf])[places]
 
 
 def _stand_in(category: str) -> float:
     """A class coded 1 is a number when it is learned and text when it is declared, and must count the same."""
     try:
-        return float(category)
+        return float(category) + 0.0
     except ValueError:
         return float(int.from_bytes(sha256(category.strip().lower().encode()).digest()[:6]))

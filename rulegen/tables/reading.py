@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
 
@@ -27,22 +27,26 @@ FORMS = {
     **dict.fromkeys([".db", ".sqlite", ".sqlite3"], "database"),
     **dict.fromkeys(statistical.READERS, "statistical"),
 }
+SHEETS = ("text", "workbook")  # laid out by people, with blank rows and totals
 OPTION_FORMS = {"sheet": "workbook", "table": "database", "query": "database"}
 URL = re.compile(r"[A-Za-z][\w+:]+://")
 PASSWORD = re.compile(r"(?<=\w\w:)(?!//).*(?=@)|(?<=password=)[^&;]*|(?<=pwd=)[^&;]*", re.IGNORECASE)
 
 
-def read_table(source: object, options: ReadOptions = DEFAULTS, rulebase: Rulebase | None = None) -> Table:
+def read_table(
+    source: object, options: ReadOptions = DEFAULTS, rulebase: Rulebase | None = None, ignore: Collection[str] = ()
+) -> Table:
     """Read a path, "-" for standard input, a database URL, or a polars, pandas or Arrow table.
 
     A rulebase's types and markers govern the reading. A declared column with cells that do not fit its type comes
     back as text, with those cells as they were typed, so that the engine reports them row by row.
+    Columns to `ignore` are read as categories, so that nothing in them can stop the reading.
     """
     form = _form(source, options)
     table = _joined(_untyped(source, form, options, rulebase))
-    if form in ("text", "workbook"):
+    if form in SHEETS:
         table = without_total(table)
-    return _typing(form, options, rulebase).apply(table)
+    return _typing(form, options, rulebase).apply(table, ignore)
 
 
 def read_batches(source: object, options: ReadOptions = DEFAULTS, rulebase: Rulebase | None = None) -> Iterator[Table]:
@@ -50,9 +54,7 @@ def read_batches(source: object, options: ReadOptions = DEFAULTS, rulebase: Rule
     form = _form(source, options)
     typing = _typing(form, options, rulebase)
     for batch in _untyped(source, form, options, rulebase):
-        yield typing.apply(
-            without_total(batch) if form in ("text", "workbook") else batch, only_declared=bool(rulebase)
-        )
+        yield typing.apply(without_total(batch) if form in SHEETS else batch, only_declared=bool(rulebase))
 
 
 def source_name(source: object) -> str:
@@ -85,7 +87,7 @@ def _untyped(source: object, form: str, options: ReadOptions, rulebase: Rulebase
         for batch in _batches(source, form, options, rulebase):
             check_width(batch.frame.width)
             check_cell_size(batch.frame)
-            if form in ("text", "workbook"):
+            if form in SHEETS:
                 # Where a table holds nothing but inputs, a blank row is a case of which nothing is known.
                 batch = without_blank_rows(batch, keep_inner=inputs >= set(batch.frame.columns))
             yield batch

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 import polars as pl
 
@@ -41,7 +42,7 @@ def read_json(path: Path, options: ReadOptions) -> Iterator[Table]:
         yield Table(cells, cells)
 
 
-def _records(blocks: Iterator[bytes], path: Path) -> Iterator[list[object]]:
+def _records(blocks: Iterator[bytes], path: Path) -> Iterator[list[Any]]:
     lines_read, line = 0, 0
     try:
         for block in blocks:

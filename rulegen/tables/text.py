@@ -33,13 +33,12 @@ class TextFile:
     def rows(self, *, quoted: bool) -> Iterator[bytes]:
         """Blocks that end where a row does. If cells may be `quoted`, that is not at every line's end."""
         rest = b""
-        for block, following in pairwise(chain(self._utf8(), [None])):
-            data = rest + (block or b"")
-            end = len(data) if following is None else _last_row_end(data, quoted)
-            check_limit(len(data) - end, MAX_ROW_BYTES, "bytes in a row", "Check that the file is a table.")
+        for block, following in pairwise(chain(filter(None, self._utf8()), [b""])):
+            end = _last_row_end(block, rest.count(b'"') if quoted else None) if following else len(block)
             if end:
-                yield data[:end]
-            rest = data[end:]
+                yield rest + memoryview(block)[:end]
+            rest = block[end:] if end else rest + block
+            check_limit(len(rest), MAX_ROW_BYTES, "bytes in a row", "Check that the file is a table.")
 
     def _utf8(self) -> Iterator[bytes]:
         decoder = codecs.getincrementaldecoder(self.encoding)()
@@ -81,13 +80,15 @@ def _encoding(block: bytes) -> str:
     return next((name for name in ENCODINGS if name in fitting), "utf-8")
 
 
-def _last_row_end(data: bytes, quoted: bool) -> int:
+def _last_row_end(data: bytes, quotes_before: int | None) -> int:
+    """Line breaks within quotation marks end no row, unless there is no count of them to start from."""
+
     def line_end(before: int) -> int:
         return data.rfind(b"\n", 0, before) + 1 or data.rfind(b"\r", 0, before) + 1
 
     end = last = line_end(len(data))
-    quotes = data.count(b'"', 0, end) if quoted and b'"' in data else 0
-    while quotes % 2 and last - end < MAX_ROW_BYTES // 16:
+    quotes = 0 if quotes_before is None else quotes_before + (b'"' in data and data.count(b'"', 0, end))
+    while quotes % 2 and end and last - end < MAX_ROW_BYTES // 16:
         earlier = line_end(end - 1)
         quotes -= data.count(b'"', earlier, end)
         end = earlier
