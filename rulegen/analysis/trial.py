@@ -90,7 +90,7 @@ class Outcome:
         if len(declared) in found.values():
             self.classes = (*declared, UNDECLARED * (1 + (UNDECLARED in declared)))
         respelled = self.column.replace_strict(unmatched, list(found.values()), default=-1, return_dtype=pl.Int32)
-        return np.maximum(codes, respelled.to_numpy())
+        return np.where(codes < 0, respelled.to_numpy(), codes)
 
     @cached_property
     def undeclared(self) -> pl.Series:

@@ -10,16 +10,18 @@ import polars as pl
 from rulegen.analysis.evidence import one_sided, steps, tree_path
 from rulegen.analysis.metrics import RuleScore
 from rulegen.analysis.scores import Share
+from rulegen.analysis.trial import Outcome, class_of
 from rulegen.analysis.wording import amount, percent, plural
 from rulegen.model import Change, Compare, Condition, Rule, Rulebase, Tally, names_in
 from rulegen.review.charts import Chart, threshold_chart
 from rulegen.review.desk import Draft
 from rulegen.review.edits import thresholds
+from rulegen.review.words import sentence
 
 THIN_SUPPORT = 10
 ALONE_SHORTFALL = 0.1  # how much less often a rule must be right alone for the rules above to matter
 ALONE_ERROR_RATIO = 1.5
-CASES_LISTED = 100
+CASES_LISTED, WORST_LISTED = 100, 10
 
 
 def key(*names: str) -> str:
@@ -44,6 +46,7 @@ class Card:
     position: int
     reaching: int
     least: int
+    worst_error: float
 
     @property
     def rule(self) -> Rule:
@@ -52,6 +55,11 @@ class Card:
     @property
     def key(self) -> str:
         return rule_key(self.rule)
+
+    @property
+    def name(self) -> str:
+        is_shared = self.rule.is_otherwise and len(self.draft.rulebase.outputs) > 1
+        return f"{self.rule.id} ({self.rule.output})" if is_shared else self.rule.id
 
     @property
     def is_scored(self) -> bool:
@@ -64,7 +72,10 @@ class Card:
 
     def _support_cautions(self) -> Iterator[tuple[str, str]]:
         decides = self.score.decides
-        if not decides.cases:
+        dead = (fault for fault in self.draft.faults if fault.kind in ("impossible", "shadowed"))
+        if fault := next((fault for fault in dead if fault.names[:1] == (self.rule.id,)), None):
+            yield "Can never apply", f"{sentence(fault.message)}."
+        elif not decides.cases:
             yield "Untested", "It decides none of these cases."
         elif decides.cases < THIN_SUPPORT:
             yield "Thin support", f"It decides only {plural(decides.cases, 'case')}, too few to judge it by."
@@ -73,7 +84,7 @@ class Card:
 
     def _alone_cautions(self) -> Iterator[tuple[str, str]]:
         decides, alone = self.score.decides, self.score.alone
-        if alone is None or not decides.cases:
+        if alone is None or decides.cases < self.least:
             return
         if decides.error is not None and (alone.error or 0) > ALONE_ERROR_RATIO * decides.error:
             yield "Relies on the rules above", f"Read alone, it is off by {amount(alone.error)} on average."
@@ -109,15 +120,26 @@ class Card:
     @property
     def charts(self) -> list[tuple[Compare, Chart | None]]:
         """A threshold matters only to the cases that get this far and meet the rule's other conditions."""
-        if not self.is_scored:
+        trial, output = self.draft.trial, self.rule.output
+        served = (name for name in (output, *trial.outcomes) if output in trial.rulebase.behind(name))
+        outcome = next((trial.outcomes[name] for name in served if name in trial.outcomes), None)
+        if outcome is None:
             return [(test, None) for test, _ in thresholds(self.rule)]
-        trial = self.draft.trial
-        outcome = trial.outcomes[self.rule.output]
-        reach = trial.reaching(self.rule.output, self.position)
+        reach, focus = trial.reaching(output, self.position), 0 if outcome.is_number else self._focus(outcome)
         return [
-            (test, threshold_chart(outcome, self.rule, test, reach & trial.holds(others), self.least))
+            (test, threshold_chart(outcome, focus, test, reach & trial.holds(others), self.least))
             for test, others in thresholds(self.rule)
         ]
+
+    def _focus(self, outcome: Outcome) -> int:
+        """The class that the rule concludes, or for a rule earlier in a chain the one that it most points to."""
+        if outcome.output.name == self.rule.output:
+            return class_of(self.rule, outcome.classes)
+        fitting, everyone = (
+            np.bincount(outcome.truth[rows], minlength=len(outcome.classes))
+            for rows in (outcome.known & outcome.trial.holds(self.rule.conditions), outcome.known)
+        )
+        return int((fitting / np.maximum(everyone, 1)).argmax())
 
     @property
     def misses(self) -> pl.DataFrame:
@@ -126,7 +148,7 @@ class Card:
         is_miss = (outcome.decision.rule_index == self.position) & outcome.known & (outcome.guess != outcome.truth)
         rows = np.flatnonzero(is_miss)
         if outcome.is_number:
-            rows = rows[np.argsort(-np.abs(outcome.guess[rows] - outcome.truth[rows]), kind="stable")[:THIN_SUPPORT]]
+            rows = rows[np.argsort(-np.abs(outcome.guess[rows] - outcome.truth[rows]), kind="stable")[:WORST_LISTED]]
         rows = rows[:CASES_LISTED]
         results = {"truth": outcome.column, "answer": outcome.decision.answer, "guess": outcome.decision.guess}
         return pl.DataFrame({"row": rows + 1} | {name: column.gather(rows) for name, column in results.items()})
@@ -135,8 +157,11 @@ class Card:
 def cards(draft: Draft, output: str, least: int) -> list[Card]:
     scored = draft.evaluation.outputs.get(output)
     reaching, found = scored.scores.cases if scored else draft.cases.frame.height, []
-    for position, score in enumerate(scored.rules if scored else _unscored(draft, output)):
-        found.append(Card(draft, score, position, reaching, least))
+    scores = scored.rules if scored else _unscored(draft, output)
+    tallies = (tally for score in scores for tally in (score.decides, score.alone) if tally and tally.cases >= least)
+    worst_error = max((tally.error or 0 for tally in tallies), default=0)
+    for position, score in enumerate(scores):
+        found.append(Card(draft, score, position, reaching, least, worst_error))
         reaching -= score.decides.cases
     return found
 

@@ -10,12 +10,13 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from rulegen.analysis.trial import Mask, Outcome, class_of
+from rulegen.analysis.trial import Mask, Outcome
 from rulegen.analysis.wording import amount, plural
-from rulegen.model import Arithmetic, Compare, Constant, Rule
+from rulegen.model import Arithmetic, Compare, Constant
 
 Floats = NDArray[np.float64]
 EPOCH = datetime.date(1970, 1, 1)
+LARGEST_DRAWN = 1e100
 TAIL = 0.02  # the share of cases at each end that is gathered into the end bar
 
 
@@ -79,15 +80,15 @@ class Axis:
         return [tick for tick in found if 0.02 < self.position(tick) < 0.98]
 
 
-def threshold_chart(outcome: Outcome, rule: Rule, test: Compare, rows: Mask, least: int) -> Chart | None:
-    """The picture for the `rows`. No bar, count or end of the axis rests on fewer than `least` cases."""
+def threshold_chart(outcome: Outcome, focus: int, test: Compare, rows: Mask, least: int) -> Chart | None:
+    """The `rows`, with the class `focus` on top. No bar, count or end of the axis rests on under `least` cases."""
     assert isinstance(test.right, Constant) and not isinstance(test.right.value, str)
     is_date = isinstance(test.right.value, datetime.date)
     cut = (test.right.value - EPOCH).days if isinstance(test.right.value, datetime.date) else test.right.value
     values = outcome.trial.values(Arithmetic(test.left, "-", Constant(EPOCH)) if is_date else test.left)
     rows = rows & outcome.known & np.isfinite(values)
     values, truth = values[rows], outcome.truth[rows]
-    if len(values) < 4 * least:
+    if len(values) < 4 * least or max(abs(cut), np.abs(values).max()) > LARGEST_DRAWN:
         return None
     cut_is_left = test.comparator in ("<=", ">")
     axis = _axis(values, cut, cut_is_left, least, may_log=not is_date)
@@ -96,10 +97,10 @@ def threshold_chart(outcome: Outcome, rule: Rule, test: Compare, rows: Mask, lea
         upper = _averages(f"Average {outcome.output.name}", axis, bins, truth, least)
         lower = _counts("Cases", axis, bins, least)
     else:
-        concluded = class_of(rule, outcome.classes)
-        rest = outcome.classes[1 - concluded] if len(outcome.classes) == 2 else "anything else"
-        upper = _counts(f"Truly {outcome.classes[concluded]}", axis, bins[truth == concluded], least)
-        lower = _counts(f"Truly {rest}", axis, bins[truth != concluded], least)
+        name, classes = outcome.output.name, outcome.classes
+        rest = classes[1 - focus] if len(classes) == 2 else f"not {classes[focus]}"
+        upper = _counts(f"True {name}: {classes[focus]}", axis, bins[truth == focus], least)
+        lower = _counts(f"True {name}: {rest}", axis, bins[truth != focus], least)
     ticks = [(axis.position(tick), _tick_text(tick, is_date)) for tick in axis.ticks()[:: 1 + is_date]]
     return Chart(len(values), axis.split / axis.bins, "<" in test.comparator, axis.is_log, ticks, upper, lower)
 
@@ -124,7 +125,7 @@ def _axis(values: Floats, cut: float, cut_is_left: bool, least: int, may_log: bo
     is_whole = not is_log and bool((values == np.rint(values)).all())
     if is_log:
         low, cut, high = map(math.log10, (low, cut, high))
-    step = _round_step(max((high - low) / (24 if len(values) < 300 else 48), abs(cut) * 1e-9) or 1)
+    step = _round_step(max((high - low or 1) / (24 if len(values) < 2000 else 48), abs(cut) * 1e-9, 1 / LARGEST_DRAWN))
     if is_whole:  # the cut falls between two whole numbers, so that each sits inside a bar
         step, cut = max(step, 1), math.floor(cut) + 0.5 if cut_is_left else math.ceil(cut) - 0.5
     left, right = (max(1, math.ceil(reach / step)) for reach in (cut - low, high - cut))
@@ -152,7 +153,7 @@ def _sides(axis: Axis) -> Iterator[slice]:
 def _counts(label: str, axis: Axis, bins: NDArray[np.intp], least: int) -> Half:
     counts = np.bincount(bins, minlength=axis.bins)
     heights = {(start, end): float(counts[start:end].mean()) for start, end in _pools(axis, counts, least)}
-    peak = max(*heights.values(), 4, 0)
+    peak = max([*heights.values(), 4])  # a stray case or two must not fill the height
     bars = [Bar(start / axis.bins, end / axis.bins, height / peak) for (start, end), height in heights.items()]
     totals = (int(counts[side].sum()) for side in _sides(axis))
     left, right = (f"under {least} cases" if 0 < total < least else plural(total, "case") for total in totals)

@@ -5,10 +5,10 @@ from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
-import polars as pl
-
+from rulegen.analysis.checks import check
 from rulegen.analysis.diff import Diff, diff_of
 from rulegen.analysis.evidence import input_for, with_evidence
+from rulegen.analysis.findings import Finding
 from rulegen.analysis.metrics import evaluation_of, is_training_data
 from rulegen.analysis.trial import Trial
 from rulegen.errors import FileError, OptionError
@@ -20,6 +20,8 @@ from rulegen.review.edits import with_records, without_records
 from rulegen.tables import ReadOptions, Table, read_table
 from rulegen.tables.guards import fingerprint, giveaway_columns, unusable_columns
 
+LOGIC_FAULTS = ("impossible", "shadowed", "redundant", "gap", "example")
+
 
 class Cases:
     """A table as one rulebase reads it, with the findings that no edit can change."""
@@ -30,10 +32,9 @@ class Cases:
 
     def suits(self, rulebase: Rulebase) -> bool:
         """Whether another rulebase would read the table in the same way."""
-        numbers = ((given, self.frame.schema.get(given.name)) for given in (*rulebase.inputs, *rulebase.outputs))
-        return (rulebase.missing, rulebase.outputs) == (self.rulebase.missing, self.rulebase.outputs) and all(
-            given == self.rulebase.declared.get(given.name) or given.kind == _kind(dtype) for given, dtype in numbers
-        )
+        fresh = [given for given in rulebase.inputs if given not in self.rulebase.inputs and given.name in self.frame]
+        is_typed_alike = all(input_for(self.frame[given.name]).kind == given.kind for given in fresh)
+        return is_typed_alike and (rulebase.missing, rulebase.outputs) == (self.rulebase.missing, self.rulebase.outputs)
 
     @cached_property
     def giveaways(self) -> dict[str, str]:
@@ -52,10 +53,6 @@ class Cases:
         return {name: input_for(self.frame[name]) for name in self.usable}
 
 
-def _kind(dtype: pl.DataType | None) -> str:
-    return "number" if dtype and dtype.is_numeric() else "date" if dtype == pl.Date else "category"
-
-
 class Draft:
     """One state of the rulebase, scored on the cases."""
 
@@ -63,6 +60,11 @@ class Draft:
         self.rulebase, self.cases = rulebase, cases
         self.trial = Trial(rulebase, cases.frame)
         self.evaluation = evaluation_of(self.trial)
+
+    @cached_property
+    def faults(self) -> list[Finding]:
+        """What `check` finds wrong with the logic itself, whatever the cases."""
+        return [finding for finding in check(self.rulebase) if finding.kind in LOGIC_FAULTS]
 
     @cached_property
     def counted(self) -> Rulebase:

@@ -1,6 +1,7 @@
 """The review page, live or as one file. Templates lay it out; all that they show comes from here."""
 
 from base64 import b64encode
+from collections import defaultdict
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from functools import cache, cached_property
@@ -12,14 +13,14 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from rulegen.analysis import wording
-from rulegen.analysis.diff import Diff
+from rulegen.analysis.diff import Diff, Figure
 from rulegen.analysis.scores import Scores, Share
 from rulegen.engine import CaseEngine, Result
-from rulegen.language import dumps
+from rulegen.explain.why import explain
+from rulegen.language import dumps, parse_conditions
 from rulegen.language.scope import kind_of
-from rulegen.model import Constant, Input, Kind, Let, Name, Output, Rule, count_conditions, names_in
+from rulegen.model import Input, Kind, Let, Output, Rule, count_conditions, names_in
 from rulegen.model.seals import is_approved, logic_seal
-from rulegen.model.text import logic_text
 from rulegen.review import cards, edits, words
 from rulegen.review.desk import Desk
 from rulegen.review.subgroups import FEW_NUMBERS, subgroups
@@ -66,6 +67,13 @@ class Page:
         """Each output after those that its rules use."""
         return sorted(self.rulebase.outputs, key=lambda output: self.rulebase.order.index(output.name))
 
+    @cached_property
+    def interim(self) -> set[str]:
+        """The names that some output is concluded from."""
+        return self.rulebase.behind(
+            *(name for output in self.rulebase.rules_for for name in self.rulebase.uses[output])
+        )
+
     @property
     def size(self) -> tuple[int, int]:
         """The numbers of rules and of conditions."""
@@ -75,6 +83,15 @@ class Page:
     @property
     def is_long(self) -> bool:
         return len(self.rulebase.rules) > MANY_RULES
+
+    @property
+    def cautioned(self) -> dict[str, list[cards.Card]]:
+        """The rules to look at first, under each caution."""
+        found = defaultdict(list)
+        for card in (card for listed in self.cards.values() for card in listed):
+            for heading, _ in card.cautions:
+                found[heading].append(card)
+        return found
 
     def is_open(self, card: cards.Card) -> bool:
         return card.key in self.view.opened if self.live else not self.is_long
@@ -132,13 +149,26 @@ class Page:
 def testable(desk: Desk) -> dict[str, Input]:
     """What a new condition can test, each described as an input: the declared names, then the table's other columns."""
     rulebase, cases = desk.rulebase, desk.draft.cases
-    kinds: dict[str, Kind] = {each.name: each.kind for each in (*rulebase.inputs, *rulebase.outputs)}
+    kinds: dict[str, Kind] = {name: each.kind for name, each in rulebase.declared.items() if not isinstance(each, Let)}
     found = {given.name: given for given in rulebase.inputs}
     for name in rulebase.order:
         if isinstance(declared := rulebase.declared[name], Let):
             kinds[name] = kind_of(declared.expression, kinds)
         found[name] = Input(name, kinds[name], getattr(declared, "categories", ()))
     return found | {name: given for name, given in cases.declarations.items() if name not in found}
+
+
+def key_figures(figures: Mapping[str, tuple[Figure, Figure]]) -> dict[str, tuple[Figure, Figure]]:
+    """The few figures to keep in sight while editing. Accuracy can rise while one class is missed more often."""
+    falls = {
+        label: (old.value or 0) - (new.value or 0)
+        for label, (old, new) in figures.items()
+        if label.startswith("Sensitivity") and isinstance(old, Share) and isinstance(new, Share)
+    }
+    worst = [label for label in sorted(falls, key=falls.__getitem__)[-1:] if falls[label] > 0]
+    return {
+        label: figures[label] for label in ("Answered", "Accuracy of all guesses", "MAE", *worst) if label in figures
+    }
 
 
 def report(desk: Desk, by: str | None = None, with_cases: bool = False) -> str:
@@ -158,10 +188,15 @@ def _templates() -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    helpers = (cards.key, cards.rightness, cards.inputs_behind, edits.dropped, words.comparison_words, zip)
-    model = (Constant, Name, Share, is_approved, logic_seal, logic_text)
-    templates.globals |= {helper.__name__: helper for helper in (*helpers, *model)}
+    helpers = (cards.key, cards.rightness, cards.inputs_behind, edits.dropped, words.comparison_words, key_figures, zip)
+    borrowed = (explain, is_approved, logic_seal, parse_conditions)
+    templates.globals |= {helper.__name__: helper for helper in (*helpers, *borrowed)}
     templates.globals |= {"wording": wording, "COMPARISONS": words.COMPARISONS, "VALUES_OFFERED": VALUES_OFFERED}
     templates.filters |= {helper.__name__: helper for helper in (wording.percent, wording.plural, wording.amount)}
-    templates.filters |= {"value": words.value_words, "count": "{:,}".format, "at": "{:.2%}".format}
+    templates.filters |= {
+        "value": words.value_words,
+        "sentence": words.sentence,
+        "count": "{:,}".format,
+        "at": "{:.2%}".format,
+    }
     return templates

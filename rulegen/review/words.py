@@ -1,8 +1,8 @@
 """Conditions and conclusions as a clinician would say them, with units."""
 
 import datetime
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 from markupsafe import Markup
 
@@ -12,6 +12,7 @@ from rulegen.model import (
     Between,
     Comparator,
     Compare,
+    Condition,
     Constant,
     Input,
     IsMissing,
@@ -47,6 +48,10 @@ SIGNS = {"+": "+", "-": "−", "*": "×", "/": "÷"}
 
 def value_words(value: object) -> str:
     return "" if value is None else number_text(value) if isinstance(value, float) else str(value)
+
+
+def sentence(message: str) -> str:
+    return message[:1].upper() + message[1:]
 
 
 def comparison_words(test: Compare) -> str:
@@ -89,10 +94,21 @@ class Words:
             case Negative(operand):
                 return "−" + self._grouped(operand)
             case Arithmetic(left, operator, right):
-                return Markup("{} {} {}").format(self._grouped(left), SIGNS[operator], self._grouped(right))
+                runs_on = isinstance(left, Arithmetic) and (left.operator in "+-") == (operator in "+-")
+                first = self(left) if runs_on else self._grouped(left)
+                return Markup("{} {} {}").format(first, SIGNS[operator], self._grouped(right))
 
-    def joined(self, nodes: Iterable[Node], word: str = "and") -> Markup:
-        return Markup(" {} ").format(word).join(map(self._grouped, nodes))
+    def revised(self, old: Condition, new: Condition | None) -> Markup:
+        """A condition with what has gone from it struck through."""
+        if new == old:
+            return self(old)
+        if isinstance(old, Compare) and isinstance(new, Compare) and replace(old, right=new.right) == new:
+            values = self(old.right), self(new.right, self.unit(new.left))
+            return Markup("{} {} <del>{}</del> <ins>{}</ins>").format(self(old.left), comparison_words(old), *values)
+        return Markup("<del>{}</del>").format(self(old)) + (Markup(" <ins>{}</ins>").format(self(new)) if new else "")
+
+    def joined(self, nodes: Sequence[Node], word: str = "and") -> Markup:
+        return self(nodes[0]) if len(nodes) == 1 else Markup(" {} ").format(word).join(map(self._grouped, nodes))
 
     def _grouped(self, node: Node) -> Markup:
         return "(" + self(node) + ")" if isinstance(node, And | Or | Not | Arithmetic) else self(node)

@@ -74,6 +74,20 @@ def test_cautions(desk):
     assert "Relies on the rules above" in dict(Page(desk).cards["diagnosis"][1].cautions)
 
 
+def test_faults_in_the_logic_are_shown_before_approval(desk):
+    desk.edit(
+        loads(RULES.replace("age > 50 and sex = f", "tsh < 2") + 'example "raised": tsh = 50 expect diagnosis = ill')
+    )
+    assert "Can never apply" in dict(Page(desk).cards["diagnosis"][1].cautions)
+    assert "expects diagnosis = ill, but gets well" in report(desk)
+
+
+@pytest.mark.parametrize("cut", ["1e308", "-1e308", "5e-324", "0", "1e17"])
+def test_any_threshold_can_be_shown(tmp_path, cut):
+    desk = open_desk(tmp_path, RULES.replace("<= 6", f"<= {cut}").replace("> 50", f"> {cut}"), patients(99))
+    assert not re.search(r"nan%|inf%", report(desk) + report(desk, with_cases=True))
+
+
 def test_dates_lets_and_numbers_are_drawn(tmp_path):
     text = """
         input seen: date
@@ -112,4 +126,4 @@ def test_subgroups_share_out_every_case():
 )
 def test_conditions_in_words(text, words):
     rulebase = loads(RULES)
-    assert Words(rulebase).joined(parse_conditions(text, rulebase)).striptags().strip("()") == words.strip("()")
+    assert Words(rulebase).joined(parse_conditions(text, rulebase)).striptags() == words
