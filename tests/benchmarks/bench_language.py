@@ -11,18 +11,20 @@ from rulegen.language import FORMS, load, loads, parse_conditions, parse_rule, s
 from tests.benchmarks.harness import RULEGEN, Timing, best_seconds, process_seconds
 
 NAMES = [f"n{number}" for number in range(20)]
+CATEGORIES = [f"c{number}" for number in range(10)]
 
 
 def random_rules(count):
-    """Each is four thresholds and a class."""
+    """Each is a category, three thresholds and a class."""
     draw = random.Random(0)
     for _ in range(count):
-        tests = [(name, draw.choice([">", "<="]), round(draw.uniform(0, 100), 2)) for name in draw.sample(NAMES, 4)]
-        yield tests, draw.choice("abc")
+        tests = [(name, draw.choice([">", "<="]), round(draw.uniform(0, 100), 2)) for name in draw.sample(NAMES, 3)]
+        yield [(draw.choice(CATEGORIES), "=", draw.choice("pqrs")), *tests], draw.choice("abc")
 
 
 def rules_text(count):
     lines = [*(f"input {name}: number" for name in NAMES), "output y: one of {a, b, c}"]
+    lines += [f"input {name}: one of {{p, q, r, s}}" for name in CATEGORIES]
     for number, (tests, value) in enumerate(random_rules(count)):
         lines.append(f"rule r{number}: if {' and '.join(f'{a} {sign} {x}' for a, sign, x in tests)} then y = {value}")
     return "\n".join(lines)
@@ -31,9 +33,11 @@ def rules_text(count):
 def clips_seconds(count, path):
     import clips
 
-    lines = [f"(deftemplate case {' '.join(f'(slot {name})' for name in NAMES)})"]
+    lines = [f"(deftemplate case {' '.join(f'(slot {name})' for name in NAMES + CATEGORIES)})"]
     for number, (tests, value) in enumerate(random_rules(count)):
-        slots = " ".join(f"({a} ?{a}&~nil&:({sign} ?{a} {x}))" for a, sign, x in sorted(tests))
+        slots = " ".join(
+            f"({a} {x})" if op == "=" else f"({a} ?{a}&~nil&:({op} ?{a} {x}))" for a, op, x in sorted(tests)
+        )
         lines.append(f"(defrule r{number} (declare (salience {-number})) (case {slots}) => (assert (y {value})))")
     path.write_text("\n".join(lines))
     return best_seconds(lambda: clips.Environment().load(str(path)))
