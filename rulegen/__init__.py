@@ -10,6 +10,7 @@ _HOMES = {
     "RulegenError": "rulegen.errors",
     "learn": "rulegen.learning",
     "load": "rulegen.language",
+    "study": "rulegen.learning",
     "save": "rulegen.language",
 }
 

@@ -1,0 +1,120 @@
+"""From drafts to a rulebase: its declarations, its rules, and the record of how each left its path."""
+
+import datetime
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import count
+from typing import TypeVar
+
+import numpy as np
+
+from rulegen.learning.columns import EPOCH, Column, Draft
+from rulegen.learning.decimals import rounded
+from rulegen.learning.preparation import Job, input_costs
+from rulegen.learning.problem import Problem
+from rulegen.model import (
+    OTHERWISE,
+    Between,
+    Bound,
+    Change,
+    Compare,
+    Condition,
+    Constant,
+    Evidence,
+    Input,
+    Output,
+    Rule,
+    Rulebase,
+    Tally,
+)
+
+WIDENING = 3  # times the span seen, each way: enough to catch a code such as -999, and never a very sick patient
+UNCOUNTED = Tally(0)
+FIRST_DAY, LAST_DAY = ((day - EPOCH).days for day in (datetime.date.min, datetime.date.max))
+
+Declared = TypeVar("Declared", Input, Output)
+
+
+def assembled(job: Job, problem: Problem, drafts: list[Draft]) -> Rulebase:
+    """`problem` holds the rows that were learned from. The evidence is still to be counted."""
+    kept, columns = job.kept, problem.columns
+    taken = {rule.id for rule in kept.rules}
+    ids = (name for number in count(1) if (name := f"r{number}") not in taken)
+    spread = float(problem.truth.std())
+    rules = [
+        Rule(
+            next(ids) if draft.tests else OTHERWISE,
+            _joined([test.condition(columns) for test in draft.tests]),
+            job.target,
+            Constant(rounded(draft.value, spread) if problem.power else problem.classes[int(draft.value)]),
+            Evidence(UNCOUNTED, changes=tuple(_changes(draft, columns))),
+        )
+        for draft in drafts
+    ]
+    used = {columns[test.column].name for draft in drafts for test in draft.tests} | set(kept.declared)
+    learned = {
+        column.name: _input(job, column) for column in columns if column.name in used and column.kind != "presence"
+    }
+    inputs = [*(_widened(each, learned.pop(each.name, each)) for each in kept.inputs), *learned.values()]
+    output = Output(job.target, "number" if problem.power else "category", problem.classes)
+    outputs = [_with_categories(each, output) if each.name == job.target else each for each in kept.outputs or [output]]
+    return replace(
+        kept, inputs=tuple(inputs), outputs=tuple(outputs), rules=(*kept.rules, *rules), missing=job.table.missing
+    )
+
+
+def _changes(draft: Draft, columns: list[Column]) -> Iterator[Change]:
+    final = {test.side: test for test in draft.tests}
+    for old in draft.path:
+        if old.side not in final:
+            yield Change(old.condition(columns), None, UNCOUNTED, UNCOUNTED)
+    for old in draft.path:
+        if old.side in final and (new := final[old.side].condition(columns)) != old.condition(columns):
+            yield Change(old.condition(columns), new, UNCOUNTED, UNCOUNTED)
+
+
+def _joined(conditions: list[Condition]) -> tuple[Condition, ...]:
+    """With the two bounds on one input written as one range."""
+    joined: dict[object, Condition] = {}
+    for condition in conditions:
+        if not (isinstance(condition, Compare) and condition.comparator in (">", "<=")):
+            joined[condition] = condition
+        elif isinstance(other := joined.get(condition.left), Compare):
+            low, high = (condition, other) if condition.comparator == ">" else (other, condition)
+            joined[condition.left] = Between(low.right, "<", condition.left, "<=", high.right)
+        else:
+            joined[condition.left] = condition
+    return tuple(joined.values())
+
+
+def _input(job: Job, column: Column) -> Input:
+    cost, ask = input_costs(job.settings, job.kept).get(column.name), job.table.labels.get(column.name)
+    known = column.values[~np.isnan(column.values)]
+    if column.categories:
+        return Input(column.name, "category", column.categories, cost=cost, ask=ask)
+    if column.kind == "date":
+        return Input(column.name, "date", range=_range(column, known.min(), known.max()), cost=cost, ask=ask)
+    low, high = (float(f"{end:.6g}") for end in np.quantile(known, [0.1, 0.9], method="nearest"))
+    return Input(
+        column.name, "number", range=_range(column, known.min(), known.max()), cost=cost, ask=ask, usual=(low, high)
+    )
+
+
+def _range(column: Column, least: float, most: float) -> tuple[Bound, Bound] | None:
+    least, most = float(least), float(most)
+    low, high = least - WIDENING * (most - least), most + WIDENING * (most - least)
+    if least == most or not np.isfinite(high - low):
+        return None
+    if column.kind == "date":
+        return EPOCH + datetime.timedelta(max(low, FIRST_DAY)), EPOCH + datetime.timedelta(min(high, LAST_DAY))
+    low, high = min(float(f"{low:.14g}"), least), max(float(f"{high:.14g}"), most)  # without the float's last slips
+    return max(low, 0.0) if least >= 0 else low, high
+
+
+def _widened(kept: Input, learned: Input) -> Input:
+    """An expert's declaration stands, with the categories that the data adds and any cost that is given."""
+    return replace(_with_categories(kept, learned), cost=learned.cost)
+
+
+def _with_categories(kept: Declared, learned: Declared) -> Declared:
+    return replace(kept, categories=tuple(dict.fromkeys([*kept.categories, *learned.categories])))

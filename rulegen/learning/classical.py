@@ -1,0 +1,74 @@
+"""ID3, C4.5 and CART as settings of the one grower, and a tree's leaves as rules."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from rulegen.learning.binning import Grid, grid_for
+from rulegen.learning.columns import Draft
+from rulegen.learning.kernels import Array
+from rulegen.learning.problem import ABSOLUTE_ERROR, SQUARED_ERROR, Problem
+from rulegen.learning.pruning import cost_complexity_curve, pessimistically_pruned
+from rulegen.learning.settings import Settings
+from rulegen.learning.simplifying import JUDGES, Simplifier, count_bits, error_bound
+from rulegen.learning.splitting import ABSOLUTE, ENTROPY, GAIN_RATIO, GINI, MAJORITY, PURE, SQUARED, Style
+from rulegen.learning.tree import Tree, cases_for, tree_on
+from rulegen.learning.tuned import ORDERED_BINS, first_style
+
+STYLES = {
+    "tuned": Style(ENTROPY),
+    "id3": Style(ENTROPY, multiway=True),
+    "c45": Style(GAIN_RATIO, multiway=True, least_leaf=2.0),
+    "cart": Style(GINI, most_enumerated=7),
+}
+CRITERIA = {"entropy": ENTROPY, "gain-ratio": GAIN_RATIO, "gini": GINI, "pure": PURE, "majority": MAJORITY}
+
+
+def style_for(problem: Problem, settings: Settings) -> Style:
+    style = STYLES[settings.method]
+    criterion = CRITERIA[settings.criterion] if settings.criterion else style.criterion
+    names = [column.name for column in problem.columns]
+    return style._replace(
+        criterion={SQUARED_ERROR: SQUARED, ABSOLUTE_ERROR: ABSOLUTE}.get(problem.power, criterion),
+        least_leaf=float(settings.min_leaf or style.least_leaf),
+        most_depth=int(settings.max_depth or style.most_depth),
+        first=names.index(settings.first) if settings.first in names else -1,
+    )
+
+
+def grower(problem: Problem, settings: Settings) -> tuple[Grid, Style, Callable[[Array], Tree]]:
+    """The method's bins and style, and a function that grows its unpruned tree on a mask of rows."""
+    tuned, style = settings.method == "tuned", style_for(problem, settings)
+    grid = grid_for(problem.columns, len(problem), ORDERED_BINS if tuned else None)
+    style = first_style(style, len(problem)) if tuned else style
+    cases = cases_for(grid, problem.truth, problem.stakes, len(problem.classes), problem.power)
+    return grid, style, lambda rows: tree_on(grid, cases._replace(weight=cases.weight * rows), style)
+
+
+def single_tree(problem: Problem, settings: Settings) -> Tree:
+    """The method's tree on all the rows, pruned as the method says. For the default learner, its first tree."""
+    grow_on, forced = grower(problem, settings)[2], settings.first is not None
+    if settings.method == "cart" and settings.prune:
+        return cost_complexity_curve(problem, grow_on).pruned(forced)
+    tree = grow_on(np.ones(len(problem), bool))
+    return pessimistically_pruned(tree, forced) if settings.method == "c45" and settings.prune else tree
+
+
+def rules_from(tree: Tree, problem: Problem, simplify: str) -> list[Draft]:
+    """One rule a leaf, simplified; then an `otherwise` for the cases that none of them takes."""
+    values = tree.conclusions(problem).tolist()
+    drafts = [Draft(tree.path(leaf), values[leaf], tree.path(leaf)) for leaf in tree.leaves if leaf]
+    if simplify == "none":
+        return [*drafts, Draft((), values[0])]
+    simplifier, distinct = Simplifier(problem, JUDGES[simplify]), dict[object, Draft]()
+    for draft in drafts:
+        simpler = simplifier.simplified(draft, simplifier.everyone)
+        distinct.setdefault((frozenset(simpler.tests), simpler.value), simpler)
+
+    def doubt(draft: Draft) -> float:
+        cover = simplifier.cover(draft)
+        return float(error_bound(count_bits(cover), count_bits(cover & simplifier.wrong(draft.value))))
+
+    # Rules that let counter-examples in may overlap and disagree, so the surest go first.
+    drafts = list(distinct.values()) if simplify == "exact" else sorted(distinct.values(), key=doubt)
+    return [*drafts, Draft((), values[0])]

@@ -1,0 +1,86 @@
+"""What is to be learned: input columns, an outcome, and what each case and each kind of error weighs."""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+
+from rulegen.learning.columns import Column
+from rulegen.learning.kernels import Array
+
+CLASSES, ABSOLUTE_ERROR, SQUARED_ERROR = range(3)  # for a number, the power that its error is raised to
+
+
+@dataclass(frozen=True)
+class Problem:
+    columns: list[Column]
+    truth: Array  # by row: a place in `classes`, or a number
+    weight: Array
+    groups: Array  # by row: rows of one group stay in one fold
+    power: int
+    classes: tuple[str, ...] = ()
+    costs: Array | None = None  # [truth, guess], where errors differ
+
+    def __len__(self) -> int:
+        return len(self.truth)
+
+    def at(self, rows: Array) -> Self:
+        columns = [column.at(rows) for column in self.columns]
+        return replace(
+            self, columns=columns, truth=self.truth[rows], weight=self.weight[rows], groups=self.groups[rows]
+        )
+
+    @property
+    def error_costs(self) -> Array:
+        return 1 - np.eye(len(self.classes)) if self.costs is None else self.costs
+
+    @property
+    def stakes(self) -> Array:
+        """Each row's weight, times the mean cost of getting its class wrong; 1 on average."""
+        stakes = self.weight if self.costs is None else self.weight * self.costs.sum(axis=1)[self.truth]
+        return stakes / stakes.mean()  # type: ignore[no-any-return]
+
+    def losses(self, guess: Array | float, rows: Array | slice = slice(None)) -> Array:
+        truth, weight = self.truth[rows], self.weight[rows]
+        if self.power:
+            return weight * np.abs(truth - guess) ** self.power  # type: ignore[no-any-return]
+        return weight * (truth != guess if self.costs is None else self.costs[truth, np.asarray(guess, int)])  # type: ignore[no-any-return]
+
+    def best_value(self, rows: Array | slice = slice(None)) -> float:
+        """The conclusion that loses least on these rows."""
+        truth, weight = self.truth[rows], self.weight[rows]
+        if self.power:
+            return centre(truth, weight, self.power)
+        return float((np.bincount(truth, weight, len(self.classes)) @ self.error_costs).argmin())
+
+
+def centre(numbers: Array, weight: Array, power: int) -> float:
+    """The weighted mean for squared error, or the weighted median for absolute error."""
+    if power == SQUARED_ERROR:
+        return float(np.average(numbers, weights=weight))
+    order = np.argsort(numbers, kind="stable")
+    below = np.cumsum(weight[order])
+    low, high = np.searchsorted(below, below[-1] * np.array([0.5 - 1e-12, 0.5 + 1e-12]))
+    return float(numbers[order[low]] / 2 + numbers[order[high]] / 2)
+
+
+def stratified_sample(problem: Problem, most: int) -> Problem:
+    """About `most` rows. Rare classes are kept whole, and weights restore the shares of the classes."""
+    if len(problem) <= most:
+        return problem
+    strata = np.zeros(len(problem), int) if problem.power else problem.truth
+    counts = np.bincount(strata).clip(1)
+    chance = np.clip(most / (10 * len(counts) * counts), most / len(problem), 1)[strata]
+    rows = np.flatnonzero(np.random.default_rng(0).random(len(problem)) < chance)
+    sample = problem.at(rows)
+    weight = sample.weight / chance[rows]
+    return replace(sample, weight=weight / weight.mean())
+
+
+def fold_numbers(problem: Problem, folds: int) -> Array:
+    """Deal the groups out in order of their outcome, so that the folds are alike."""
+    _, first, group = np.unique(problem.groups, return_index=True, return_inverse=True)
+    shuffled = np.random.default_rng(0).permutation(len(first))
+    fold = np.empty(len(first), int)
+    fold[shuffled[np.argsort(problem.truth[first[shuffled]], kind="stable")]] = np.arange(len(first)) % folds
+    return fold[group]
