@@ -5,7 +5,10 @@ from pathlib import Path
 
 import click
 
+from rulegen.cli.cases import parse_settings, set_option, split_pair
+from rulegen.cli.check import effort_option
 from rulegen.cli.output import deliver, progress, say
+from rulegen.errors import OptionError
 from rulegen.explain import causes as abduction
 from rulegen.model.text import name_text, value_text
 
@@ -13,17 +16,19 @@ from rulegen.model.text import name_text, value_text
 @click.command()
 @click.argument("rules", type=click.Path(path_type=Path))
 @click.argument("conclusion", metavar="OUTPUT=VALUE")
-@click.option("--set", "pairs", multiple=True, metavar="NAME=VALUE", help="A value that is known already.")
+@set_option
 @click.option("--limit", type=click.IntRange(1), default=10, metavar="N", help="Show at most N causes, not 10.")
-@click.option("--effort", type=click.IntRange(1, 1000), default=1, metavar="N", help="Search up to N times as long.")
+@effort_option
 @click.option("--json", "as_json", is_flag=True, help="Print the causes as JSON, each with an example.")
-def causes(rules: Path, conclusion: str, pairs: tuple[str, ...], limit: int, effort: int, as_json: bool) -> None:
+def causes(rules: Path, conclusion: str, settings: tuple[str, ...], limit: int, effort: int, as_json: bool) -> None:
     """List the smallest sets of facts that would lead to a conclusion."""
     from rulegen.language import load
 
     rulebase = load(rules)
-    output, _, value = map(str.strip, conclusion.partition("="))
-    given = dict(pair.partition("=")[::2] for pair in pairs)
+    output, value = split_pair(conclusion, rulebase.rules_for)
+    if value is None:
+        raise OptionError(f"{conclusion} names no conclusion. Write OUTPUT=VALUE.")
+    given = parse_settings(settings, rulebase)
     with progress("Looking for causes"):
         found = abduction.causes(rulebase, output, value, given, limit=limit, effort=effort)
     if as_json:

@@ -77,6 +77,8 @@ def _say_findings(findings: Findings, rulebase: Rulebase, path: Path) -> None:
     say(f"{path}: {counts} in {scope}{'' if findings.complete else ', not all fully checked'}.", bold=True)
     if findings.approval == "approved" and rulebase.approval:
         say(f"Approved by {rulebase.approval.name} on {rulebase.approval.date}, and unchanged since.")
+    elif findings.approval == "none":
+        say("No approval is recorded.")
 
 
 def _counted(count: int, noun: str) -> str:

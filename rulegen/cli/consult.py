@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 import click
 
+from rulegen.cli.cases import parse_settings, set_option
 from rulegen.cli.output import say
 from rulegen.engine.facts import match_category, shown
 from rulegen.errors import DataError
@@ -26,14 +27,14 @@ SHORT_FORMS = {"y": "yes", "n": "no"}
 @click.command()
 @click.argument("rules", type=click.Path(path_type=Path))
 @click.option("--goal", "goals", multiple=True, metavar="OUTPUT", help="An output to decide. Repeat for more.")
-@click.option("--set", "pairs", multiple=True, metavar="NAME=VALUE", help="A value that is known already.")
-def consult(rules: Path, goals: tuple[str, ...], pairs: tuple[str, ...]) -> None:
+@set_option
+def consult(rules: Path, goals: tuple[str, ...], settings: tuple[str, ...]) -> None:
     """Decide a case by asking only the questions that matter."""
     from rulegen.explain.consultation import Consultation
     from rulegen.language import load
 
     rulebase = load(rules)
-    consultation = Consultation(rulebase, goals, dict(pair.partition("=")[::2] for pair in pairs))
+    consultation = Consultation(rulebase, goals, parse_settings(settings, rulebase))
     if rulebase.title:
         say(rulebase.title, bold=True)
     try:
@@ -42,7 +43,9 @@ def consult(rules: Path, goals: tuple[str, ...], pairs: tuple[str, ...]) -> None
         say("\nStopped before the end. So far:")
         _say_result(consultation)
         raise click.exceptions.Exit(1) from None
-    say()
+    for goal in consultation.goals:
+        say(f"\n{consultation.explanation(goal)}")
+    say("\nResult")
     _say_result(consultation)
 
 
@@ -125,5 +128,3 @@ def _say_result(consultation: Consultation) -> None:
     result = consultation.result
     for goal in consultation.goals:
         say(f"{goal}: {result[goal]}", bold=True)
-    for problem in result.problems:
-        say(problem, fg="yellow")

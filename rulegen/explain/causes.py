@@ -6,9 +6,10 @@ from heapq import heappop, heappush
 from typing import Any
 
 from rulegen.engine import CaseEngine
+from rulegen.engine.names import find_conclusion, find_output
 from rulegen.explain.budget import Budget, TooHardError
 from rulegen.explain.formulas import Formula, Formulas, inside, outside
-from rulegen.explain.givens import plain, read_conclusion, read_givens
+from rulegen.explain.givens import plain, read_givens
 from rulegen.explain.regions import conditions_of
 from rulegen.explain.search import is_impossible, solutions
 from rulegen.explain.space import MISSING, Region, Space, Variable
@@ -73,7 +74,7 @@ def causes(
 
     At most `limit` are returned. `effort` multiplies the budget for the search.
     """
-    conclusion = read_conclusion(rulebase, output, value)
+    conclusion = find_conclusion(find_output(rulebase, output), value)
     known = {name: fact for name, fact in read_givens(rulebase, given or {}).items() if fact is not None}
     hunt = _Hunt(rulebase, output, conclusion, known, effort)
     found = sorted(hunt.run(limit * FOUND_FOR_EACH_SHOWN), key=_length)
@@ -98,19 +99,17 @@ class _Hunt:
         self.complete = True
 
     def run(self, most: int) -> list[Cause]:
-        found = []
         try:
             for seed in self._seeds():
                 if len(self.regions) >= most:
                     raise TooHardError
-                self.regions.append(region := self._widened(seed))
-                if cause := self._confirmed(region):
-                    found.append(cause)
-                else:
-                    self.complete = False
+                self.regions.append(self._widened(seed))
         except TooHardError:
             self.complete = False
-        return found
+        later = ((region, self.regions[at + 1 :]) for at, region in enumerate(self.regions))
+        found = [self._confirmed(region) for region, others in later if not _is_within(region, others)]
+        self.complete &= None not in found
+        return [*filter(None, found)]
 
     def _seeds(self) -> Iterator[Region]:
         """Regions that lead to the conclusion: first enough to cover every case, then those that lie across two."""
@@ -146,8 +145,7 @@ class _Hunt:
 
     def _is_new(self, region: Region) -> bool:
         self.budget.spend(len(self.regions))
-        covered = any(all(not region.get(v, v.domain) & ~cells for v, cells in old.items()) for old in self.regions)
-        return not covered and not is_impossible(self.space, [inside(region)], self.budget)
+        return not _is_within(region, self.regions) and not is_impossible(self.space, [inside(region)], self.budget)
 
     def _widened(self, region: Region) -> Region:
         """Drop every condition that can go, then loosen the rest."""
@@ -159,7 +157,7 @@ class _Hunt:
             extra = variable.domain & ~cells & (-1 if variable.input else ~MISSING)
             while extra and (exception := self._exception(region | {variable: extra})) is not None:
                 extra &= ~exception[variable]
-            region[variable] |= extra
+            region[variable] = _adjoining(variable, cells | extra, cells)
         return region
 
     def _exception(self, region: Region) -> Region | None:
@@ -182,11 +180,22 @@ def _can_be_stated(variable: Variable, cells: int) -> bool:
     return not variable.derived and (variable.input is not None or not cells & MISSING)
 
 
+def _is_within(region: Region, others: list[Region]) -> bool:
+    return any(all(not region.get(each, each.domain) & ~cells for each, cells in other.items()) for other in others)
+
+
+def _adjoining(variable: Variable, cells: int, core: int) -> int:
+    """Less any stretch of numbers that lies apart from the core, and so reads better as a cause of its own."""
+    if variable.input and variable.input.categories:
+        return cells
+    return sum(run for run in map(variable.touched, variable.runs(cells)) if run & core) | cells & MISSING
+
+
 def _bridges(one: Region, other: Region) -> Iterator[Region]:
     """The consensus of two regions (Quine): either's cells for one variable, and the cells of both for the rest."""
     both = {variable: one.get(variable, -1) & other.get(variable, -1) for variable in one | other}
     for variable in one:
         if variable in other and (cells := one[variable] | other[variable]) not in (one[variable], other[variable]):
             bridge = both | {variable: cells}
-            if all(bridge.values()):
+            if all(bridge.values()) and _adjoining(variable, cells, one[variable]) == cells:
                 yield {variable: cells for variable, cells in bridge.items() if cells != variable.domain}

@@ -7,12 +7,14 @@ from functools import cached_property
 from rulegen.engine import CaseEngine, Result
 from rulegen.engine.facts import Reading
 from rulegen.engine.logic import Facts
+from rulegen.engine.names import find_output
 from rulegen.errors import DataError
 from rulegen.explain.budget import Budget, TooHardError
 from rulegen.explain.formulas import Formula, Formulas
-from rulegen.explain.givens import read_givens, read_output
+from rulegen.explain.givens import read_givens
 from rulegen.explain.search import is_impossible
 from rulegen.explain.space import NO_CONCLUSION, Space
+from rulegen.explain.why import Explanation, Known, explain
 from rulegen.model import (
     And,
     Bound,
@@ -34,6 +36,7 @@ from rulegen.model import (
 )
 
 STEPS = 300_000  # for choosing one question
+NOT_ASKED = Known(None, "not asked")
 
 Trail = tuple[Rule | Let, ...]
 
@@ -63,9 +66,8 @@ class Consultation:
     ) -> None:
         self._engine, self.rulebase = CaseEngine(rulebase), rulebase
         names = [goals] if isinstance(goals, str) else dict.fromkeys(goals)
-        self.goals = tuple(read_output(rulebase, name).name for name in names) or _final_outputs(rulebase)
-        self._given = read_givens(rulebase, given or {})
-        self._turns = [_Turn(self._engine, self.goals, self._given)]
+        self.goals = tuple(find_output(rulebase, name).name for name in names) or _final_outputs(rulebase)
+        self._turns = [_Turn(self._engine, self.goals, read_givens(rulebase, given or {}))]
 
     @property
     def question(self) -> Question | None:
@@ -81,6 +83,11 @@ class Consultation:
     def result(self) -> Result:
         """What follows so far. An input that was not asked for is neither missing nor known."""
         return self._turns[-1].result
+
+    def explanation(self, output: str) -> Explanation:
+        """How an output follows from the replies so far."""
+        found, unasked = explain(self.result, output), self.result.facts.invalid
+        return replace(found, facts=found.facts | {name: NOT_ASKED for name in found.facts if name in unasked})
 
     def answer(self, value: object) -> None:
         """An invalid value raises `DataError`, and the question stands."""

@@ -1,11 +1,11 @@
-"""Checking the names and values that a question about a rulebase is put in."""
+"""Facts that are given to the reasoner, and cases that come back from it."""
 
 import datetime
 from collections.abc import Mapping
 
 from rulegen.engine.facts import read_value
-from rulegen.errors import DataError, OptionError, suggest
-from rulegen.model import Input, Output, Rulebase, Value
+from rulegen.errors import DataError, suggest
+from rulegen.model import Input, Rulebase, Value
 
 
 def read_givens(rulebase: Rulebase, given: Mapping[str, object]) -> dict[str, Value | None]:
@@ -21,20 +21,6 @@ def read_givens(rulebase: Rulebase, given: Mapping[str, object]) -> dict[str, Va
             raise DataError(reading.problem)
         values[name] = reading.value
     return values
-
-
-def read_output(rulebase: Rulebase, name: str) -> Output:
-    if not isinstance(declared := rulebase.declared.get(name), Output):
-        raise OptionError(f"there is no output {name!r}. {suggest(name, rulebase.rules_for)}")
-    return declared
-
-
-def read_conclusion(rulebase: Rulebase, output: str, raw: object) -> Value:
-    declared = read_output(rulebase, output)
-    if (value := read_value(Input(output, declared.kind, declared.categories), raw).value) is None:
-        remedy = suggest(str(raw), declared.categories) if declared.categories else "Give a number."
-        raise OptionError(f"{output} cannot be {raw!r}. {remedy}")
-    return value
 
 
 def plain(case: Mapping[str, Value | None]) -> dict[str, float | str | None]:

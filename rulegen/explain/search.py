@@ -12,6 +12,8 @@ from rulegen.explain.formulas import AllOf, AnyOf, Atom, Formula, Later
 from rulegen.explain.space import Region, Space
 from rulegen.explain.witness import Witness
 
+STEPS_A_BRANCH = 60
+
 Branch = tuple[Region, list[Formula]]
 
 
@@ -24,13 +26,13 @@ class Solution(NamedTuple):
 
 def solutions(space: Space, formulas: Iterable[Formula], budget: Budget) -> Iterator[Solution]:
     """Regions that cover every case which meets all the formulas. Raises `TooHardError` once the budget is spent."""
-    budget.spend(1)
     branches: list[Iterator[Branch]] = [iter([({}, [*formulas])])]
     while branches:
         if (branch := next(branches[-1], None)) is None:
             branches.pop()
             continue
         region, goals = branch
+        budget.spend(STEPS_A_BRANCH + len(region))
         choices = _narrow(region, goals, budget)
         if choices is None or not (witness := Witness(space, region, budget)).is_plausible():
             continue

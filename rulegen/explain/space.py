@@ -118,6 +118,7 @@ class Space:
     def _measure(self) -> None:
         self._variables: dict[Expression, Variable] = {}
         self.limits = {declared.name: self._input_limits(declared) for declared in self.rulebase.inputs}
+        self._dates = {declared.name for declared in self.rulebase.inputs if declared.kind == "date"}
         self.derived: set[str] = set(self.rulebase.rules_for)
         # A name is doubtful where a missing value could reach it, and leave an output with several conclusions.
         self.doubtful = {name for name, limits in self.limits.items() if limits.missing} | self._dividing
@@ -125,6 +126,8 @@ class Space:
             declared = self.rulebase.declared[name]
             terms = [declared.expression] if isinstance(declared, Let) else self.conclusions(name)
             self.limits[name] = hull(map(self.bounds, terms))
+            if self.is_date(terms[0]):
+                self._dates.add(name)
             for marked in self.derived, self.doubtful:
                 if not marked.isdisjoint(self.rulebase.uses[name]):
                     marked.add(name)
@@ -210,8 +213,7 @@ class Space:
             case Constant(value):
                 return isinstance(value, datetime.date)
             case Name(name):
-                declared = self.rulebase.declared[name]
-                return self.is_date(declared.expression) if isinstance(declared, Let) else declared.kind == "date"
+                return name in self._dates
             case Arithmetic(left, _, right):
                 return self.is_date(left) != self.is_date(right)
         return False

@@ -9,10 +9,10 @@ from itertools import count
 from rulegen.explain.budget import Budget
 from rulegen.explain.intervals import NOTHING, Interval, after, before, bounds, hull, plain_number
 from rulegen.explain.space import MISSING, Region, Space, Variable
-from rulegen.model import Let, Name, Value
+from rulegen.model import Let, Name, Value, walk
 
 MOST_SPLITS = 120
-STEPS_A_NAME = 6
+STEPS_A_PART = 12  # of an expression
 USUAL_DAY = datetime.date(2000, 1, 1).toordinal()
 
 Box = dict[str, list[Interval]]  # the stretches that are left to each input
@@ -28,6 +28,9 @@ class Witness:
         declarations = map(space.rulebase.declared.get, space.rulebase.order if behind else ())
         self._lets = [each for each in declarations if isinstance(each, Let) and each.name in behind]
         self._whole = self._box(name for name in sorted(behind) if name not in space.rulebase.uses)
+        self._parts = sum(
+            1 for _ in walk(*(each.term for each in self._terms), *(let.expression for let in self._lets))
+        )
         self._point: Box | None = None if self._terms else {}
 
     @property
@@ -107,7 +110,7 @@ class Witness:
 
     def _miss(self, box: Box) -> float:
         """How far the terms are from their cells, at best, while the inputs stay in a box."""
-        self._budget.spend(STEPS_A_NAME * (len(box) + len(self._lets) + len(self._terms)))
+        self._budget.spend(STEPS_A_PART * (len(box) + self._parts))
         limits, number = {name: hull(stretches) for name, stretches in box.items()}, self._space.number
         for let in self._lets:
             limits[let.name] = bounds(let.expression, limits, number)

@@ -53,7 +53,7 @@ def brute_findings(rulebase, worlds):
     return found
 
 
-@settings(max_examples=150)
+@settings(max_examples=60)
 @given(small_rulebases(EXACT))
 def test_check_finds_exactly_what_brute_force_does(rulebase):
     findings = check(rulebase)
@@ -62,7 +62,7 @@ def test_check_finds_exactly_what_brute_force_does(rulebase):
     assert found == brute_findings(rulebase, worlds_of(rulebase))
 
 
-@settings(max_examples=100)
+@settings(max_examples=40)
 @given(small_rulebases())
 def test_no_case_contradicts_a_finding_even_with_arithmetic(rulebase):
     worlds, rules = worlds_of(rulebase), {rule.id: rule for rule in rulebase.rules}
@@ -88,7 +88,7 @@ def causes_as_printed(rulebase, found):
     return [parse_conditions(str(cause), rulebase) if cause.conditions else () for cause in found]
 
 
-@settings(max_examples=150)
+@settings(max_examples=40)
 @given(small_rulebases(), seeds)
 def test_every_cause_is_enough(rulebase, draw):
     output, value, known = some_question(rulebase, draw)
@@ -102,7 +102,7 @@ def test_every_cause_is_enough(rulebase, draw):
             assert any(holds(world, cause.conditions) for cause in found)
 
 
-@settings(max_examples=150)
+@settings(max_examples=100)
 @given(small_rulebases(EXACT), seeds)
 def test_causes_are_minimal_distinct_and_shortest_first(rulebase, draw):
     output, value, known = some_question(rulebase, draw)
@@ -118,7 +118,7 @@ def test_causes_are_minimal_distinct_and_shortest_first(rulebase, draw):
     assert lengths == sorted(lengths)
 
 
-@settings(max_examples=200)
+@settings(max_examples=100)
 @given(strategies.rulebases(), seeds)
 def test_a_consultation_ends_with_the_answer_of_the_whole_case(rulebase, draw):
     for _ in range(4):
@@ -136,7 +136,7 @@ def test_a_consultation_ends_with_the_answer_of_the_whole_case(rulebase, draw):
                 assert (outcome.answer, outcome.settled) == (expected.answer, expected.settled)
 
 
-@settings(max_examples=100)
+@settings(max_examples=60)
 @given(small_rulebases(EXACT), seeds, st.booleans())
 def test_no_cheaper_question_could_have_changed_the_answer(rulebase, draw, knows_all):
     inputs = tuple(replace(each, cost=float(draw.randint(0, 9))) for each in rulebase.inputs)

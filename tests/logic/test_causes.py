@@ -63,6 +63,12 @@ def test_a_score_is_caused_by_any_findings_that_add_up(rulebases):
     assert {str(cause) for cause in found} == {" and ".join(three) for three in combinations(findings, 3)}
 
 
+def test_lets_that_share_lets_are_not_written_out():
+    lets = "\n".join(f"let v{n + 1} = v{n} + v{n}" for n in range(80))
+    rules = f"format 1\ninput v0: number\noutput out: one of {{no, yes}}\n{lets}\nrule r: if v80 > 1 then out = yes"
+    assert texts("out", "yes", rules=rules) == ["v80 > 1"]
+
+
 def test_a_search_that_is_cut_short_says_so():
     found = causes(loads(listed_rules(50)), "risk", "high", limit=2)
     assert (len(found), found.left_off, found.complete) == (2, 18, False)

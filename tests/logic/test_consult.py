@@ -86,6 +86,11 @@ def test_a_whole_dialogue(consult):
     assert shown.exit_code == 0
 
 
+def test_the_explanation_tells_an_unasked_input_from_an_unknown_one(consult):
+    shown = consult("rule r1: if b > 0 or c > 0 or a is missing then out = p\notherwise out = q", "?", "1")
+    assert "[b: missing; c: 1; a: not asked]" in shown.stdout
+
+
 @pytest.mark.parametrize(("reply", "outcome"), [("?", "p"), ("back", "p"), ("WHY", "p"), ("4", "q"), ("/?", "cannot")])
 def test_a_category_spelled_like_a_command_is_the_category(consult, reply, outcome):
     assert f"out: {outcome}" in consult("rule r1: if word != other then out = p\notherwise out = q", reply).stdout
