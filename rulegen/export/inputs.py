@@ -7,7 +7,7 @@ from typing import NamedTuple
 from rulegen.engine.facts import DECIMAL
 from rulegen.engine.facts import folded
 from rulegen.export.builder import Builder
-from rulegen.export.steps import Branch, Cell, Fixed, Term, all_of, call
+from rulegen.export.steps import MISSING, Branch, Cell, Fixed, Term, all_of, call
 from rulegen.model import Input
 from rulegen.model.text import number_text
 
@@ -45,7 +45,9 @@ def _matches(builder: Builder, declared: Input) -> list[Branch]:
         for each in declared.categories
     ]
     codes = (each for each in declared.categories if DECIMAL.fullmatch(each) and number_text(float(each)) == each)
-    return by_text + [(call("=", code, Fixed(float(each))), Fixed(each)) for each in codes]
+    by_value: list[Branch] = [(call("=", code, Fixed(float(each))), Fixed(each)) for each in codes]
+    not_nan: list[Branch] = [(call("absent", cell), MISSING)] if "nan" in alike else []  # NaN is not the text "NaN"
+    return not_nan + by_text + by_value
 
 
 def one_of(subject: Term, texts: list[str]) -> Term:
