@@ -1,4 +1,4 @@
-"""CSV and its kin. Every cell is read as text: by polars where the file is regular, else by the csv module."""
+"""CSV and its kin. Cells are read by polars where the file is regular, else by the csv module."""
 
 import csv
 import re
@@ -15,8 +15,9 @@ import polars as pl
 from rulegen.errors import DataError
 from rulegen.tables.layout import HEAD_ROWS, Header, filled, header_notes, header_position
 from rulegen.tables.limits import LONG_CELL, MAX_COLUMNS, check_width
-from rulegen.tables.table import Dialect, ReadOptions, Table, counted
-from rulegen.tables.text import TextFile
+from rulegen.tables.shortcut import Shortcut
+from rulegen.tables.table import USUAL_MISSING, Dialect, ReadOptions, Table, counted
+from rulegen.tables.text import BLOCK_BYTES, TextFile
 
 SEPARATORS = "\t;,|"  # where two fit equally well, commas are the likelier to be within cells
 LINE = re.compile(rb"[^\r\n]*(?:\r*\n|\r)|[^\r\n]+")
@@ -38,7 +39,8 @@ class Block(NamedTuple):
     notes: tuple[str, ...] = ()
 
 
-def read_delimited(path: Path, options: ReadOptions) -> Iterator[Table]:
+def read_delimited(path: Path, options: ReadOptions, *, numbers_as_typed: bool = True) -> Iterator[Table]:
+    """Without `numbers_as_typed`, a long file may take the shortcut, and may raise its NotPlainError."""
     file = TextFile(path, options.encoding)
     blocks = file.rows(quoted=True)
     first = next(blocks, b"")
@@ -52,10 +54,14 @@ def read_delimited(path: Path, options: ReadOptions) -> Iterator[Table]:
     dialect = Dialect(separator, byte_order_mark=file.encoding != "utf-8")
     start = sum(len(line[0]) for line in islice(LINE.finditer(first), ends[position]))
     header, row, width = None, position + 2, len(rows[position])
+    shortcut, may_cut = None, not numbers_as_typed and separator == "," and len(first) > BLOCK_BYTES / 2
     for data in chain([first[start:]], blocks):
-        block = _regular_block(data, separator, width, row) or _irregular_block(data, separator, width, row)
+        block = _regular_block(data, separator, width, row, shortcut) or _irregular_block(data, separator, width, row)
         header = header or Header(rows[position], block.columns)
-        yield replace(header.table(block.columns, block.row_numbers), notes=notes + block.notes, dialect=dialect)
+        if may_cut and not shortcut:
+            shortcut = Shortcut(block.columns, list(USUAL_MISSING if options.missing is None else options.missing))
+        columns = shortcut.applied(block.columns) if shortcut else block.columns
+        yield replace(header.table(columns, block.row_numbers), notes=notes + block.notes, dialect=dialect)
         row, notes = block.next_row, ()
 
 
@@ -95,20 +101,22 @@ def _lines(data: bytes, separator: str) -> Iterable[str]:
         yield padding.sub('"', text) if '" ' in text and text.count('"') % 2 == 0 else text
 
 
-def _regular_block(data: bytes, separator: str, width: int, row: int) -> Block | None:
+def _regular_block(data: bytes, separator: str, width: int, row: int, shortcut: Shortcut | None) -> Block | None:
     """None if there is anything that polars would refuse or misread."""
     has_quotes, mark = b'"' in data, separator.encode()
     has_lone_return = b"\r" in data and re.search(rb"\r(?!\n)", data)
     if has_lone_return or (has_quotes and re.search(re.escape(mark) + rb' +"[^"]', data)):
         return None
-    schema = {str(place): pl.String for place in range(width)}
+    floats, markers = (shortcut.places, shortcut.markers) if shortcut else (set(), None)
+    schema = {str(place): pl.Float64 if place in floats else pl.String for place in range(width)}
     try:
-        columns = pl.read_csv(data, has_header=False, separator=separator, schema=schema).get_columns()
+        frame = pl.read_csv(data, has_header=False, separator=separator, schema=schema, null_values=markers)
     except pl.exceptions.PolarsError:
         return None
-    height = len(columns[0])
+    columns, height = frame.get_columns(), frame.height
     if columns[-1].has_nulls():  # polars fills out short rows without a word
-        within = sum(int(each.str.count_matches(separator, literal=True).sum()) for each in columns if has_quotes)
+        texts = [column for column in columns if has_quotes and column.dtype == pl.String]
+        within = sum(int(text.str.count_matches(separator, literal=True).sum()) for text in texts)
         if data.count(mark) - within != height * (width - 1):
             return None
     return Block(columns, pl.int_range(row, row + height, eager=True), row + height)

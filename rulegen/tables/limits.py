@@ -33,7 +33,8 @@ def check_classes(classes: int) -> None:
 
 
 def check_cell_size(frame: pl.DataFrame) -> None:
-    text = frame.select(pl.selectors.string())
-    for column, size in zip(text, text.select(pl.all().str.len_bytes().max()).iter_columns(), strict=True):
-        if (size.item() or 0) > MAX_CELL_CHARACTERS and (column.str.len_chars() > MAX_CELL_CHARACTERS).any():
-            raise DataError(f"in column {column.name!r}, {LONG_CELL}")
+    for column in frame:
+        if column.dtype == pl.String and column.estimated_size() > MAX_CELL_CHARACTERS:
+            long = column.str.len_bytes() > MAX_CELL_CHARACTERS  # far quicker to count than characters
+            if long.any() and (column.str.len_chars() > MAX_CELL_CHARACTERS).any():
+                raise DataError(f"in column {column.name!r}, {LONG_CELL}")

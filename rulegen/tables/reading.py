@@ -5,6 +5,7 @@ import re
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import polars as pl
 
@@ -17,6 +18,7 @@ from rulegen.tables.frames import as_polars, orders_of, stacked
 from rulegen.tables.layout import without_blank_rows, without_total
 from rulegen.tables.limits import MAX_CELLS, check_cell_size, check_limit, check_width
 from rulegen.tables.records import read_json, read_parquet
+from rulegen.tables.shortcut import NotPlainError
 from rulegen.tables.table import ReadOptions, Table
 
 DEFAULTS = ReadOptions()
@@ -43,7 +45,8 @@ def read_table(
     Columns to `ignore` are read as categories, so that nothing in them can stop the reading.
     """
     form = _form(source, options)
-    table = _joined(_untyped(source, form, options, rulebase))
+    table = _by_shortcut(source, options) if form == "text" and not rulebase else None
+    table = table or _joined(_checked(_batches(source, form, options, rulebase), form, rulebase))
     if form in SHEETS:
         table = without_total(table)
     return _typing(form, options, rulebase).apply(table, ignore)
@@ -53,7 +56,7 @@ def read_batches(source: object, options: ReadOptions = DEFAULTS, rulebase: Rule
     """The same in one or more batches of bounded size. With a rulebase, only the columns that it declares are typed."""
     form = _form(source, options)
     typing = _typing(form, options, rulebase)
-    for batch in _untyped(source, form, options, rulebase):
+    for batch in _checked(_batches(source, form, options, rulebase), form, rulebase):
         yield typing.apply(without_total(batch) if form in SHEETS else batch, only_declared=bool(rulebase))
 
 
@@ -81,18 +84,24 @@ def _typing(form: str, options: ReadOptions, rulebase: Rulebase | None) -> Typin
     return Typing(options, rulebase, loose=form not in ("frame", "parquet", "statistical"), literal=form == "frame")
 
 
-def _untyped(source: object, form: str, options: ReadOptions, rulebase: Rulebase | None) -> Iterator[Table]:
-    inputs = {declared.name for declared in rulebase.inputs} if rulebase else set()
+def _by_shortcut(source: Any, options: ReadOptions) -> Table | None:
+    """Only for a file that can be read again, and whose numbers are to be taken as they stand."""
+    path = Path(os.fspath(source))
+    if not path.is_file() or set(options.types.values()) - {"number"} or options.decimal == "comma":
+        return None
     try:
-        for batch in _batches(source, form, options, rulebase):
-            check_width(batch.frame.width)
-            check_cell_size(batch.frame)
-            if form in SHEETS:
-                # Where a table holds nothing but inputs, a blank row is a case of which nothing is known.
-                batch = without_blank_rows(batch, keep_inner=inputs >= set(batch.frame.columns))
-            yield batch
-    except OSError as error:
-        raise FileError(f"cannot read {source_name(source)}: {error.strerror or error}. Check the file.") from error
+        return _joined(_checked(read_delimited(path, options, numbers_as_typed=False), "text", None))
+    except NotPlainError:
+        return None
+
+
+def _checked(batches: Iterable[Table], form: str, rulebase: Rulebase | None) -> Iterator[Table]:
+    inputs = {declared.name for declared in rulebase.inputs} if rulebase else set()
+    for batch in batches:
+        check_width(batch.frame.width)
+        check_cell_size(batch.frame)
+        # Where a table holds nothing but inputs, a blank row is a case of which nothing is known.
+        yield without_blank_rows(batch, keep_inner=inputs >= set(batch.frame.columns)) if form in SHEETS else batch
 
 
 def _batches(source: object, form: str, options: ReadOptions, rulebase: Rulebase | None) -> Iterable[Table]:

@@ -28,7 +28,7 @@ def read_workbook(path: Path, options: ReadOptions) -> Iterator[Table]:
         sheets = {each.name: each.visible == calamine.SheetVisibleEnum.Visible for each in book.sheets_metadata}
         candidates = [_named(options.sheet, list(sheets))] if options.sheet is not None else filter(sheets.get, sheets)
         loaded = {name: book.get_sheet_by_name(name, load_merged_cells=False) for name in candidates}
-    except (calamine.CalamineError, zipfile.BadZipFile) as error:
+    except (calamine.CalamineError, zipfile.BadZipFile, OSError) as error:
         remedy = "Save it again from the spreadsheet, with no password."
         raise FileError(f"cannot read {path} as a workbook: {error}. {remedy}") from error
     name = _only_table(loaded)
