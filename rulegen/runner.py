@@ -54,7 +54,7 @@ class Engine(CaseEngine):
         decisions = self._tables.decide(table)
         columns, order = ranked(self.rulebase, decisions, output, value)
         whole = with_columns(frame, result_columns(decisions, table.columns, prefix, columns))
-        return whole.take(order) if hasattr(whole, "take") else whole[order]
+        return whole.take(order) if hasattr(whole, "take") else as_polars(whole)[order]
 
     @cached_property
     def _tables(self) -> TableEngine:

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
@@ -49,15 +49,15 @@ class Thresholds:
 class Numbers:
     """Numbers, or dates as counts of days: NaN in the rows that have none, or several.
 
-    Only an output, or what is calculated from one, can have `several`. Rows that agree in all of `keys` (each holds
-    values or is a set of rows) have the same possible values.
+    Only an output, or what is calculated from one, can have `several`. Rows that agree in `values` and in all
+    of `keys` (each holds numbers or is a set of rows) have the same possible values.
     """
 
     load: Callable[[], Floats]  # most inputs need only their thresholds, so no copy of their values is kept
     known: Rows
     thresholds: Thresholds
     several: Rows | None = None
-    keys: Mapping[object, NDArray[Any]] = field(default_factory=dict)
+    keys: tuple[NDArray[Any], ...] = ()
 
     @classmethod
     def of(cls, values: Floats, **more: Any) -> "Numbers":

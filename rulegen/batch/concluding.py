@@ -2,8 +2,10 @@
 
 from collections.abc import Sequence
 from functools import reduce
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from rulegen.batch.columns import Categories, Column, Conclusions, Numbers
 from rulegen.batch.logic import TableFacts, both
@@ -62,7 +64,7 @@ def guessed(facts: TableFacts, output: Output, rules: Sequence[Rule], chosen: Po
     values = np.array(constants, np.float64).take(chosen)
     for position, rule in enumerate(rules):
         if constants[position] is None:
-            np.copyto(values, facts.values(rule.conclusion), where=chosen == position)
+            np.copyto(values, facts.evaluate(rule.conclusion).values, where=chosen == position)
     return Numbers.of(values)
 
 
@@ -76,7 +78,7 @@ class Verdict:
     """What is possible for one output in each row. A rule is live where it is reached and is not false."""
 
     def __init__(self, facts: TableFacts, output: Output, rules: Sequence[Rule]) -> None:
-        self._facts, self._name = facts, output.name
+        self._facts = facts
         self._live: dict[Expression, Rows] = {}  # by conclusion
         self.waiting_on: dict[str, Rows] = {}  # the rows in which a name is read by what is unknown
         self.faults: dict[str, Rows] = {}
@@ -132,18 +134,15 @@ class Verdict:
         facts = self._facts
         values, seen = np.full(facts.height, np.nan), unpack(self._fallen, facts.height)
         alone = self._agreement([*self._live.values(), self._fallen])
-        several = [~alone]
+        several, keys = [~alone], list[NDArray[Any]](self._live.values())
         for conclusion, live in self._live.items():
-            at = positions_of(live, facts.height)
-            new = facts.values(conclusion)[at]
-            values[at], seen[at] = np.where(seen[at] & (values[at] != new), np.nan, new), True
+            at, given = positions_of(live, facts.height), facts.evaluate(conclusion)
+            values[at], seen[at] = np.where(seen[at] & (values[at] != given.values[at]), np.nan, given.values[at]), True
             self._keep_faults(live)
             for name in names_in(conclusion):
                 include(self.waiting_on, name, live)
-            if (inherited := facts.several(conclusion)) is not None:
-                several.append(inherited & live)
-        unvalued = pack(np.isnan(values))
-        undecided = unvalued & union(several, unvalued)
-        keys = {(self._name, conclusion): live for conclusion, live in self._live.items()} | facts.keys(*self._live)
-        column = Numbers.of(values, several=undecided if undecided.any() else None, keys=keys)
+            keys += () if isinstance(conclusion, Constant) else (given.values, *given.keys)
+            several += () if given.several is None else (given.several & live,)
+        undecided = pack(np.isnan(values)) & union(several, alone)
+        column = Numbers.of(values, several=undecided, keys=tuple(keys)) if undecided.any() else Numbers.of(values)
         return column, column.known | (alone & self._fallen)

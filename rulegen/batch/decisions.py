@@ -120,13 +120,12 @@ class Decisions(Mapping[str, Decision]):
                 self._conclude(declared)
 
     def _calculate(self, let: Let) -> None:
-        facts, expression = self._facts, let.expression
-        column = Numbers.of(facts.values(expression), several=facts.several(expression), keys=facts.keys(expression))
-        facts.add(let.name, column)
-        self._guesses.add(
-            let.name, Numbers.of(self._guesses.values(expression)) if let.name in self._guessed else column
-        )
-        self._keep(let.name, dict.fromkeys(self._rulebase.uses[let.name], facts.everyone), facts.faults)
+        self._facts.calculate(let)
+        if let.name in self._guessed:
+            self._guesses.calculate(let)
+        else:
+            self._guesses.columns[let.name] = self._facts.columns[let.name]
+        self._keep(let.name, dict.fromkeys(self._rulebase.uses[let.name], self._facts.everyone), self._facts.faults)
 
     def _conclude(self, output: Output) -> None:
         name, rules = output.name, self._rulebase.rules_for[output.name]

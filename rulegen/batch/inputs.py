@@ -74,7 +74,7 @@ def _read_each(declared: Input, cells: pl.Series, positions: Positions) -> tuple
         return [], positions
     cells = cells.gather(positions)
     firsts, choices = distinct(cells.to_frame())
-    return [read_value(declared, cell) for cell in cells.gather(firsts)], choices
+    return [read_value(declared, cell) for cell in cells.gather(firsts).to_list()], choices
 
 
 def _plain_numbers(cells: pl.Series, kind: str) -> tuple[Floats, Positions]:

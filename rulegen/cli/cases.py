@@ -1,4 +1,4 @@
-"""Cases as commands get them: from `--set`, and as JSON."""
+"""What the commands that run cases share: `--set`, cases as JSON, and the state of the approval."""
 
 import json
 from collections.abc import Collection, Iterable
@@ -6,6 +6,7 @@ from typing import Any
 
 import click
 
+from rulegen.cli.output import say
 from rulegen.errors import DataError, OptionError, suggest
 from rulegen.model import Rulebase
 
@@ -38,6 +39,17 @@ def parse_settings(settings: Iterable[str], rulebase: Rulebase) -> dict[str, obj
             raise OptionError(f"{name!r} is set twice. Keep one of them.")
         case[name] = value if value.strip() else None
     return case
+
+
+def say_approval(rulebase: Rulebase) -> None:
+    if approval := rulebase.approval:
+        from rulegen.model.seals import is_approved
+
+        if is_approved(rulebase):
+            say(f"Approved by {approval.name} on {approval.date}.", err=True)
+        else:
+            void = f"The approval by {approval.name} on {approval.date} is void: the rules have changed since."
+            say(void, err=True, fg="yellow")
 
 
 def parse_json(data: bytes) -> Any:

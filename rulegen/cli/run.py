@@ -10,15 +10,14 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from rulegen.cli.cases import as_case, parse_json, parse_settings, set_option, split_pair
-from rulegen.cli.output import deliver, inert, output_options, say
+from rulegen.cli.cases import as_case, parse_json, parse_settings, say_approval, set_option, split_pair
+from rulegen.cli.output import deliver, inert, output_options
 from rulegen.cli.reading import OPTIONS
 from rulegen.engine import CaseEngine, Result
 from rulegen.engine.result import conclusion_shown
 from rulegen.errors import DataError, OptionError
 from rulegen.files import atomic_path, read_bytes, refuse_existing
 from rulegen.language import load
-from rulegen.model import Rulebase
 
 if TYPE_CHECKING:
     from rulegen.explain.why import Explanation
@@ -58,7 +57,7 @@ def run(
     """
     refuse_existing(output, force)
     rulebase = load(rules)
-    _say_approval(rulebase)
+    say_approval(rulebase)
     if data is not None and not _is_json(data):
         _refuse("a table", {"--set": settings, "--explain": explain, "--why-not": why_not})
         from rulegen.cli.run_table import run_table
@@ -131,17 +130,6 @@ def _is_json(data: str) -> bool:
 def _refuse(subject: str, options: dict[str, object]) -> None:
     if given := [name for name, value in options.items() if value]:
         raise OptionError(f"{given[0]} does not apply to {subject}. Leave it out.")
-
-
-def _say_approval(rulebase: Rulebase) -> None:
-    if approval := rulebase.approval:
-        from rulegen.model.seals import is_approved
-
-        if is_approved(rulebase):
-            say(f"Approved by {approval.name} on {approval.date}.", err=True)
-        else:
-            void = f"The approval by {approval.name} on {approval.date} is void: the rules have changed since."
-            say(void, err=True, fg="yellow")
 
 
 def _piped_cases() -> Iterator[tuple[int, object]]:

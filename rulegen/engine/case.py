@@ -1,21 +1,18 @@
 """The engine for one case at a time."""
 
 import math
-import sys
 from bisect import bisect
 from collections.abc import Iterator, Mapping
 from functools import cached_property
 from typing import Any
 
-from rulegen.engine.facts import as_number, read_value
+from rulegen.engine.facts import LARGEST, as_number, read_value
 from rulegen.engine.index import Index, positions
-from rulegen.engine.logic import Fact, as_fact
+from rulegen.engine.logic import MISSING, Fact, as_fact, only
 from rulegen.engine.names import NearMisses
 from rulegen.engine.result import Result
 from rulegen.errors import DataError
 from rulegen.model import Constant, Input, Rule, Rulebase
-
-FINITE = (-sys.float_info.max, sys.float_info.max)
 
 
 class CaseEngine:
@@ -25,6 +22,7 @@ class CaseEngine:
         if not isinstance(rulebase, Rulebase):
             raise TypeError(f"expected a rulebase, not {type(rulebase).__name__}. Read a file with rulegen.load(path).")
         self.rulebase = rulebase
+        self._inputs = {each.name: each for each in rulebase.inputs}
         self._index = index = Index(rulebase)
         self._numbers = [self._number_lookup(each) for each in rulebase.inputs if each.kind != "category"]
         self._categories = [self._category_lookup(each) for each in rulebase.inputs if each.kind == "category"]
@@ -37,13 +35,13 @@ class CaseEngine:
     def _number_lookup(self, declared: Input) -> tuple[str, type | None, list[float], list[int], int]:
         """Masks for the valid values only. NaN and all else land at either end, where the mask is 0."""
         cuts, masks = self._index.by_number(declared.name)
-        low, high = map(as_number, declared.range or FINITE)
+        low, high = map(as_number, declared.range or (-LARGEST, LARGEST))
         first, last = bisect(cuts, low), bisect(cuts, high)
         cuts, masks = [low, *cuts[first:last], math.nextafter(high, math.inf)], [0, *masks[first : last + 1], 0]
         ready = float if declared.kind == "number" else None
         return declared.name, ready, cuts, masks, self._index.testing(declared.name)
 
-    def _category_lookup(self, declared: Input) -> tuple[str, dict[str | None, int], int]:
+    def _category_lookup(self, declared: Input) -> tuple[str, dict[Fact, int], int]:
         masks = self._index.by_category(declared.name)
         del masks[None]
         return declared.name, masks, self._index.testing(declared.name)
@@ -60,39 +58,40 @@ class CaseEngine:
             first = mine & -mine
             if first & unknown:
                 possible = self._possible(mine, unknown)
-                answers[output] = next(iter(possible)) if len(possible) == 1 else None
+                answers[output] = only(possible)
                 if masks:
-                    standing, unknown = _narrowed(standing, unknown, [masks[value] for value in possible])  # type: ignore[index]
+                    standing, unknown = _narrowed(standing, unknown, [masks[value] for value in possible])
             else:
                 answers[output] = answer = self._conclusions[first.bit_length() - 1]
                 if masks:
-                    standing &= masks[answer]  # type: ignore[index]
+                    standing &= masks[answer]
         return Result(self, values, standing, answers)
 
     def _screen(self, case: dict[str, Any]) -> tuple[int, int]:
         """The rules that no input makes false, and those that test an input which has no valid value."""
         standing, unknown, get = self._index.everything, 0, case.get
+        value: Any
         for name, ready, cuts, masks, testing in self._numbers:
             value = get(name)
             if type(value) is not ready:
-                value = math.nan if value is None else self._read(name, value)
+                value = self._read(name, value)
             if mask := masks[bisect(cuts, value)]:
                 standing &= mask
             else:
                 unknown |= testing
         for name, by_category, testing in self._categories:
             value = get(name)
-            if (type(value) is str and value in by_category) or (
-                value is not None and (value := self._read(name, value)) in by_category
-            ):
+            if type(value) is str and value in by_category:
                 standing &= by_category[value]
             else:
-                unknown |= testing
+                mask = by_category.get(self._read(name, value), 0)
+                standing, unknown = (standing & mask, unknown) if mask else (standing, unknown | testing)
         return standing, unknown
 
     def _read(self, name: str, raw: object) -> Any:
-        declared = self.rulebase.declared[name]
-        assert isinstance(declared, Input)
+        if raw is None:
+            return MISSING
+        declared = self._inputs[name]
         if type(raw) is int and declared.kind == "number" and abs(raw) < 2**53:
             return raw
         return as_fact(read_value(declared, raw).value)

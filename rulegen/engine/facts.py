@@ -3,16 +3,19 @@
 import datetime
 import math
 import re
+import sys
 import unicodedata
 from decimal import Decimal
+from fractions import Fraction
 from functools import lru_cache
-from numbers import Real
 from typing import Any, NamedTuple
 
 from rulegen.model import Input, Value
 from rulegen.model.text import number_text, quoted
 
 DECIMAL = re.compile(r"[+-]?(\d+(\.\d*)?|\.\d+)([eE][+-]?\d+)?", re.ASCII)
+NUMBERS = (float, int, Decimal, Fraction)
+LARGEST = sys.float_info.max
 LONGEST_QUOTE = 40
 MOST_LISTED = 8
 
@@ -26,17 +29,16 @@ class Reading(NamedTuple):
 
 
 def read_value(declared: Input, raw: object) -> Reading:
-    raw = _plain(raw)
-    if raw is None:
+    if raw is None or (raw := _plain(raw)) is None:
         return Reading()
-    value: Value | None
+    value: Any
     if declared.kind == "category":
         value = match_category(declared.categories, raw)
     else:
         value = _number(raw) if declared.kind == "number" else _date(raw)
     if value is None:
         return Reading(problem=f"check {declared.name}: {_cited(raw)} is not {_expected(declared)}")
-    if declared.range and not as_number(declared.range[0]) <= as_number(value) <= as_number(declared.range[1]):
+    if declared.range and not declared.range[0] <= value <= declared.range[1]:
         low, high = map(shown, declared.range)
         return Reading(None, f"check {declared.name}: {shown(value)} is out of range ({low} to {high})", value)
     return Reading(value, None, value)
@@ -44,10 +46,9 @@ def read_value(declared: Input, raw: object) -> Reading:
 
 def match_category(categories: tuple[str, ...], raw: object) -> str | None:
     """The category that is meant, whatever its letter case and outer spaces, unless several could be."""
+    exact, loose = _spellings(categories)
     for text in _as_text(raw):
-        if text in categories:
-            return categories[categories.index(text)]
-        if (category := _by_folded_text(categories).get(folded(text))) is not None:
+        if (category := exact[text] if text in exact else loose.get(folded(text))) is not None:
             return category
     return None
 
@@ -63,25 +64,23 @@ def shown(value: Value) -> str:
 
 def _plain(raw: Any) -> object:
     """Python's own form of a numpy or pandas scalar, and None for every kind of null."""
-    if type(raw).__module__ == "numpy" and getattr(raw, "ndim", None) == 0:
-        raw = (raw.astype("datetime64[D]") if raw.dtype.kind == "M" else raw).item()
     if isinstance(raw, float):
-        return None if math.isnan(raw) else raw
+        return None if math.isnan(raw) else float(raw)
+    if type(raw).__module__ == "numpy" and getattr(raw, "ndim", None) == 0:
+        kind = raw.dtype.kind
+        if kind == "f":
+            return _plain(float(raw))
+        return str(raw) if kind == "m" else (raw.astype("datetime64[D]") if kind == "M" else raw).item()
     is_null = raw.is_nan() if isinstance(raw, Decimal) else type(raw).__name__ in ("NAType", "NaTType")
     return None if is_null else raw
 
 
 def _number(raw: object) -> float | None:
-    if isinstance(raw, str):
-        number = float(text) if DECIMAL.fullmatch(text := raw.strip()) else math.nan
-    elif isinstance(raw, float | int | Decimal | Real) and not isinstance(raw, bool):
-        try:
-            number = float(raw)
-        except OverflowError:
-            return None
-    else:
+    if isinstance(raw, str) and DECIMAL.fullmatch(raw.strip()):
+        raw = float(raw.strip())
+    if not isinstance(raw, NUMBERS) or isinstance(raw, bool):
         return None
-    return number if math.isfinite(number) else None
+    return float(raw) if -LARGEST <= raw <= LARGEST else None
 
 
 def _date(raw: object) -> datetime.date | None:
@@ -99,7 +98,7 @@ def folded(text: str) -> str:
 
 def _as_text(raw: object) -> tuple[str, ...]:
     """The ways to spell a value that is given for a category."""
-    if isinstance(raw, str | bool):
+    if isinstance(raw, (str, bool)):
         return (raw if isinstance(raw, str) else str(raw).lower(),)
     if (number := _number(raw)) is None:
         return ()
@@ -107,12 +106,12 @@ def _as_text(raw: object) -> tuple[str, ...]:
 
 
 @lru_cache(maxsize=4096)
-def _by_folded_text(categories: tuple[str, ...]) -> dict[str, str | None]:
-    """A folded text that two categories share gives None."""
+def _spellings(categories: tuple[str, ...]) -> tuple[dict[str, str], dict[str, str | None]]:
+    """Each category by its own text and by its folded text. A folded text that two share gives None."""
     found: dict[str, str | None] = {}
     for category in categories:
         found[folded(category)] = None if folded(category) in found else category
-    return found
+    return {category: category for category in categories}, found
 
 
 def _expected(declared: Input) -> str:

@@ -8,6 +8,7 @@ from itertools import accumulate, islice
 from operator import or_, xor
 
 from rulegen.engine.facts import as_number
+from rulegen.engine.logic import Fact
 from rulegen.model import Between, Compare, Condition, Constant, Input, Let, Member, Name, Rule, Rulebase, Value
 
 MOST_BITS = 1 << 30  # of masks for numbers; past this, neighbouring thresholds share a mask
@@ -112,7 +113,7 @@ class Index:
         kept = cuts[self._stride - 1 :: self._stride]
         return kept, [reduce(or_, islice(masks, self._stride)) for _ in range(len(kept) + 1)]
 
-    def by_category(self, name: str) -> dict[str | None, int]:
+    def by_category(self, name: str) -> dict[Fact, int]:
         """The rules left standing by each category, and by None for "no conclusion"."""
         declared = self._declared[name]
         assert not isinstance(declared, Let)

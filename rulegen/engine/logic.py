@@ -8,6 +8,7 @@ import operator
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from copy import copy
+from functools import cached_property
 from itertools import product
 from typing import Any
 
@@ -82,6 +83,11 @@ def is_settled(possible: Collection[Fact]) -> bool:
     return len(possible) == 1 and MISSING not in possible
 
 
+def only(possible: Collection[Fact]) -> Fact:
+    """The one possible value, if that is how things stand."""
+    return next(iter(possible)) if is_settled(possible) else None
+
+
 def fault_text(node: Arithmetic, by_zero: bool) -> str:
     return f"check {node_text(node)}: " + ("division by zero" if by_zero else "the result is too large")
 
@@ -105,7 +111,6 @@ class Facts:
         self.rulebase, self.invalid = rulebase, invalid
         self.possible: dict[str, set[Fact]] = {each.name: {as_fact(given.get(each.name))} for each in rulebase.inputs}
         self.live: dict[str, list[Rule]] = {}  # an output's unknown rules, then its first true one
-        self._needs = {name: {name} for name, values in self.possible.items() if MISSING in values}
         self._undecided: dict[str, Counter[str]] = {}  # how often a number reads each output that has several values
         for name in rulebase.order:
             if isinstance(declared := rulebase.declared[name], Let):
@@ -115,6 +120,9 @@ class Facts:
 
     def truth(self, condition: Condition) -> Truth:
         match condition:
+            case Compare() if not self._undecided and len(left := self._values(condition.left)) == 1:
+                (a,), (b,) = left, self._values(condition.right)
+                return _compared(a, condition.comparator, b)
             case Compare() | Between():
                 return _agreed({truth for world in self._worlds(condition) for truth in world._compare(condition)})
             case Member(name, values, negated):
@@ -133,22 +141,38 @@ class Facts:
         return all_of(map(self.truth, rule.conditions))
 
     def values(self, expression: Expression) -> set[Fact]:
+        if not self._undecided:
+            return self._values(expression)
         return {value for world in self._worlds(expression) for value in world._values(expression)}
 
     def needs(self, node: Node) -> set[str]:
         """The missing or invalid inputs that leave a condition unknown, or an expression without one value."""
+        return self._needed_by(node, self._needs)
+
+    @cached_property
+    def _needs(self) -> dict[str, set[str]]:
+        needs = {each.name: {each.name} for each in self.rulebase.inputs if MISSING in self.possible[each.name]}
+        for name in self.rulebase.order:
+            if isinstance(self.rulebase.declared[name], Let) or not is_settled(self.possible[name]):
+                needs[name] = set().union(*(self._needed_by(node, needs) for node in self._grounds(name)))
+        return needs
+
+    def _grounds(self, name: str) -> list[Node]:
+        """All that bears on the value of a `let` or an output."""
+        if isinstance(let := self.rulebase.declared[name], Let):
+            return [let.expression]
+        return [node for rule in self.live[name] for node in (*rule.conditions, rule.conclusion)]
+
+    def _needed_by(self, node: Node, needs: dict[str, set[str]]) -> set[str]:
         if isinstance(node, Condition) and self.truth(node) is not None:
             return set()
         if isinstance(node, And | Or | Not):
-            return set().union(*map(self.needs, children(node)))
-        return set().union(*(self._needs.get(name, ()) for name in names_in(node)))
+            return set().union(*(self._needed_by(part, needs) for part in children(node)))
+        return set().union(*(needs.get(name, ()) for name in names_in(node)))
 
     def faults(self) -> list[str]:
         """Divisions by zero and overflows, in the lets and in the rules that bear on a conclusion."""
-        nodes: list[Node] = [let.expression for let in self.rulebase.lets]
-        nodes += [
-            node for rules in self.live.values() for rule in rules for node in (*rule.conditions, rule.conclusion)
-        ]
+        nodes = [node for name in self.rulebase.order for node in self._grounds(name)]
         found = set()
         for node in walk(*nodes):
             if isinstance(node, Arithmetic) and MISSING in self.values(node):
@@ -160,13 +184,12 @@ class Facts:
 
     def _calculate(self, let: Let) -> None:
         self.possible[let.name] = self.values(let.expression)
-        if self._needs:
-            self._needs[let.name] = self.needs(let.expression)
         if self._undecided and (reads := self._undecided_in(let.expression)):
             self._undecided[let.name] = reads
 
     def _conclude(self, output: str, rules: Iterable[Rule], guessing: bool) -> None:
-        live, possible = [], set[Fact]()
+        live: list[Rule] = []
+        possible: set[Fact] = set()
         for rule in rules:
             truth = self.holds(rule)
             if truth or (truth is None and not guessing):
@@ -177,14 +200,15 @@ class Facts:
         else:
             possible.add(None)
         self.live[output], self.possible[output] = live, possible
-        if not is_settled(possible):
-            nodes = (node for rule in live for node in (*rule.conditions, rule.conclusion))
-            self._needs[output] = set().union(*map(self.needs, nodes))
         if len(possible) > 1 and not any(isinstance(value, str) for value in possible):
             self._undecided[output] = Counter([output])
 
     def _undecided_in(self, node: Node) -> Counter[str]:
-        return sum((self._undecided.get(n.name, Counter()) for n in walk(node) if isinstance(n, Name)), Counter())
+        reads: Counter[str] = Counter()
+        for each in walk(node):
+            if isinstance(each, Name) and each.name in self._undecided:
+                reads.update(self._undecided[each.name])
+        return reads
 
     def _worlds(self, node: Node) -> Iterable[Facts]:
         """An undecided number that is read twice is the same both times, so each of its values is tried in turn."""
@@ -210,8 +234,9 @@ class Facts:
                 return {as_fact(expression.value)}
             case Negative():
                 return {_calculated(0.0, "-", value) for value in self._values(expression.operand)}
-            case Arithmetic(left, sign, right):
-                return {_calculated(a, sign, b) for a, b in self._combinations(left, right)}
+            case Arithmetic():
+                pairs = self._combinations(expression.left, expression.right)
+                return {_calculated(a, expression.operator, b) for a, b in pairs}
 
     def _compare(self, test: Compare | Between) -> Iterator[Truth]:
         if isinstance(test, Compare):

@@ -6,8 +6,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-from rulegen.engine.facts import Reading, read_value, shown
-from rulegen.engine.logic import MISSING, Fact, Facts, is_settled
+from rulegen.engine.facts import MOST_LISTED, Reading, read_value, shown
+from rulegen.engine.logic import MISSING, Fact, Facts, is_settled, only
 from rulegen.model import Name, Output
 
 if TYPE_CHECKING:
@@ -16,7 +16,9 @@ if TYPE_CHECKING:
 NO_CONCLUSION = "no conclusion"
 
 
-def listed(words: Sequence[str], last: str = "and") -> str:
+def listed(words: Sequence[str], last: str = "and", most: int | None = None) -> str:
+    if most and len(words) > most + 1:
+        words = [*words[:most], f"{len(words) - most} others"]
     return f"{', '.join(words[:-1])} {last} {words[-1]}" if len(words) > 1 else "".join(words)
 
 
@@ -84,14 +86,16 @@ class Outcome:
     def to_dict(self) -> dict[str, Any]:
         """Plain JSON, which has no NaN: a number that cannot be calculated is "unknown"."""
         possible = ["unknown" if value is MISSING else value for value in self.possible]
-        return dict(answer=self.answer, possible=possible, needs=list(self.needs), guess=self.guess, rule=self.rule)  # noqa: C408
+        needs = list(self.needs)
+        return {"answer": self.answer, "possible": possible, "needs": needs, "guess": self.guess, "rule": self.rule}
 
     def __str__(self) -> str:
         words = [conclusion_shown(value, self._declared.unit) for value in self.possible]
         if self.settled:
             return words[0]
-        words = words if len(words) <= 8 else [*words[:6], f"{len(words) - 6} more"]
-        verdict = f"cannot decide between {listed(words)}" if len(words) > 1 else "cannot be calculated"
+        verdict = (
+            f"cannot decide between {listed(words, most=MOST_LISTED)}" if len(words) > 1 else "cannot be calculated"
+        )
         return f"{verdict}: needs {listed(self.needs)}" if self.needs else verdict
 
     def __repr__(self) -> str:
@@ -105,11 +109,7 @@ class Result(Mapping[str, Outcome]):
         self, engine: CaseEngine, case: dict[str, Any], standing: int, answers: dict[str, Fact] | None
     ) -> None:
         self.engine, self._case, self._standing = engine, case, standing
-        self._answers = self._answers_from_facts() if answers is None else answers
-
-    def _answers_from_facts(self) -> dict[str, Fact]:
-        found = {output: self.facts.possible[output] for output in self}
-        return {output: next(iter(values)) if is_settled(values) else None for output, values in found.items()}
+        self._answers = {name: only(self.facts.possible[name]) for name in self} if answers is None else answers
 
     def __getitem__(self, output: str) -> Outcome:
         return Outcome(self, output, self._answers[output])

@@ -7,12 +7,12 @@ from functools import cached_property
 from typing import Any
 
 from rulegen.engine import Result
-from rulegen.engine.facts import shown
+from rulegen.engine.facts import MOST_LISTED, shown
 from rulegen.engine.index import as_member
 from rulegen.engine.logic import MISSING, Fact, Truth, as_fact, is_settled
 from rulegen.engine.names import find_conclusion, find_output
 from rulegen.engine.result import conclusion_shown, in_order, listed
-from rulegen.model import Arithmetic, Constant, Expression, Input, Let, Name, Rule, names_in
+from rulegen.model import Arithmetic, Constant, Expression, Input, Let, Name, Output, Rule, names_in
 from rulegen.model.text import conclusion_text, node_text
 
 MOST_RULES_SHOWN = 12  # that do not apply, for each output; the data has them all
@@ -51,6 +51,7 @@ class Step:
     """An output with the rules that bear on it, or a `let` with its formula."""
 
     name: str
+    outcome: str
     rules: tuple[Attempt, ...] = ()
     formula: str | None = None
     reads: tuple[str, ...] = ()
@@ -58,7 +59,7 @@ class Step:
 
 @dataclass(frozen=True)
 class Explanation:
-    """The steps go down the chain: each comes before those that it rests on. `facts` has every name they mention."""
+    """Steps for the outputs asked about, then for all that those rest on. `facts` has each name that they mention."""
 
     verdict: str | None  # the reply to "why not?"
     steps: tuple[Step, ...]
@@ -73,28 +74,29 @@ class Explanation:
         return "\n\n".join(filter(None, blocks))
 
     def _step_lines(self, step: Step) -> Iterator[str]:
-        yield f"{step.name}: {self.facts[step.name].text}"
+        yield f"{step.name}: {step.outcome}"
         if step.formula:
             yield f"  calculated as {step.formula}{self._where(step.reads)}"
-        failed = 0
+        failed, in_doubt = 0, False
         for attempt in step.rules:
             failed += attempt.truth is False
             if attempt.truth is not False or failed <= MOST_RULES_SHOWN:
-                yield from self._attempt_lines(attempt)
+                yield from self._attempt_lines(attempt, in_doubt)
+            in_doubt |= attempt.truth is None
         if failed > MOST_RULES_SHOWN:
             yield f"  {failed - MOST_RULES_SHOWN} more rules do not apply"
         if not step.formula and not step.rules:
             yield "  no rule applies"
 
-    def _attempt_lines(self, attempt: Attempt) -> Iterator[str]:
+    def _attempt_lines(self, attempt: Attempt, in_doubt: bool) -> Iterator[str]:
         if attempt.truth is False:
             status = "does not apply"
         elif not attempt.reached:
             status = "is not reached, as an earlier rule applies"
-        elif attempt.checks:
-            status = "applies" if attempt.truth else "may apply"
+        elif attempt.truth is None:
+            status = "may apply"
         else:
-            status = "applies if no other rule does"
+            status = "applies unless an earlier rule does" if in_doubt else "applies"
         title = f"rule {attempt.rule}" if attempt.checks else attempt.rule
         yield f"  {title} ({attempt.conclusion}) {status}{self._where(attempt.reads)}"
         for check in attempt.checks:
@@ -136,7 +138,8 @@ class _Tracer:
         self._asking_why_not = any(asked.values())
 
     def explanation(self, verdict: str | None) -> Explanation:
-        steps = tuple(self._step(name) for name in reversed(self._rulebase.order) if name in self._asked)
+        found = {name: self._step(name) for name in reversed(self._rulebase.order) if name in self._asked}
+        steps = tuple(found[name] for name in self._asked if name in found)
         return Explanation(verdict, steps, {name: self._known(name) for name in self._asked}, self._result.problems)
 
     def _ask(self, names: tuple[str, ...]) -> tuple[str, ...]:
@@ -146,14 +149,16 @@ class _Tracer:
 
     def _step(self, name: str) -> Step:
         if isinstance(let := self._rulebase.declared[name], Let):
-            return Step(name, formula=node_text(let.expression), reads=self._ask(names_in(let.expression)))
+            return Step(
+                name, self._known(name).text, (), node_text(let.expression), self._ask(names_in(let.expression))
+            )
         attempts, reached, hoped = [], True, self._asked[name]
         for rule in self._rulebase.rules_for[name]:
             truth = self._facts.holds(rule)
             if (reached and (truth is not False or not hoped)) or (hoped and _may_give(rule, hoped)):
                 attempts.append(self._attempt(rule, truth, reached))
             reached = reached and not truth
-        return Step(name, tuple(attempts))
+        return Step(name, str(self._result[name]), tuple(attempts))
 
     def _attempt(self, rule: Rule, truth: Truth, reached: bool) -> Attempt:
         checks = []
@@ -168,15 +173,16 @@ class _Tracer:
 
     def _known(self, name: str) -> Known:
         declared, possible = self._rulebase.declared[name], self._facts.possible[name]
-        if name in self._result:
-            return Known(self._result[name].answer, str(self._result[name]))
         if isinstance(declared, Input):
             if (given := self._result.readings[name].value) is None:
                 return Known(None, "invalid" if name in self._facts.invalid else "missing")
             value = given.isoformat() if isinstance(given, datetime.date) else given
             return Known(value, f"{shown(given)} {declared.unit or ''}".rstrip())
-        values = [_as_day(value) if name in self._dates else value for value in in_order(possible)]
-        words = "unknown" if MISSING in possible else listed([conclusion_shown(value) for value in values], "or")
+        categories, unit = (declared.categories, declared.unit) if isinstance(declared, Output) else ((), None)
+        values = [_as_day(value) if name in self._dates else value for value in in_order(possible, categories)]
+        words = (
+            "unknown" if MISSING in possible else listed([conclusion_shown(v, unit) for v in values], "or", MOST_LISTED)
+        )
         return Known(values[0] if is_settled(possible) else None, words)
 
     @cached_property

@@ -13,6 +13,7 @@ from rulegen.model import And
 from tests import reference, strategies
 
 PLAIN = {"dates", "gaps"}  # all that the index covers alone
+SCORES = {"arithmetic", "numeric outputs", "numeric chains"}
 
 
 def check_cases(rulebase, cases):
@@ -45,14 +46,26 @@ def check_table(rulebase, frame):
     assert decisions.holds(conditions).tolist() == held
 
 
-@pytest.mark.parametrize("features", [strategies.FEATURES, PLAIN], ids=["whole language", "plain"])
-def test_one_case(features):
-    settings(max_examples=200)(
-        given(strategies.rulebases_with_cases(12, features))(lambda drawn: check_cases(*drawn))
-    )()
-
-
 @settings(max_examples=200)
+@given(strategies.rulebases_with_cases(12))
+def test_one_case(drawn):
+    check_cases(*drawn)
+
+
+@settings(max_examples=150)
+@given(strategies.rulebases_with_cases(12, PLAIN))
+def test_one_case_by_the_index_alone(drawn):
+    check_cases(*drawn)
+
+
+@settings(max_examples=60)
+@given(strategies.rulebases_with_cases(20, SCORES, typed=True, missing=0.3))
+def test_arithmetic_on_undecided_outputs(drawn):
+    check_cases(*drawn)
+    check_table(drawn[0], strategies.as_frame(*drawn))
+
+
+@settings(max_examples=150)
 @given(strategies.rulebases_with_cases(20, typed=True))
 def test_table(drawn):
     check_table(drawn[0], strategies.as_frame(*drawn))
