@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import sys
+from io import TextIOWrapper
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
-from rulegen.cli.cases import parse_settings, set_option
+from rulegen.cli.cases import parse_settings, say_approval, set_option
 from rulegen.cli.output import say
 from rulegen.engine.facts import match_category, shown
 from rulegen.errors import DataError
@@ -37,6 +38,7 @@ def consult(rules: Path, goals: tuple[str, ...], settings: tuple[str, ...]) -> N
     consultation = Consultation(rulebase, goals, parse_settings(settings, rulebase))
     if rulebase.title:
         say(rulebase.title, bold=True)
+    say_approval(rulebase)
     try:
         _interview(consultation)
     except (EOFError, KeyboardInterrupt):
@@ -50,6 +52,8 @@ def consult(rules: Path, goals: tuple[str, ...], settings: tuple[str, ...]) -> N
 
 
 def _interview(consultation: Consultation) -> None:
+    if isinstance(sys.stdin, TextIOWrapper):
+        sys.stdin.reconfigure(errors="replace")  # a garbled reply is then just an invalid one
     if consultation.question:
         say(HINT, dim=True)
     while question := consultation.question:

@@ -27,7 +27,7 @@ class Cause:
     """Every case that meets the conditions gets the conclusion. The engine confirmed it for `example`, by `rule`."""
 
     conditions: tuple[Condition, ...]
-    example: Mapping[str, Value]
+    example: Mapping[str, Value | None]
     rule: str
 
     def __str__(self) -> str:
@@ -72,11 +72,10 @@ def causes(
 ) -> Causes:
     """The minimal sets of conditions on the inputs that make `value` the answer, on top of what is `given`.
 
-    At most `limit` are returned. `effort` multiplies the budget for the search.
+    A given None is missing for good. At most `limit` are returned. `effort` multiplies the budget for the search.
     """
     conclusion = find_conclusion(find_output(rulebase, output), value)
-    known = {name: fact for name, fact in read_givens(rulebase, given or {}).items() if fact is not None}
-    hunt = _Hunt(rulebase, output, conclusion, known, effort)
+    hunt = _Hunt(rulebase, output, conclusion, read_givens(rulebase, given or {}), effort)
     found = sorted(hunt.run(limit * FOUND_FOR_EACH_SHOWN), key=_length)
     return Causes(output, conclusion, tuple(found[:limit]), len(found[limit:]), hunt.complete)
 
@@ -88,7 +87,9 @@ def _length(cause: Cause) -> tuple[int, int]:
 class _Hunt:
     """Finds a region that no cause covers yet, widens it as far as it will go, and starts again."""
 
-    def __init__(self, rulebase: Rulebase, output: str, value: Value, known: dict[str, Value], effort: float) -> None:
+    def __init__(
+        self, rulebase: Rulebase, output: str, value: Value, known: dict[str, Value | None], effort: float
+    ) -> None:
         self.engine, self.output, self.value, self.known = CaseEngine(rulebase), output, value, known
         goal = Compare(Name(output), "=", Constant(value))
         self.space = Space(rulebase, known, [goal])

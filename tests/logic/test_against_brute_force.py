@@ -80,8 +80,9 @@ def test_no_case_contradicts_a_finding_even_with_arithmetic(rulebase):
 def some_question(rulebase, draw):
     output = draw.choice(rulebase.outputs).name
     constants = [rule.conclusion.value for rule in rulebase.rules_for[output] if isinstance(rule.conclusion, Constant)]
-    known = strategies.random_case(draw, rulebase, missing=0.8, awkward=0)
-    return output, draw.choice(constants or [1.0]), {name: v for name, v in known.items() if v is not None}
+    known = strategies.random_case(draw, rulebase, missing=0.4, awkward=0)
+    known = {name: value for name, value in known.items() if draw.random() < 0.35}
+    return output, draw.choice(constants or [1.0]), known
 
 
 def causes_as_printed(rulebase, found):

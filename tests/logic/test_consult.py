@@ -1,11 +1,14 @@
+import datetime
 import subprocess
 import sys
+from dataclasses import replace
 
 import pytest
 
 from rulegen import RulegenError
 from rulegen.explain.consultation import Consultation
-from rulegen.language import load, loads
+from rulegen.language import load, loads, save
+from rulegen.model import Approval
 
 HEADING = """format 1
 input a: number, unit "kg", range 0 to 100, cost 9, ask "How heavy?"
@@ -94,6 +97,12 @@ def test_the_explanation_tells_an_unasked_input_from_an_unknown_one(consult):
 @pytest.mark.parametrize(("reply", "outcome"), [("?", "p"), ("back", "p"), ("WHY", "p"), ("4", "q"), ("/?", "cannot")])
 def test_a_category_spelled_like_a_command_is_the_category(consult, reply, outcome):
     assert f"out: {outcome}" in consult("rule r1: if word != other then out = p\notherwise out = q", reply).stdout
+
+
+def test_a_void_approval_is_shown(cli, tmp_path):
+    approval = Approval("Reviewer A", datetime.date(2024, 1, 31), "0" * 32)
+    save(replace(loads(HEADING + ALL_THREE), approval=approval), tmp_path / "x.rules")
+    assert "is void" in cli("consult", "x.rules", input="0\n").output
 
 
 def test_the_end_of_input_shows_no_guess(consult):
