@@ -11,9 +11,10 @@ import numpy as np
 import polars as pl
 from numpy.typing import ArrayLike, NDArray
 
+from rulegen.analysis.declaring import input_for
 from rulegen.analysis.shares import Shares, class_shares
 from rulegen.analysis.trial import Outcome, Trial, class_of
-from rulegen.model import Between, Change, Condition, Evidence, Input, Output, Rule, Rulebase, Tally, names_in
+from rulegen.model import Between, Change, Condition, Evidence, Output, Rule, Rulebase, Tally, names_in
 from rulegen.model.seals import rule_seals
 
 
@@ -49,15 +50,6 @@ def steps(rule: Rule) -> list[Step]:
 def tree_path(rule: Rule) -> tuple[Condition, ...]:
     """The conditions that a rule had as a path of the tree, with those since dropped at the end."""
     return next((step.before for step in steps(rule)), one_sided(rule.conditions))
-
-
-def input_for(column: pl.Series) -> Input:
-    """The plainest declaration that accepts every value of a column."""
-    if column.dtype.is_numeric():
-        return Input(column.name, "number")
-    if column.dtype.is_temporal():
-        return Input(column.name, "date")
-    return Input(column.name, "category", tuple(column.drop_nulls().unique().cast(pl.String).sort()))
 
 
 def with_evidence(rulebase: Rulebase, frame: pl.DataFrame, weights: ArrayLike | None = None) -> Rulebase:

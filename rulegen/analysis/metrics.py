@@ -49,7 +49,7 @@ class OutputScores:
 
 @dataclass(frozen=True, slots=True)
 class Evaluation:
-    """`training_data` is `None` where the rulebase does not say what it was learned from."""
+    """`training_data` is `None` where it cannot be told."""
 
     rows: int
     training_data: bool | None
@@ -79,9 +79,9 @@ def is_training_data(origin: Origin | None, frame: pl.DataFrame) -> bool | None:
     """An origin has a further fingerprint for each table that the rules were edited on."""
     if origin is None:
         return None
-    return (
-        set(origin.columns) <= set(frame.columns) and fingerprint(frame, origin.columns) in origin.fingerprint.split()
-    )
+    if not set(origin.columns) <= set(frame.columns):  # it may be that table, less a column
+        return None if frame.height == origin.rows else False
+    return fingerprint(frame, origin.columns) in origin.fingerprint.split()
 
 
 def scores_by_output(trial: Trial) -> dict[str, OutputScores]:

@@ -1,7 +1,7 @@
 """A rulebase run on cases whose outcomes are known: what every figure is counted from."""
 
 from collections.abc import Iterable
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, partial
 from typing import Any
 
 import numpy as np
@@ -16,7 +16,7 @@ from rulegen.model import OTHERWISE, Condition, Constant, Expression, Output, Ru
 Mask = NDArray[np.bool_]
 UNDECLARED = "(other)"
 PROBE = "<value>"
-MASK_CACHE_BYTES = 100_000_000
+CACHE_BYTES = 100_000_000
 
 
 class Trial:
@@ -27,32 +27,21 @@ class Trial:
         self._columns = set(frame.columns)
         self.decisions = TableEngine(rulebase).decide(frame)
         self.outcomes = {output.name: Outcome(self, output) for output in rulebase.outputs if output.name in frame}
-        remember = lru_cache(maxsize=MASK_CACHE_BYTES // (frame.height + 1))
-        self._holds = remember(lambda condition, holds=self.decisions.holds: holds((condition,)))
+        masks_kept = CACHE_BYTES // (frame.height + 1)
+        self._holds = lru_cache(masks_kept)(self.decisions.holds)
+        self.values = lru_cache(masks_kept // 8)(partial(_values, rulebase, frame))
 
     def holds(self, conditions: Iterable[Condition]) -> Mask:
         """The rows where all are true. Rules share conditions, so each is worked out once."""
         mask = np.ones(self.frame.height, bool)
         for condition in conditions:
-            mask &= self._holds(condition)
+            mask &= self._holds((condition,))
         return mask
 
     def reaching(self, output: str, position: int) -> Mask:
         """The rows that no earlier rule of the output decides."""
         decided_at = self.decisions[output].rule_index
         return (decided_at >= position) | (decided_at < 0)
-
-    def values(self, expression: Expression) -> NDArray[np.float64]:
-        """A numeric expression for each row, as guesses see it, with NaN where it is missing."""
-        probe = Rule(OTHERWISE, (), PROBE, expression)
-        needed = self.rulebase.behind(*names_in(expression))
-        probing = Rulebase(
-            inputs=tuple(given for given in self.rulebase.inputs if given.name in needed),
-            outputs=(*(output for output in self.rulebase.outputs if output.name in needed), Output(PROBE, "number")),
-            lets=tuple(let for let in self.rulebase.lets if let.name in needed),
-            rules=(*(rule for rule in self.rulebase.rules if rule.output in needed), probe),
-        )
-        return TableEngine(probing).decide(self.frame)[PROBE].guess.cast(pl.Float64).to_numpy()
 
     def can_test(self, conditions: Iterable[Condition]) -> bool:
         """Whether the table has every input behind the conditions."""
@@ -156,6 +145,18 @@ class Outcome:
         if isinstance(rule.conclusion, Constant):
             return rule.conclusion.value
         return self.trial.values(rule.conclusion)[rows]
+
+
+def _values(rulebase: Rulebase, frame: pl.DataFrame, expression: Expression) -> NDArray[np.float64]:
+    """A numeric expression for each row, as guesses see it, with NaN where it is missing."""
+    needed = rulebase.behind(*names_in(expression))
+    probing = Rulebase(
+        inputs=tuple(given for given in rulebase.inputs if given.name in needed),
+        outputs=(*(output for output in rulebase.outputs if output.name in needed), Output(PROBE, "number")),
+        lets=tuple(let for let in rulebase.lets if let.name in needed),
+        rules=(*(rule for rule in rulebase.rules if rule.output in needed), Rule(OTHERWISE, (), PROBE, expression)),
+    )
+    return TableEngine(probing).decide(frame)[PROBE].guess.to_numpy()
 
 
 def class_of(rule: Rule, classes: tuple[str, ...]) -> int:

@@ -67,7 +67,7 @@ def headline(scores: Scores) -> dict[str, Share | float | None]:
 
 def source_text(training_data: bool | None) -> str:
     if training_data is None:
-        return "The rulebase does not say which cases it came from. If these shaped it, the figures are optimistic."
+        return "Nothing shows whether these cases shaped the rules. If they did, the figures are optimistic."
     if training_data:
         return "The rules were learned from these cases, or edited on them, so the figures are optimistic."
     return "The rules were learned from another table. The figures are fair if it shares no cases with this one."

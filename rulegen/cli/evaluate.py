@@ -2,12 +2,15 @@
 
 import json
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
 from rulegen.cli.output import deliver, progress, say
 from rulegen.cli.reading import read_options
-from rulegen.tables.table import ReadOptions
+
+if TYPE_CHECKING:
+    from rulegen.tables import ReadOptions
 
 
 @click.command()
@@ -15,7 +18,7 @@ from rulegen.tables.table import ReadOptions
 @click.argument("data")
 @click.option("--json", "as_json", is_flag=True, help="Print the figures as JSON.")
 @read_options
-def evaluate(rules: Path, data: str, as_json: bool, reading: ReadOptions) -> None:
+def evaluate(rules: Path, data: str, as_json: bool, reading: "ReadOptions") -> None:
     """Score a rulebase on cases whose outcomes are known."""
     from rulegen.analysis.metrics import evaluation_of
     from rulegen.analysis.trial import Trial

@@ -4,7 +4,8 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from typing import TypeVar
 
-from rulegen.analysis.evidence import input_for, one_sided
+from rulegen.analysis.declaring import ranged_input_for
+from rulegen.analysis.evidence import one_sided
 from rulegen.engine.facts import read_value
 from rulegen.errors import OptionError
 from rulegen.language import loads
@@ -67,7 +68,7 @@ def _edit(desk: Desk, edited: Rulebase) -> None:
     fresh = [name for name in used if name not in edited.declared]
     if absent := [name for name in fresh if name not in frame]:
         raise OptionError(f"the table has no column {absent[0]!r}, so a rule that used it could not be scored.")
-    desk.edit(replace(edited, inputs=(*edited.inputs, *(input_for(frame[name]) for name in fresh))))
+    desk.edit(replace(edited, inputs=(*edited.inputs, *(ranged_input_for(frame[name]) for name in fresh))))
 
 
 def _change(desk: Desk, old: Rule, new: Rule | None) -> None:

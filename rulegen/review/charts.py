@@ -169,5 +169,5 @@ def _averages(label: str, axis: Axis, bins: NDArray[np.intp], truth: Floats, lea
     means = {run: mean(slice(*run)) or 0.0 for run in _pools(axis, counts, least)}
     low, high = min(means.values()), max(means.values())
     bars = [Bar(a / axis.bins, b / axis.bins, (level - low) / (high - low or 1)) for (a, b), level in means.items()]
-    left, right = (amount(mean(side)) for side in _sides(axis))
+    left, right = ("no average" if (level := mean(side)) is None else amount(level) for side in _sides(axis))
     return Half(label, bars, left, right, (amount(low), amount(high)))

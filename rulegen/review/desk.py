@@ -6,8 +6,9 @@ from functools import cached_property
 from pathlib import Path
 
 from rulegen.analysis.checks import check
+from rulegen.analysis.declaring import input_for
 from rulegen.analysis.diff import Diff, diff_of
-from rulegen.analysis.evidence import input_for, with_evidence
+from rulegen.analysis.evidence import with_evidence
 from rulegen.analysis.findings import Finding
 from rulegen.analysis.metrics import evaluation_of, is_training_data
 from rulegen.analysis.trial import Trial

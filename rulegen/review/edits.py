@@ -108,8 +108,10 @@ def without_records(rulebase: Rulebase) -> Rulebase:
 
 def with_records(edited: Rulebase, before: Rulebase) -> Rulebase:
     """Carry the evidence, origin and approval over an edit. Their seals show whether they still hold."""
-    former = {(rule.output, rule.id): rule for rule in before.rules}
-    rules = tuple(replace(rule, evidence=_carried(former.get((rule.output, rule.id)), rule)) for rule in edited.rules)
+    by_id = {(rule.output, rule.id): rule for rule in before.rules}
+    by_logic = {(rule.output, rule.conditions): rule for rule in before.rules}
+    formers = (by_id.get((rule.output, rule.id), by_logic.get((rule.output, rule.conditions))) for rule in edited.rules)
+    rules = tuple(replace(new, evidence=_carried(old, new)) for old, new in zip(formers, edited.rules, strict=True))
     return replace(edited, rules=rules, origin=before.origin, approval=before.approval)
 
 

@@ -51,8 +51,8 @@ class Page:
     def __post_init__(self) -> None:
         self.draft, self.rulebase = self.desk.draft, self.desk.rulebase
         self.frame, self.evaluation = self.draft.cases.frame, self.draft.evaluation
-        least = 1 if self.with_cases else SMALLEST_GROUP
-        self.cards = {output: cards.cards(self.draft, output, least) for output in self.rulebase.rules_for}
+        self.least = 1 if self.with_cases else SMALLEST_GROUP
+        self.cards = {output: cards.cards(self.draft, output, self.least) for output in self.rulebase.rules_for}
 
     def render(self, template: str, **more: object) -> str:
         shared = {"page": self, "desk": self.desk, "rulebase": self.rulebase, "say": words.Words(self.rulebase)}

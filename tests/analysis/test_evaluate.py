@@ -64,6 +64,7 @@ def test_the_training_table_is_recognised():
     learned = replace(WARD, origin=Origin(10, tuple(CASES.columns), fingerprint(CASES, CASES.columns)))
     assert [evaluate(learned, cases).training_data for cases in (CASES.reverse(), CASES.head(9))] == [True, False]
     assert evaluate(WARD, CASES).training_data is None
+    assert evaluate(replace(learned, origin=Origin(10, ("ward",), "0")), CASES).training_data is None
 
 
 @pytest.mark.parametrize(

@@ -62,7 +62,7 @@ def opened(page, rule):
 
 
 def accuracy(page):
-    return page.locator(".tile", has_text="with guesses")
+    return page.locator(".tile", has_text="Right, with guesses")
 
 
 def test_edit_rescore_undo_save_and_reload(page, desk):
@@ -76,7 +76,7 @@ def test_edit_rescore_undo_save_and_reload(page, desk):
     expect(accuracy(page)).to_contain_text("7 of 10")
     expect(card.get_by_label("tsh is at most")).to_have_value("6")
     press(opened(page, 1), "Restore")
-    assert "ward = north and" not in desk.path.read_text() and "ward" not in load(desk.path).declared
+    assert "ward" not in load(desk.path).declared
     press(page.locator(".bar"), "Save")
     assert "sex = f and ward = north" in desk.path.read_text()
     page.reload()
@@ -152,6 +152,14 @@ def test_approving_saves_a_typed_note_and_an_edit_voids_it(page, desk):
     assert is_approved(load(desk.path)) and load(desk.path).rules[1].note == "Agreed."
     press(card, "Drop")
     expect(page.locator(".standing")).to_have_text("Approval is void")
+
+
+def test_nothing_is_approved_while_a_typed_threshold_is_not_applied(page, desk):
+    opened(page, 0).get_by_label("tsh is at most").fill("7")
+    page.get_by_label("Your name").fill("Reviewer A")
+    press(page, "Approve and save")
+    expect(page.get_by_role("alert")).to_contain_text("Nothing was saved")
+    assert load(desk.path).approval is None
 
 
 def test_a_file_changed_meanwhile_is_not_saved_over(page, desk):

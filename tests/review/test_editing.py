@@ -54,6 +54,19 @@ def test_restoring_declares_the_input_and_dropping_again_keeps_the_path(desk):
     assert set(tree_path(load(desk.path).rules[1])) == path and len(second(desk).evidence.changes) == 2
 
 
+def test_a_column_brought_into_use_gets_a_range_that_catches_codes(desk):
+    pl.read_csv(desk.data).with_columns(pulse=pl.Series([70, 80, 70, 75, 80] * 2)).write_csv(desk.data)
+    desk = Desk(desk.path, desk.data)
+    do(desk, "add_condition", "r2", input=key("pulse"), comparison=">", value=72)
+    assert desk.rulebase.declared["pulse"].range == (40, 110)
+
+
+def test_a_renamed_rule_keeps_its_evidence(desk):
+    evidence = second(desk).evidence
+    retype(desk, "rule r2", "rule older")
+    assert second(desk).evidence == evidence
+
+
 def test_a_rule_that_leaves_its_path_claims_none(desk):
     do(desk, "add_condition", "r2", input=key("tsh"), comparison="<", value=25)
     assert second(desk).evidence.changes == ()

@@ -105,7 +105,14 @@ document.addEventListener("submit", (event) => {
   const fields = fieldsOf(event.target);
   if (byId("page").ariaBusy && fields.action !== "show" && fields.action !== "undo") return; // a double click
   if (event.target.id === "case") view.case = fields;
-  if (["save", "approve"].includes(fields.action)) keepNotes();
+  if (["save", "approve"].includes(fields.action)) {
+    const pending = all("figure input, #rewrite-text").find((field) => field.value !== field.defaultValue);
+    if (pending) {
+      pending.focus();
+      return showMistakes([{ text: "Nothing was saved. Apply what is typed here, or put it back, and try again." }], pending.form.id);
+    }
+    keepNotes();
+  }
   send(fields, event.target.id);
 });
 
