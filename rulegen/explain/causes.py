@@ -159,7 +159,7 @@ class _Hunt:
             while extra and (exception := self._exception(region | {variable: extra})) is not None:
                 extra &= ~exception[variable]
             region[variable] = _adjoining(variable, cells | extra, cells)
-        return region
+        return {variable: cells for variable, cells in region.items() if cells != variable.domain}
 
     def _exception(self, region: Region) -> Region | None:
         """A part of a region in which the conclusion may be missed. None is a proof that there is none."""

@@ -87,11 +87,11 @@ def any_of(parts: Iterable[Formula], picks_rule: bool = False) -> Formula:
 
 
 def inside(region: Region) -> Formula:
-    return all_of(Atom(variable, cells) for variable, cells in region.items())
+    return all_of(_atom(variable, cells) for variable, cells in region.items())
 
 
 def outside(region: Region) -> Formula:
-    return any_of(Atom(variable, variable.domain & ~cells) for variable, cells in region.items())
+    return any_of(_atom(variable, ~cells) for variable, cells in region.items())
 
 
 class Formulas:
