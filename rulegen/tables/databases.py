@@ -11,7 +11,7 @@ import polars as pl
 from rulegen.errors import DataError, OptionError, suggest
 from rulegen.files import require
 from rulegen.tables.frames import column_of
-from rulegen.tables.layout import refuse_repeats
+from rulegen.tables.layout import check_names
 from rulegen.tables.table import ReadOptions, Table
 
 BATCH_ROWS = 20_000
@@ -82,7 +82,7 @@ def _select_all(sql: Any, connection: Any, table: str | None) -> str:
 
 def _batches(result: Any) -> Iterator[Table]:
     names = list(result.keys())
-    refuse_repeats(names)
+    check_names(names)
     while True:
         rows = result.fetchmany(BATCH_ROWS)
         values = zip(*rows, strict=True) if rows else [()] * len(names)

@@ -3,12 +3,12 @@
 import csv
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 from itertools import chain, islice
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import polars as pl
 
@@ -18,6 +18,9 @@ from rulegen.tables.limits import LONG_CELL, MAX_COLUMNS, check_width
 from rulegen.tables.shortcut import Shortcut
 from rulegen.tables.table import USUAL_MISSING, Dialect, ReadOptions, Table, counted
 from rulegen.tables.text import BLOCK_BYTES, TextFile
+
+if TYPE_CHECKING:
+    from _csv import Reader
 
 SEPARATORS = "\t;,|"  # where two fit equally well, commas are the likelier to be within cells
 LINE = re.compile(rb"[^\r\n]*(?:\r*\n|\r)|[^\r\n]+")
@@ -76,7 +79,7 @@ def _best_head(data: bytes, length: int) -> Head:
 
 def _head(data: bytes, separator: str, length: int) -> Head:
     head = Head(separator, [], [])
-    reader = csv.reader(_lines(data, separator), delimiter=separator, skipinitialspace=True)
+    reader = _reader(data, separator, strict=False)
     with suppress(csv.Error):  # a cell too long, which the real reading reports if this is the separator
         for row in islice(reader, length):
             check_width(len(row) if len(row) > 2 * MAX_COLUMNS else filled(row))
@@ -94,11 +97,13 @@ def _fit(head: Head) -> int:
     return max(Counter(map(len, split)).values(), default=0)
 
 
-def _lines(data: bytes, separator: str) -> Iterable[str]:
-    padding = re.compile(f'(?<!")" +(?=[{separator}\r\n]|$)')  # between a closing quote and the end of its cell
-    for line in LINE.finditer(data):
-        text = line[0].decode()
-        yield padding.sub('"', text) if '" ' in text and text.count('"') % 2 == 0 else text
+def _reader(data: bytes, separator: str, *, strict: bool) -> "Reader":
+    """Spaces outside a cell's quotation marks are dropped, which the csv module does only before them."""
+    padding = re.compile(f'(?<!")" +(?=[{separator}\r\n]|$)')
+    lines = (line[0].decode() for line in LINE.finditer(data))
+    trimmed = (padding.sub('"', line) if '" ' in line and line.count('"') % 2 == 0 else line for line in lines)
+    is_padded = b'"' in data and b' "' in data
+    return csv.reader(trimmed, delimiter=separator, skipinitialspace=is_padded, strict=strict)
 
 
 def _regular_block(data: bytes, separator: str, width: int, row: int, shortcut: Shortcut | None) -> Block | None:
@@ -125,7 +130,7 @@ def _regular_block(data: bytes, separator: str, width: int, row: int, shortcut: 
 def _irregular_block(data: bytes, separator: str, width: int, number: int) -> Block:
     rows: dict[int, list[str]] = {}
     try:
-        for row in csv.reader(_lines(data, separator), delimiter=separator, skipinitialspace=True, strict=True):
+        for row in _reader(data, separator, strict=True):
             if filled(row[width:]):
                 remedy = f"Put quotation marks round any cell that holds {separator!r}."
                 raise DataError(f"row {number} has {len(row)} cells, but the header has {width}. {remedy}")

@@ -5,6 +5,7 @@ import io
 import math
 import re
 import tempfile
+import traceback
 from collections.abc import Iterable, Sequence
 from decimal import Decimal
 from functools import cache
@@ -35,6 +36,7 @@ def write_excel(batches: Iterable[Table], stream: BinaryIO) -> None:
                     sheet = sheet or _Sheet(book, batch.cells.columns, batch.dialect)
                     sheet.add(batch.cells.rows())
         except xlsxwriter.exceptions.FileCreateError as error:
+            traceback.clear_frames(error.args[0].__traceback__)  # closes the half-written archive while it still can
             raise OSError(*error.args[0].args) from error
     stream.write(packed.getbuffer())
 

@@ -10,8 +10,7 @@ import polars as pl
 
 from rulegen.errors import DataError
 from rulegen.model.text import number_text
-from rulegen.tables.layout import refuse_repeats
-from rulegen.tables.limits import check_width
+from rulegen.tables.layout import check_names
 
 NATIVE_TYPES = (bool, int, float, str, decimal.Decimal, datetime.date, datetime.datetime)
 
@@ -26,13 +25,22 @@ def as_polars(frame: Any) -> pl.DataFrame:
     if isinstance(frame, pl.LazyFrame):
         return frame.collect()
     if _is_pandas(frame):
-        check_width(frame.shape[1])
-        refuse_repeats([str(name) for name in frame.columns])
+        check_names([str(name) for name in frame.columns])
         return pl.DataFrame([_from_pandas(str(name), column) for name, column in frame.items()])
     if hasattr(frame, "__arrow_c_stream__"):
-        refuse_repeats(getattr(frame, "column_names", ()))
-        return pl.DataFrame(frame)
+        check_names(getattr(frame, "column_names", ()))
+        return _with_orders(pl.DataFrame(frame), frame)
     raise DataError(f"a {type(frame).__name__} is not a table. Give a path, or a polars, pandas or Arrow table.")
+
+
+def _with_orders(frame: pl.DataFrame, arrow: Any) -> pl.DataFrame:
+    """Polars forgets that an Arrow dictionary is ordered."""
+    for place, column in enumerate(getattr(arrow, "columns", ())):
+        if getattr(getattr(column, "type", None), "ordered", False):
+            chunks = getattr(column, "chunks", [column])
+            levels = dict.fromkeys(_text(level) for chunk in chunks for level in chunk.dictionary.to_pylist())
+            frame.replace_column(place, as_text(frame.to_series(place)).cast(pl.Enum([*map(str, levels)])))
+    return frame
 
 
 def _from_pandas(name: str, column: Any) -> pl.Series:
@@ -54,11 +62,9 @@ def _from_pandas(name: str, column: Any) -> pl.Series:
 def column_of(name: str, values: Sequence[Any]) -> pl.Series:
     """Python values as a column: typed where they agree, else kept as the objects that they are."""
     types = set(map(type, values)) - {type(None)}
-    if types == {int, float}:
-        return pl.Series(name, values, pl.Float64, strict=False)
     if len(types) <= 1 and all(each in NATIVE_TYPES for each in types):
         try:
-            return pl.Series(name, values, dtype=None if types else pl.String)
+            return pl.Series(name, values)
         except (TypeError, OverflowError, RuntimeError, pl.exceptions.PolarsError):  # such as a decimal NaN
             pass
     values = [value.item() if type(value).__module__ == "numpy" and not value.ndim else value for value in values]
@@ -87,10 +93,10 @@ def plain(column: pl.Series) -> pl.Series:
 
 def _unboxed(column: pl.Series) -> pl.Series:
     values = column.to_list()
-    filled = [value for value in values if value is not None]
-    if all(isinstance(value, int | float | decimal.Decimal) and not isinstance(value, bool) for value in filled):
+    types = set(map(type, values)) - {type(None)}
+    if types <= {int, float, decimal.Decimal}:
         return plain(pl.Series(column.name, [value if value is None else float(value) for value in values], pl.Float64))
-    if all(isinstance(value, datetime.date) for value in filled):
+    if all(issubclass(each, datetime.date) for each in types):
         days = [value and datetime.date(value.year, value.month, value.day) for value in values]
         return pl.Series(column.name, days, pl.Date)
     return as_text(column)

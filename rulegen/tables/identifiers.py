@@ -7,7 +7,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 _PERSON = (
-    "pat|pt|patient(en)?|paciente|subj(ect)?|participant|proband|respondent|person|customer|client|user|member"
+    "patient(en)?|paciente|subj(ect)?|participant|proband|respondent|person|customer|client|user|member"
     "|employee|student|passenger|account"
 )
 _RECORD = (
@@ -18,7 +18,7 @@ _TAG = "id|identifier|no|nr|num|number|nummer|code|key|ref|#"
 
 # Each is matched against a whole name, as lower-case words.
 NAMES_A_PERSON = re.compile(
-    rf"(.* )?(({_PERSON}) ?({_TAG}|name)|mrn|ssn|u?subjid|[gu]uid)|({_PERSON})|[pu]?id|(first|last|full|sur) ?name"
+    rf"(.* )?(({_PERSON}|pat|pt) ?({_TAG}|name)|mrn|ssn|u?subjid|[gu]uid)|({_PERSON})|[pu]?id|(first|last|full|sur) ?name"
 )
 NAMES_A_RECORD = re.compile(
     rf"(.* )?(({_RECORD}) ?({_TAG})|id|identifier)|id .*|{_RECORD}|no|nr|#|index|idx|name|unnamed.*|column 1"

@@ -47,7 +47,10 @@ def header_notes(rows: Sequence[Sequence[str]], position: int) -> tuple[str, ...
     return (f"Column names were taken from row {position + 1}, and the rows above it skipped.",) if skipped else ()
 
 
-def refuse_repeats(names: Sequence[str]) -> None:
+def check_names(names: Sequence[str]) -> None:
+    check_width(len(names))
+    if patterns := [name for name in names if name.startswith("^") and name.endswith("$")]:  # to polars, a regex
+        raise DataError(f"a column's name cannot start with ^ and end with $, as {cited(patterns[0])} does. Rename it.")
     if repeated := [cited(name) for name, count in Counter(names).items() if count > 1]:
         raise DataError(f"more than one column is named {', '.join(repeated[:5])}. Give each its own name.")
 
@@ -58,9 +61,8 @@ class Header:
     def __init__(self, cells: Sequence[str], first: Sequence[pl.Series]) -> None:
         cells = [*cells, *[""] * (len(first) - len(cells))]
         self._names = {place: cell for place, cell in enumerate(cells) if tidy(cell) or not _blanks(first[place]).all()}
-        check_width(len(self._names))
         self._tidied = [tidy(cell) or f"column {place + 1}" for place, cell in self._names.items()]
-        refuse_repeats(self._tidied)
+        check_names(self._tidied)
 
     def table(self, columns: Sequence[pl.Series], row_numbers: pl.Series) -> Table:
         for place, column in enumerate(columns):

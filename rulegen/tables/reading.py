@@ -15,8 +15,8 @@ from rulegen.tables import statistical
 from rulegen.tables.columns import Typing
 from rulegen.tables.delimited import read_delimited
 from rulegen.tables.frames import as_polars, orders_of, stacked
-from rulegen.tables.layout import without_blank_rows, without_total
-from rulegen.tables.limits import MAX_CELLS, check_cell_size, check_limit, check_width
+from rulegen.tables.layout import check_names, without_blank_rows, without_total
+from rulegen.tables.limits import MAX_CELLS, check_cell_size, check_limit
 from rulegen.tables.records import read_json, read_parquet
 from rulegen.tables.shortcut import NotPlainError
 from rulegen.tables.table import ReadOptions, Table
@@ -98,7 +98,7 @@ def _by_shortcut(source: Any, options: ReadOptions) -> Table | None:
 def _checked(batches: Iterable[Table], form: str, rulebase: Rulebase | None) -> Iterator[Table]:
     inputs = {declared.name for declared in rulebase.inputs} if rulebase else set()
     for batch in batches:
-        check_width(batch.frame.width)
+        check_names(batch.frame.columns)
         check_cell_size(batch.frame)
         # Where a table holds nothing but inputs, a blank row is a case of which nothing is known.
         yield without_blank_rows(batch, keep_inner=inputs >= set(batch.frame.columns)) if form in SHEETS else batch

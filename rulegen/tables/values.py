@@ -70,11 +70,11 @@ def parse_numbers(column: pl.Series, markers: Markers, conventions: Conventions,
 
 def _odd_cells(text: pl.Series, plain_numbers: pl.Series, conventions: Conventions) -> list[str]:
     """The distinct cells that the quick conversion failed on, or that it may have got wrong."""
-    is_odd = ~plain_numbers.is_finite().fill_null(False)
-    odd = text.filter(is_odd).drop_nulls() if is_odd.sum() > text.null_count() else text.clear()
+    is_odd = ~plain_numbers.is_finite().fill_null(False) & text.is_not_null()
+    odd = text.filter(is_odd)
     may_be_thousands = conventions.may_have_decimal_comma() or (len(odd) and odd.str.contains(",").any())
     if may_be_thousands and text.str.contains(POINT_OR_THOUSANDS).any():
-        odd = text.filter(is_odd | text.str.contains(".", literal=True)).drop_nulls()
+        odd = text.filter(is_odd | text.str.contains(".", literal=True))
     return odd.unique(maintain_order=True).to_list() if len(odd) else []
 
 

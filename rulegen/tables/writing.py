@@ -2,6 +2,7 @@
 
 import gzip
 import io
+import json
 import sys
 import tempfile
 from collections.abc import Iterable, Iterator
@@ -13,7 +14,7 @@ import polars as pl
 
 from rulegen.errors import DataError, OptionError
 from rulegen.files import StrPath, atomic_path
-from rulegen.tables.frames import as_text
+from rulegen.tables.frames import as_text, plain
 from rulegen.tables.table import Dialect, Table
 
 FORMS = {".tsv": "tsv", ".tab": "tsv", ".xlsx": "xlsx", ".parquet": "parquet", ".pq": "parquet"}
@@ -100,7 +101,7 @@ def _defused(cells: pl.DataFrame, batch: Table) -> pl.DataFrame:
 
 
 def _json(batches: Iterable[Table], form: str) -> Iterator[bytes]:
-    lines = (_flat(batch.cells, pl.Binary).write_ndjson().encode() for batch in batches)
+    lines = (_json_lines(batch.cells).encode() for batch in batches)
     if form == "jsonl":
         yield from lines
         return
@@ -110,14 +111,29 @@ def _json(batches: Iterable[Table], form: str) -> Iterator[bytes]:
     yield b"\n]\n"
 
 
+def _json_lines(cells: pl.DataFrame) -> str:
+    if pl.Object not in cells.dtypes:
+        return _flat(cells, pl.Binary).write_ndjson()
+    encode = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), default=str).encode
+    return "".join(f"{encode(row)}\n" for row in cells.iter_rows(named=True))
+
+
 def _write_parquet(batches: Iterable[Table], stream: BinaryIO) -> None:
     """The batches wait on disk, since a later one may widen a column's type."""
     with tempfile.TemporaryDirectory() as folder:
         try:
             parts = []
             for place, batch in enumerate(batches):
-                _flat(batch.cells).write_parquet(part := Path(folder, str(place)), compression="lz4")
+                pl.DataFrame([*map(_storable, batch.cells)]).write_parquet(
+                    part := Path(folder, str(place)), compression="lz4"
+                )
                 parts.append(pl.scan_parquet(part, glob=False))
             pl.concat(parts, how="vertical_relaxed").sink_parquet(stream)
         except pl.exceptions.PolarsError as error:  # as polars reports a full disk
             raise OSError(str(error).splitlines()[0]) from error
+
+
+def _storable(column: pl.Series) -> pl.Series:
+    if column.dtype != pl.Object:
+        return column
+    return numbers if (numbers := plain(column)).dtype.is_numeric() else as_text(column)

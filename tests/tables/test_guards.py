@@ -1,0 +1,126 @@
+import numpy as np
+import polars as pl
+import pytest
+
+from rulegen.model import Input, Rulebase
+from rulegen.tables import read_table
+from rulegen.tables.guards import drifted_inputs, fingerprint, giveaway_columns, oddities, unusable_columns
+
+ROWS = 200
+draw = np.random.default_rng(0)
+BASE = pl.DataFrame({"noise": draw.normal(50, 9, ROWS).round(), "outcome": ["ill"] * 80 + ["well"] * 120})
+ISSUED = np.sort(draw.choice(900_000, ROWS, replace=False) + 100_000)
+
+
+def beside(name, values):
+    return BASE.with_columns(pl.Series(name, values))
+
+
+@pytest.mark.parametrize(
+    ("name", "values"),
+    [
+        ("qq", np.arange(ROWS)),
+        ("qq", np.arange(ROWS) + 1.0),
+        ("qq", draw.permutation(ROWS) + 5000),
+        ("qq", 1000 + draw.integers(1, 9, ROWS).cumsum()),
+        ("qq", np.r_[10_001:10_081, 20_001:20_121]),
+        ("qq", ISSUED),
+        ("qq", ISSUED[::4].repeat(4)),
+        ("qq", [f"P{n}" for n in range(ROWS)]),
+        ("MRN", draw.permutation(ISSUED)),
+        ("Hospital No.", draw.permutation(ISSUED)),
+        ("patientId", np.arange(ROWS) // 10),
+        ("subject", [f"S{n // 5}" for n in range(ROWS)]),
+    ],
+)
+def test_identifiers_are_left_out(name, values):
+    frame = beside(name, values)
+    assert unusable_columns(frame, "outcome") == {name: "looks like an identifier or a row number"}
+    assert unusable_columns(frame, "outcome", keep=[name]) == giveaway_columns(frame, "outcome") == {}
+
+
+@pytest.mark.parametrize(
+    ("name", "values"),
+    [
+        ("qq", np.sort(draw.normal(50, 9, ROWS))),
+        ("qq", np.sort(draw.normal(50, 9, ROWS).round())),
+        ("qq", np.sort(draw.normal(50_000, 9_000, ROWS).round())),
+        ("qq", draw.permutation(ISSUED)),
+        ("x", np.arange(ROWS)),
+        ("age in days", np.arange(ROWS)),
+        ("year", 1800 + np.arange(ROWS)),
+        ("visit number", np.arange(ROWS) % 4),
+        ("ward_id", np.arange(ROWS) % 12),
+        ("uric acid", draw.integers(100, 600, ROWS)),
+        ("body mass index", draw.integers(18, 40, ROWS)),
+        ("PT", draw.integers(10, 40, ROWS)),
+        ("number of nodes", draw.integers(0, 60, ROWS)),
+    ],
+)
+def test_measurements_are_kept(name, values):
+    assert unusable_columns(beside(name, values), "outcome") == {}
+
+
+def test_a_sole_input_that_counts_up_is_kept():
+    assert unusable_columns(pl.DataFrame({"qq": range(1, 21), "y": [0] * 10 + [1] * 10}), "y") == {}
+
+
+def test_empty_and_constant_columns():
+    frame = BASE.with_columns(empty=pl.lit(None, pl.String), same=pl.lit(1))
+    assert unusable_columns(frame, "outcome") == {"empty": "is empty", "same": "has only one value"}
+
+
+def test_nothing_real_is_left_out_of_public_tables(shared_data):
+    left_out = []
+    for path in sorted([*shared_data.glob("suite/*.parquet"), *shared_data.glob("textbook/*.csv")]):
+        frame = read_table(path).frame
+        left_out += [name for name in unusable_columns(frame, frame.columns[-1]) if frame[name].n_unique() > 2]
+        assert giveaway_columns(frame, frame.columns[-1]) == {}
+    assert left_out == ["name"]
+
+
+@pytest.mark.parametrize(
+    "values",
+    [
+        ["treated"] * 80 + ["untreated"] * 119 + ["treated"],
+        [*draw.random(80), *draw.random(120) + 1],
+        [*draw.random(80).tolist(), *[None] * 120],
+        [f"code {n // 8}" for n in range(ROWS)],
+    ],
+)
+def test_a_column_that_gives_the_outcome_away(values):
+    assert list(giveaway_columns(beside("leak", values), "outcome")) == ["leak"]
+
+
+def test_a_column_that_gives_a_number_away():
+    frame = pl.DataFrame(
+        {"kg": (kg := draw.normal(70, 9, ROWS)), "lb": kg * 2.2, "waist": kg + draw.normal(0, 3, ROWS)}
+    )
+    assert list(giveaway_columns(frame, "kg")) == ["lb"]
+
+
+@pytest.mark.parametrize("value", [455, -999, 999, -1, 0])
+def test_impossible_looking_values(value):
+    ages = pl.DataFrame({"age": [*range(30, 90), value], "outcome": "ill"})
+    assert oddities(ages, "outcome")[0].startswith(f"age is {value} in 1 row and otherwise 30 to 89.")
+
+
+def test_skewed_values_are_not_odd_but_repeated_rows_are():
+    frame = beside("tsh", draw.lognormal(0, 1, ROWS))
+    assert oddities(frame, "outcome") == []
+    assert oddities(pl.concat([frame, frame[:3]]), "outcome")[0].startswith("3 rows repeat")
+
+
+def test_another_unit_is_named():
+    rulebase = Rulebase(inputs=(Input("noise", "number", usual=(38, 62)),))
+    assert drifted_inputs(BASE, rulebase) == drifted_inputs(BASE.select(pl.col("noise") + 5), rulebase) == {}
+    for factor in 2.2, 1 / 18:
+        assert "check its unit" in drifted_inputs(BASE.select(pl.col("noise") * factor), rulebase)["noise"]
+
+
+def test_the_fingerprint_follows_the_values_alone():
+    frame = pl.DataFrame({"a": [1.0, -0.0, None], "b": ["x", None, "y"], "c": [0, 1, 1]})
+    assert fingerprint(frame, "abc") == "48d409274dca772d"  # rulebases store it, so it must never change
+    assert fingerprint(frame.reverse().cast({"a": pl.Int64, "c": pl.String}), "cba") == fingerprint(frame, "abc")
+    for changed in frame.with_columns(pl.col("c").reverse()), frame.with_columns(-pl.col("a")), frame[:2]:
+        assert fingerprint(changed, "abc") != fingerprint(frame, "abc")

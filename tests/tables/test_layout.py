@@ -1,0 +1,141 @@
+import csv
+import gzip
+import io
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import rulegen.language
+from rulegen.errors import DataError, FileError, OptionError
+from rulegen.tables import read_batches, read_table
+
+CLEAN = "Größe,town,result\n1.5,Zürich,ill\n1.75,Bath,well\n2,Bath,well\n"
+ROWS = [(1.5, "Zürich", "ill"), (1.75, "Bath", "well"), (2.0, "Bath", "well")]
+EUROPEAN = CLEAN.replace(",", ";").replace(".", ",")
+SAVED = {
+    "semicolons and decimal commas": EUROPEAN,
+    "tabs": CLEAN.replace(",", "\t"),
+    "bars": CLEAN.replace(",", "|"),
+    "byte-order mark": CLEAN.encode("utf-8-sig"),
+    "UTF-16": CLEAN.replace(",", "\t").encode("utf-16"),
+    "big-endian UTF-16": ("\ufeff" + CLEAN).encode("utf-16-be"),
+    "Windows-1252": EUROPEAN.encode("cp1252"),
+    "CRLF": CLEAN.replace("\n", "\r\n"),
+    "doubled CR": CLEAN.replace("\n", "\r\r\n"),
+    "CR": CLEAN.replace("\n", "\r"),
+    "gzip": gzip.compress(CLEAN.encode()),
+    "title": "Clinic report, March\n\n" + CLEAN,
+    "padded title": "Clinic report;;\nPrinted:;31.01.2024;\n;;\n" + EUROPEAN,
+    "group names": "Body,Home,\n" + CLEAN,
+    "separator line": "sep=;\n" + EUROPEAN,
+    "blank rows": CLEAN.replace("\n", "\n\n  \n,,\n"),
+    "spaces": CLEAN.replace(",", " , "),
+    "spaces round quotes": CLEAN.replace(",Bath,", ', "Bath" ,'),
+    "margins": "".join(f",{line},\n" for line in CLEAN.splitlines()),
+    "separator after each row": CLEAN.replace("l\n", "l,\n"),
+    "totals": CLEAN + "5.25,Total,\n",
+    "accents apart": CLEAN.replace("ü", "u\u0308").replace("ö", "o\u0308"),
+}
+
+
+@pytest.mark.parametrize("way", SAVED)
+def test_a_file_reads_the_same_however_it_was_saved(read, way):
+    frame = read(SAVED[way]).frame
+    assert (frame.columns, frame.rows()) == (["Größe", "town", "result"], ROWS)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "cp1252"])
+def test_blocks_end_where_rows_do(read, small_blocks, encoding):
+    notes = [f'Größe {n}\nsaid "no", twice' if n % 3 else "é" * n for n in range(1, 90)]
+    csv.writer(text := io.StringIO()).writerows([("note", "n"), *((note, n) for n, note in enumerate(notes))])
+    assert read(text.getvalue().encode(encoding)).frame["note"].to_list() == notes
+
+
+@given(st.lists(st.tuples(*[st.text('ab,;"\n\t é=', max_size=5).map(lambda text: f"x{text}y")] * 2), min_size=1))
+def test_cells_survive_exactly(tmp_path_factory, rows):
+    path = tmp_path_factory.getbasetemp() / "cells.csv"
+    with path.open("w", newline="", encoding="utf-8") as file:
+        csv.writer(file).writerows([("T4 (total)", "bp > 120"), *rows])
+    assert read_table(path).cells.rows() == rows
+
+
+def test_names_are_never_patterns(read):
+    names = ["^a", "*", "if", "a.b", "a b", "a_b"]
+    assert read(",".join(names) + "\n1,x,3,4,5,6\n").frame.row(0, named=True) == dict(
+        zip(names, [1, "x", 3, 4, 5, 6], strict=True)
+    )
+
+
+def test_identical_headers_are_refused(read):
+    with pytest.raises(DataError, match="more than one column is named 'tsh'"):
+        read("tsh,age,tsh \n1,2,3\n")
+
+
+def test_a_column_with_no_name_gets_one(read):
+    assert read(",age,sex,\n0,50,f,\n1,60,m,fasting\n").frame.columns == ["column 1", "age", "sex", "column 4"]
+
+
+@pytest.mark.parametrize(("text", "values"), [("x\n1,5\n2\n2,5\n", [1.5, 2, 2.5]), ("x\na\nb\n", ["a", "b"])])
+def test_one_column(read, text, values):
+    assert read(text).frame["x"].to_list() == values
+
+
+def test_the_header_can_be_named(read):
+    assert read("a,b\nx,y\n1,2\n", header=2).frame.to_dicts() == [{"x": 1, "y": 2}]
+    with pytest.raises(OptionError, match="row 9"):
+        read("a,b\n", header=9)
+
+
+def test_another_encoding_can_be_named(read):
+    assert read("a,b\nда,1\n".encode("cp1251"), encoding="cp1251").frame["a"].item() == "да"
+    with pytest.raises(OptionError, match="no encoding"):
+        read("a\n", encoding="hex")
+
+
+def test_a_late_change_of_encoding_is_not_misread(read, small_blocks):
+    with pytest.raises(DataError, match="--encoding cp1252"):
+        read(("a,b\n" + "x,1\n" * 100 + "é,2\n").encode("cp1252"))
+
+
+def test_an_inch_mark_is_text(read):
+    assert read('size,n\n5" wide,1\nsmall,2\n').frame["size"].to_list() == ['5" wide', "small"]
+
+
+def test_short_rows_are_named(read):
+    table = read("a,b,c\n1,2,3\n4,5\n6,7,\n")
+    assert table.frame["c"].to_list() == [3, None, None]
+    assert "1 row, from row 3" in table.notes[0]
+
+
+@pytest.mark.parametrize(
+    ("content", "error", "message"),
+    [
+        ("", DataError, "empty"),
+        ("^a$,b\n1,2\n", DataError, "Rename it"),
+        ("a,b\n1,2\n3,4,5\n", DataError, "row 3 has 3 cells"),
+        ('a,b\n1,2\n"3,4\n5,6\n', DataError, "row 3 has a quotation mark"),
+        (CLEAN.encode("ascii", "ignore").decode().encode("utf-16-le"), DataError, "--encoding"),
+        (bytes(range(256)) * 9, DataError, "text"),
+        (gzip.compress(CLEAN.encode())[:-9], FileError, "cut short"),
+    ],
+)
+def test_broken_files_get_a_cause(read, content, error, message):
+    with pytest.raises(error, match=message):
+        read(content)
+
+
+def test_a_category_called_total_is_a_case(read):
+    assert read("surgery,days\npartial,3\nnone,4\ntotal,9\n").frame.height == 3
+
+
+def test_a_blank_row_is_a_case_where_there_are_only_inputs(read):
+    rulebase = rulegen.language.loads("input a: number\ninput b: number\noutput y: number\notherwise y = a + b")
+    assert read("a,b\n1,2\n,\n\n3,4\n,\n", rulebase).frame["a"].to_list() == [1, None, 3]
+
+
+def test_batches_hold_every_row_once(tmp_path, small_blocks):
+    (path := tmp_path / "long.csv").write_text("n,m\n" + "".join(f"{n},x\n" for n in range(500)))
+    batches = list(read_batches(path))
+    assert len(batches) > 5
+    assert [n for batch in batches for n in batch.frame["n"]] == list(range(500))
