@@ -4,6 +4,7 @@ import json
 import random
 import subprocess
 import sys
+import tempfile
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -46,13 +47,15 @@ def write_rules(rules, path):
 def clips_engine(rules):
     import clips
 
-    world = clips.Environment()
-    world.build(f"(deftemplate patient {' '.join(f'(slot {name})' for name in TESTS)})")
-    world.build("(defglobal ?*risk* = low)")
+    lines = [f"(deftemplate patient {' '.join(f'(slot {name})' for name in TESTS)})", "(defglobal ?*risk* = low)"]
     for i, (tests, risk) in enumerate([*rules, ([], "low")]):
-        slots = " ".join(f"({name} ?{name}&~nil&:({sign} ?{name} {cut}))" for name, sign, cut in tests)
+        slots = " ".join(f"({name} ?{name}&~nil&:({sign} ?{name} {cut}))" for name, sign, cut in sorted(tests))
         action = f"(bind ?*risk* {risk}) (retract ?p)"
-        world.build(f"(defrule r{i} (declare (salience {-i})) ?p <- (patient {slots}) => {action})")
+        lines.append(f"(defrule r{i} (declare (salience {-i})) ?p <- (patient {slots}) => {action})")
+    world = clips.Environment()
+    with tempfile.TemporaryDirectory() as folder:
+        (path := Path(folder, "risk.clp")).write_text("\n".join(lines))
+        world.load(str(path))
     patient, decided = world.find_template("patient"), world.find_global("risk")
 
     def run(case):

@@ -44,6 +44,12 @@ def test_the_same_kind_of_frame_comes_back(make):
     assert found["rulegen_problems"].to_list() == [None, None, 'check source: "home" is not one of GP clinic, ward']
 
 
+def test_a_large_table_gets_what_its_rows_get_in_a_small_one():
+    small = pl.DataFrame(CASES)
+    rows = pl.int_range(70_001, eager=True) % 3
+    assert THYROID.run_table(small[rows]).equals(THYROID.run_table(small)[rows])
+
+
 def test_an_empty_table_gets_the_same_columns():
     frame = pl.DataFrame(CASES)
     assert THYROID.run_table(frame.clear()).schema == THYROID.run_table(frame).schema
