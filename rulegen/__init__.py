@@ -5,6 +5,17 @@ from typing import Any
 
 # Names load on first use, so that running one case never pays for numpy, polars or numba.
 _HOMES = {
+    "Consultation": "rulegen.explain.consultation",
+    "RuleClassifier": "rulegen.estimator",
+    "RuleRegressor": "rulegen.estimator",
+    "causes": "rulegen.explain.causes",
+    "check": "rulegen.analysis.checks",
+    "diff": "rulegen.analysis.diff",
+    "dumps": "rulegen.language",
+    "evaluate": "rulegen.analysis.metrics",
+    "from_sklearn": "rulegen.estimator",
+    "loads": "rulegen.language",
+    "tree": "rulegen.trees",
     "Engine": "rulegen.runner",
     "Rulebase": "rulegen.model",
     "RulegenError": "rulegen.errors",

@@ -1,6 +1,5 @@
 """From drafts to a rulebase: its declarations, its rules, and the record of how each left its path."""
 
-import datetime
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import count
@@ -8,29 +7,28 @@ from typing import TypeVar
 
 import numpy as np
 
-from rulegen.learning.columns import EPOCH, Column, Draft
+from rulegen.analysis.declaring import widened_range
+from rulegen.learning.columns import Column, Draft
 from rulegen.learning.decimals import rounded
 from rulegen.learning.preparation import Job, input_costs
 from rulegen.learning.problem import Problem
 from rulegen.model import (
     OTHERWISE,
     Between,
-    Bound,
     Change,
     Compare,
     Condition,
     Constant,
     Evidence,
     Input,
+    Kind,
     Output,
     Rule,
     Rulebase,
     Tally,
 )
 
-WIDENING = 3  # times the span seen, each way: enough to catch a code such as -999, and never a very sick patient
 UNCOUNTED = Tally(0)
-FIRST_DAY, LAST_DAY = ((day - EPOCH).days for day in (datetime.date.min, datetime.date.max))
 
 Declared = TypeVar("Declared", Input, Output)
 
@@ -56,7 +54,9 @@ def assembled(job: Job, problem: Problem, drafts: list[Draft]) -> Rulebase:
         column.name: _input(job, column) for column in columns if column.name in used and column.kind != "presence"
     }
     inputs = [*(_widened(each, learned.pop(each.name, each)) for each in kept.inputs), *learned.values()]
-    output = Output(job.target, "number" if problem.power else "category", problem.classes)
+    output = Output(
+        job.target, "number" if problem.power else "category", problem.classes, job.table.units.get(job.target)
+    )
     outputs = [_with_categories(each, output) if each.name == job.target else each for each in kept.outputs or [output]]
     return replace(
         kept, inputs=tuple(inputs), outputs=tuple(outputs), rules=(*kept.rules, *rules), missing=job.table.missing
@@ -88,27 +88,17 @@ def _joined(conditions: list[Condition]) -> tuple[Condition, ...]:
 
 
 def _input(job: Job, column: Column) -> Input:
-    cost, ask = input_costs(job.settings, job.kept).get(column.name), job.table.labels.get(column.name)
-    known = column.values[~np.isnan(column.values)]
-    if column.categories:
-        return Input(column.name, "category", column.categories, cost=cost, ask=ask)
+    name, known = column.name, column.values[~np.isnan(column.values)]
+    kind: Kind = "date" if column.kind == "date" else "category" if column.categories else "number"
+    cost, ask = input_costs(job.settings, job.kept).get(name), job.table.labels.get(name)
+    plain = Input(name, kind, column.categories, cost=cost, ask=ask)
+    if column.categories or not len(known):
+        return plain
+    bounds = widened_range(column.bound(known.min()), column.bound(known.max()))
     if column.kind == "date":
-        return Input(column.name, "date", range=_range(column, known.min(), known.max()), cost=cost, ask=ask)
+        return replace(plain, range=bounds)
     low, high = (float(f"{end:.6g}") for end in np.quantile(known, [0.1, 0.9], method="nearest"))
-    return Input(
-        column.name, "number", range=_range(column, known.min(), known.max()), cost=cost, ask=ask, usual=(low, high)
-    )
-
-
-def _range(column: Column, least: float, most: float) -> tuple[Bound, Bound] | None:
-    least, most = float(least), float(most)
-    low, high = least - WIDENING * (most - least), most + WIDENING * (most - least)
-    if least == most or not np.isfinite(high - low):
-        return None
-    if column.kind == "date":
-        return EPOCH + datetime.timedelta(max(low, FIRST_DAY)), EPOCH + datetime.timedelta(min(high, LAST_DAY))
-    low, high = min(float(f"{low:.14g}"), least), max(float(f"{high:.14g}"), most)  # without the float's last slips
-    return max(low, 0.0) if least >= 0 else low, high
+    return replace(plain, range=bounds, unit=job.table.units.get(name), usual=(low, high))
 
 
 def _widened(kept: Input, learned: Input) -> Input:

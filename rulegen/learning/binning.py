@@ -44,7 +44,7 @@ def _binned(column: Column, most: int | None) -> tuple[Binning, Array]:
         named = counts >= (min(len(counts) // 10, 20) if len(counts) > 20 else 1)  # among many, a few cases are luck
         named[np.argsort(-counts, kind="stable")[BINS - 2 :]] = False
     unnamed = 0 if named.all() else int(named.sum()) + 1
-    bins = np.full(len(column.values), MISSING, np.uint8 if most else np.uint32)
+    bins = np.full(len(column.values), MISSING, np.uint8 if named.sum() < BINS - 1 else np.uint32)
     bins[order] = np.repeat(np.where(named, np.cumsum(named), unnamed).astype(bins.dtype), counts)
     return Binning(ordered[ends - counts + 1][named], ordered[ends][named], unnamed), bins
 
@@ -100,5 +100,5 @@ def threshold_between(column: Column, low: float, high: float) -> float:
 def grid_for(columns: list[Column], rows: int, most: int | None = None) -> Grid:
     """At most `most` bins for an ordered column, else one a value."""
     binned = in_parallel(lambda column: _binned(column, most), columns, worth_it=rows > 5000)
-    bins = np.array([bins for _, bins in binned], np.uint8 if most else np.uint32).reshape(len(columns), rows)
+    bins = np.array([bins for _, bins in binned], None if binned else np.uint8).reshape(len(columns), rows)
     return Grid(list(range(len(columns))), columns, [binning for binning, _ in binned], bins)

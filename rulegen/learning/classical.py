@@ -1,10 +1,8 @@
 """ID3, C4.5 and CART as settings of the one grower, and a tree's leaves as rules."""
 
-from collections.abc import Callable
-
 import numpy as np
 
-from rulegen.learning.binning import Grid, grid_for
+from rulegen.learning.binning import grid_for
 from rulegen.learning.columns import Draft
 from rulegen.learning.kernels import Array
 from rulegen.learning.problem import ABSOLUTE_ERROR, SQUARED_ERROR, Problem
@@ -36,22 +34,26 @@ def style_for(problem: Problem, settings: Settings) -> Style:
     )
 
 
-def grower(problem: Problem, settings: Settings) -> tuple[Grid, Style, Callable[[Array], Tree]]:
-    """The method's bins and style, and a function that grows its unpruned tree on a mask of rows."""
-    tuned, style = settings.method == "tuned", style_for(problem, settings)
-    grid = grid_for(problem.columns, len(problem), ORDERED_BINS if tuned else None)
-    style = first_style(style, len(problem)) if tuned else style
-    cases = cases_for(grid, problem.truth, problem.stakes, len(problem.classes), problem.power)
-    return grid, style, lambda rows: tree_on(grid, cases._replace(weight=cases.weight * rows), style)
+class Grower:
+    """Grows one method's tree. For the default learner, that is its first tree."""
 
+    def __init__(self, problem: Problem, settings: Settings) -> None:
+        tuned, style = settings.method == "tuned", style_for(problem, settings)
+        self.problem, self.settings = problem, settings
+        self.grid = grid_for(problem.columns, len(problem), ORDERED_BINS if tuned else None)
+        self.style = first_style(style, len(problem)) if tuned else style
+        self.cases = cases_for(self.grid, problem.truth, problem.stakes, len(problem.classes), problem.power)
 
-def single_tree(problem: Problem, settings: Settings) -> Tree:
-    """The method's tree on all the rows, pruned as the method says. For the default learner, its first tree."""
-    grow_on, forced = grower(problem, settings)[2], settings.first is not None
-    if settings.method == "cart" and settings.prune:
-        return cost_complexity_curve(problem, grow_on).pruned(forced)
-    tree = grow_on(np.ones(len(problem), bool))
-    return pessimistically_pruned(tree, forced) if settings.method == "c45" and settings.prune else tree
+    def grown_on(self, rows: Array) -> Tree:
+        """The unpruned tree on a mask of rows."""
+        return tree_on(self.grid, self.cases._replace(weight=self.cases.weight * rows), self.style)
+
+    def pruned_tree(self) -> Tree:
+        pruning, forced = self.settings.method if self.settings.prune else None, self.settings.first is not None
+        if pruning == "cart":
+            return cost_complexity_curve(self.problem, self.grown_on).pruned(forced)
+        tree = self.grown_on(np.ones(len(self.problem), bool))
+        return pessimistically_pruned(tree, forced) if pruning == "c45" else tree
 
 
 def rules_from(tree: Tree, problem: Problem, simplify: str) -> list[Draft]:

@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from rulegen.learning.kernels import Array
-from rulegen.model import Compare, Condition, Constant, IsMissing, Member, Name, Value
+from rulegen.model import Bound, Compare, Condition, Constant, IsMissing, Member, Name
 
 EPOCH = datetime.date(1970, 1, 1)
 
@@ -33,19 +33,17 @@ class Column:
     def at(self, rows: Array) -> Self:
         return replace(self, values=self.values[rows])
 
-    def value(self, number: float) -> Value:
-        if self.kind == "date":
-            return EPOCH + datetime.timedelta(days=number)
-        return self.categories[int(number)] if self.categories else float(number)
+    def bound(self, number: float) -> Bound:
+        return EPOCH + datetime.timedelta(days=float(number)) if self.kind == "date" else float(number)
 
 
 def column_from(cells: pl.Series, order: tuple[str, ...] | None = None) -> Column:
     if cells.dtype != pl.String:
-        values = cells.to_physical().cast(pl.Float64).to_numpy()
+        values = cells.to_physical().to_numpy().astype(float, copy=False)
         values = np.where(np.isinf(values), np.nan, values) if np.isinf(values).any() else values
         return Column(cells.name, "date" if cells.dtype == pl.Date else "number", values)
-    categories = order or tuple(cells.unique().drop_nulls().sort())
-    codes = cells.cast(pl.Enum(categories)).to_physical().cast(pl.Float64).to_numpy()
+    categories = order or tuple(sorted(each for each in cells.unique().to_list() if each is not None))
+    codes = cells.cast(pl.Enum(categories)).to_physical().to_numpy().astype(float)
     return Column(cells.name, "ordered" if order else "category", codes, categories)
 
 
@@ -77,7 +75,7 @@ class Cut:
         if column.kind == "ordered":
             count = int(self.threshold) + 1
             return _membership(column.name, column.categories[count:] if self.above else column.categories[:count])
-        return Compare(Name(column.name), ">" if self.above else "<=", Constant(column.value(self.threshold)))
+        return Compare(Name(column.name), ">" if self.above else "<=", Constant(column.bound(self.threshold)))
 
 
 @dataclass(frozen=True, slots=True)

@@ -15,20 +15,24 @@ DROP, SHRINK = True, 0.0
 
 
 def finished(drafts: list[Draft], problem: Problem, grid: Grid) -> list[Draft]:
-    """Walk up the list, knowing which rows reach each rule and what they would lose further down."""
-    if problem.power:
-        drafts = _with_conclusions(drafts, problem)
-    elif DROP:
+    drafts = _with_conclusions(drafts, problem)
+    if DROP and not problem.power:
         drafts = list(_without_idle_conditions(drafts, problem))
+    return _with_conclusions(_refitted_upwards(drafts, problem, grid), problem)
+
+
+def _refitted_upwards(drafts: list[Draft], problem: Problem, grid: Grid) -> list[Draft]:
+    """Walk up the list, knowing which rows reach each rule and what they would lose further down."""
     owner, binnings = owners(drafts, problem), dict(zip(grid.places, grid.binnings, strict=True))
     done, below = [drafts[-1]], problem.losses(drafts[-1].value)
     for place in reversed(range(len(drafts) - 1)):
-        draft, reach, own = drafts[place], owner >= place, problem.losses(drafts[place].value)
-        draft, covered = _with_raw_thresholds(draft, problem, binnings, reach, below - own)
-        if (covered & reach & (own != below)).any():
+        reach, own = owner >= place, problem.losses(drafts[place].value)
+        gains = below - own
+        draft, covered = _with_raw_thresholds(drafts[place], problem, binnings, reach, gains)
+        if gains @ (covered & reach) > 0:
             done.append(draft)
             below = np.where(covered, own, below)
-    return _with_conclusions(done[::-1], problem) if problem.power else done[::-1]
+    return done[::-1]
 
 
 def _without_idle_conditions(drafts: list[Draft], problem: Problem) -> Iterator[Draft]:
@@ -50,10 +54,13 @@ def owners(drafts: list[Draft], problem: Problem) -> Array:
 
 
 def _with_conclusions(drafts: list[Draft], problem: Problem) -> list[Draft]:
-    """Each rule concludes the mean or median of the real cases that it decides, and goes if there are none."""
-    owner = owners(drafts, problem)
-    decided = [(draft, np.flatnonzero(owner == place)) for place, draft in enumerate(drafts)]
-    kept = [replace(draft, value=problem.best_value(rows)) for draft, rows in decided if len(rows)]
+    """Each rule concludes what is best for the real cases that it decides, and goes if there are none."""
+    owner, kept = owners(drafts, problem), []
+    for place, draft in enumerate(drafts):
+        if len(rows := np.flatnonzero(owner == place)):
+            best = problem.best_value(rows)
+            better = problem.power or problem.losses(best, rows).sum() < problem.losses(draft.value, rows).sum()
+            kept.append(replace(draft, value=best) if better else draft)
     return [*kept[:-1], Draft((), kept[-1].value)]
 
 

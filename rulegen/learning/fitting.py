@@ -1,21 +1,19 @@
 """One fit of a job's rows, by whichever method its settings name."""
 
-from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from rulegen.errors import OptionError
 from rulegen.learning.assembly import assembled
-from rulegen.learning.binning import Grid
-from rulegen.learning.classical import rules_from, single_tree, style_for
+from rulegen.learning.classical import Grower, rules_from, style_for
 from rulegen.learning.columns import Draft
 from rulegen.learning.keeping import size_of
 from rulegen.learning.kernels import Array
 from rulegen.learning.preparation import Job
 from rulegen.learning.selection import Room
 from rulegen.learning.tree import Tree
-from rulegen.learning.tuned import select_rules
+from rulegen.learning.tuned import Given, select_rules
 from rulegen.model import Rulebase
 
 MOST_LEAVES = 20_000
@@ -30,7 +28,7 @@ class Fit:
     tree: Tree | None = None
 
 
-def fit(job: Job, rows: Array | None = None, given: Callable[[Grid], Sequence[Tree]] | None = None) -> Fit:
+def fit(job: Job, rows: Array | None = None, given: Given | None = None) -> Fit:
     """Learn from the `rows` of a mask, or from all. With `given` trees, only their paths become rules."""
     settings, seen = job.settings, job.problem if rows is None else job.problem.at(rows)
     open_rows = job.open_rows if rows is None else job.open_rows[rows]
@@ -43,7 +41,8 @@ def fit(job: Job, rows: Array | None = None, given: Callable[[Grid], Sequence[Tr
         room = Room((settings.max_rules or np.inf) - kept_rules, (settings.max_conditions or np.inf) - kept_conditions)
         drafts, tree = select_rules(problem, style_for(problem, settings), room, given)
     else:
-        tree = single_tree(problem, settings)
+        grower = Grower(problem, settings)
+        tree = given(problem, grower.grid)[0] if given else grower.pruned_tree()
         if len(tree.leaves) > MOST_LEAVES:
             raise OptionError(
                 f"the tree has {len(tree.leaves):,} leaves, and the limit is {MOST_LEAVES:,} rules. "

@@ -4,18 +4,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rulegen.learning.kernels import BINS, MISSING, TINY, Array, kernel, step
+from rulegen.learning.kernels import BINS, MISSING, TINY, Array, inlined, kernel, step
 from rulegen.learning.splitting import (
     GAIN_RATIO,
-    SQUARED,
     Bench,
     Cases,
     Style,
     clear,
     fill,
+    list_slots,
     new_bench,
     scan,
-    sort_by_keys,
 )
 
 LEAF = -1
@@ -54,7 +53,7 @@ class Workshop(NamedTuple):
 
 def grow(cases: Cases, style: Style) -> tuple[Nodes, Array]:
     """A tree on the rows that have weight, and those rows in the order of its leaves."""
-    rows, columns, width = np.flatnonzero(cases.weight > 10 * TINY), len(cases.bins), cases.width
+    rows, columns, width = np.flatnonzero(cases.weight > 10 * TINY).astype(np.uint32), len(cases.bins), cases.width
     cells = int(cases.offsets[-1]) * width
     most = (3 if style.multiway else 2) * len(rows) + 1
     parent, depth, column, low, high, stray, first_child, branches, start, end, shelf, pending = np.zeros(
@@ -113,19 +112,6 @@ def add_up(rows: Array, cases: Cases, tally: Array) -> bool:
 
 
 @step
-def list_slots(tally: Array, cases: Cases, style: Style, bench: Bench) -> int:
-    """List the classes at a node, commonest first; or its outcome levels, in order."""
-    count = 0
-    for slot in range(1, len(tally)):
-        if tally[slot] > 0 or style.criterion == SQUARED:
-            bench.slots[count], bench.keys[slot] = slot, -tally[slot]
-            count += 1
-    if len(cases.levels) == 0:
-        sort_by_keys(bench.slots[:count], bench.keys)
-    return count
-
-
-@step
 def choose_split(
     node: int, rows: Array, slots: Array, cases: Cases, style: Style, nodes: Nodes, workshop: Workshop, bench: Bench
 ) -> bool:
@@ -179,7 +165,7 @@ def best_column(columns: Array, gains: Array, spreads: Array, dearness: Array, c
     return best
 
 
-@step
+@inlined
 def branch_of(node: int, place: int, unordered: bool, nodes: Nodes) -> int:
     if place == MISSING:
         return nodes.stray[node]  # type: ignore[no-any-return]

@@ -36,15 +36,18 @@ def step(function: Function) -> Function:
     return cast(Function, numba.njit(no_cpython_wrapper=True, **_OPTIONS)(function))
 
 
+def inlined(function: Function) -> Function:
+    """A step so small, and called so often, that passing its arrays would cost more than its work."""
+    return cast(Function, numba.njit(no_cpython_wrapper=True, forceinline=True, **_OPTIONS)(function))
+
+
 class _SayWhyWaiting(event.Listener):
     said = False
 
     def on_start(self, started: Any) -> None:
         if not self.said and started.data["dispatcher"].py_func.__module__.startswith(__package__):
             self.said = True
-            logging.getLogger("rulegen").warning(
-                "Compiling the learner for this machine. That takes some seconds, once."
-            )
+            logging.getLogger("rulegen").warning("Compiling the learner for this machine: some seconds, once only.")
 
     def on_end(self, ended: Any) -> None:
         pass

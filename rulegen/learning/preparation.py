@@ -44,7 +44,7 @@ def job_for(data: object, target: str, options: Mapping[str, Any]) -> Job:
     )
     kept = kept_rulebase(settings.keep, target)
     kinds = {each.name: each.kind for each in (*kept.inputs, *kept.outputs)}
-    table = read_table(data, read_options, kept if kinds else None)
+    table = read_table(data, read_options, kept if kinds else None, settings.ignore)
     _check_names(table.frame, target, settings)
     frame, notes = _usable_rows(in_declared_spelling(table.frame, kept), target, settings.weight)
 

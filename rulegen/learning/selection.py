@@ -19,6 +19,7 @@ WORTHWHILE = 1e-6
 REFIT_PASSES = 3
 FIRST_PRICE = 16  # times the real one: rules that pay even then are chosen first
 PROMISE = 0.5
+SHORT_LIST = 100
 
 
 class Move(NamedTuple):
@@ -87,7 +88,8 @@ class Search:
         tree = self.next_tree(avoidable)
         tally = tree.nodes.tally
         values = tally[:, 1:].argmax(axis=1).astype(float) if self.ground.power == CLASSES else self._means(tree)
-        nodes = np.flatnonzero(tree.sums(avoidable)[1:] >= PROMISE * price) + 1
+        promising = (tree.sums(avoidable) >= PROMISE * price) & (tree.nodes.depth <= MOST_TESTS)
+        nodes = np.flatnonzero(promising[1:]) + 1
         profits = self._appraised(rules, tree, nodes, values[nodes], price)
         queue = sorted(
             zip((-profits[profits > WORTHWHILE]).tolist(), nodes[profits > WORTHWHILE].tolist(), strict=True)
@@ -104,14 +106,14 @@ class Search:
     def polished(self, rules: RuleList, price: float, passes: int = 2) -> RuleList:
         """Walk the list from the bottom, refitting, moving or deleting each rule."""
         for _ in range(passes):
-            before, rules = rules.cost(price), rules.revalued()
+            before, rules, short = rules.cost(price), rules.revalued(), len(rules.entries) <= SHORT_LIST
             for place in reversed(range(len(rules.rules))):
                 entry = rules.entries[place]
                 self.desk.tests[: len(entry.tests)] = entry.tests
                 move = self._refitted(rules, len(entry.tests), entry.value, entry.source, place, price)
                 if -rules.worth(place, price) >= max(move.profit, 0):
                     rules = rules.edited(place)
-                elif move.profit > WORTHWHILE or (move.profit > -WORTHWHILE and _differs(move, entry)):
+                elif move.profit > WORTHWHILE or (move.profit > -WORTHWHILE and short and _differs(move, entry)):
                     rules = rules.edited(place, move.position, move.entry)
             if rules.cost(price) > before - WORTHWHILE:
                 break

@@ -9,9 +9,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rulegen.learning.kernels import BINS, MISSING, TINY, Array, lowest_bit, step
+from rulegen.learning.kernels import BINS, MISSING, TINY, Array, inlined, kernel, lowest_bit, step
 
-ENTROPY, GAIN_RATIO, GINI, PURE, MAJORITY, SQUARED, ABSOLUTE = range(7)
+ENTROPY, GAIN_RATIO, GINI, SQUARED, ABSOLUTE, PURE, MAJORITY = range(7)
 X_LOG_X = np.arange(4096) * np.log2(np.arange(4096).clip(1))
 MOST_ORDERINGS = 4  # categories are sorted by their share of each of this many classes
 
@@ -61,19 +61,18 @@ class Bench(NamedTuple):
 
 def new_bench(most_bins: int, width: int) -> Bench:
     size = max(most_bins, BINS)
-    filled, marks, route = np.empty(size, np.int64), np.zeros(size // 64 + 1, np.int64), np.zeros(BINS, np.uint8)
+    filled, marks, route = np.empty(size, np.uint32), np.zeros(size // 64 + 1, np.int64), np.zeros(BINS, np.uint8)
     tallies = np.zeros((3, width))
-    return Bench(filled, marks, np.empty(max(BINS, width)), np.empty(size), route, np.zeros(width, np.int64), *tallies)
+    return Bench(filled, marks, np.empty(max(BINS, width)), np.empty(size), route, np.zeros(width, np.uint32), *tallies)
 
 
-@step
+@inlined
 def x_log_x(x: float) -> float:
-    if x < TINY:
-        return 0.0
-    return X_LOG_X[int(x)] if x < len(X_LOG_X) and x == int(x) else x * log2(x)  # type: ignore[no-any-return]
+    whole = np.uint32(min(max(x, 0.0), len(X_LOG_X) - 1.0))
+    return X_LOG_X[whole] if x == whole or x < TINY else x * log2(x)  # type: ignore[no-any-return]
 
 
-@step
+@inlined
 def impurity(tally: Array, slots: Array, criterion: int, levels: Array) -> float:
     """The disorder of a tally times its weight, so that branches add up."""
     weight: float = tally[0]
@@ -84,7 +83,7 @@ def impurity(tally: Array, slots: Array, criterion: int, levels: Array) -> float
         for slot in slots:
             total += x_log_x(tally[slot])
         return x_log_x(weight) - total
-    if criterion == GINI or criterion == SQUARED:
+    if criterion <= SQUARED:
         for slot in slots:
             total += tally[slot] * tally[slot]
         return weight - total / weight
@@ -251,8 +250,33 @@ def scan(histogram: Array, column: int, rows: Array, slots: Array, cases: Cases,
 
 @step
 def clear(histogram: Array, filled: Array, slots: Array) -> None:
-    for place in range(-1, len(filled)):
-        emptied = filled[place] if place >= 0 else MISSING
-        histogram[emptied, 0] = 0.0
+    for slot in range(histogram.shape[1]):
+        histogram[MISSING, slot] = 0.0
+    for place in filled:
+        histogram[place, 0] = 0.0
         for slot in slots:
-            histogram[emptied, slot] = 0.0
+            histogram[place, slot] = 0.0
+
+
+@step
+def list_slots(tally: Array, cases: Cases, style: Style, bench: Bench) -> int:
+    """List the classes at a node, commonest first; or its outcome levels, in order."""
+    count = 0
+    for slot in range(1, len(tally)):
+        if tally[slot] > 0 or style.criterion == SQUARED:
+            bench.slots[count], bench.keys[slot] = slot, -tally[slot]
+            count += 1
+    if len(cases.levels) == 0:
+        sort_by_keys(bench.slots[:count], bench.keys)
+    return count
+
+
+@kernel
+def try_column(
+    histogram: Array, column: int, rows: Array, tally: Array, cases: Cases, style: Style, bench: Bench
+) -> tuple[Found, float]:
+    """What the grower finds in one column at a node, and the disorder before the split, for showing its work."""
+    slots = bench.slots[: list_slots(tally, cases, style, bench)]
+    fill(histogram, cases.bins[column], rows, cases)
+    found = scan(histogram, column, rows, slots, cases, style, bench)
+    return found, impurity(bench.known, slots, style.criterion, cases.levels)

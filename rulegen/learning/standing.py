@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from rulegen.learning.kernels import MISSING, Array, kernel, lowest_bit, step
+from rulegen.learning.kernels import MISSING, Array, inlined, kernel, lowest_bit
 
 
 class Ground(NamedTuple):
@@ -33,7 +33,7 @@ class Standing(NamedTuple):
     fallback: Array  # the loss under the heir
 
 
-@step
+@inlined
 def loss_of(row: int, value: float, losses: Array, power: int) -> float:
     if power == 0:
         return losses[int(value), row]  # type: ignore[no-any-return]

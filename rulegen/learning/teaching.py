@@ -40,7 +40,8 @@ class Forest:
         self.trust = min(1, len(problem) / TRUSTED_ROWS)
         columns, numeric = len(grid.columns), problem.power != CLASSES
         tried = tried or max(1, round(TRIED * (columns / 3 if numeric else columns**0.5)))
-        style = Style(SQUARED if numeric else ENTROPY, least_leaf=3.0 if numeric else 1.0, tried=tried)
+        least_leaf = max(3.0 if numeric else 1.0, len(problem) // 1000 // max(len(problem.classes), 1))
+        style = Style(SQUARED if numeric else ENTROPY, least_leaf=float(least_leaf), tried=tried)
         power = SQUARED_ERROR if numeric else CLASSES
         cases = cases_for(grid, problem.truth, problem.weight, len(problem.classes), power)
 
@@ -60,7 +61,8 @@ class Forest:
             total, asked = np.zeros((bins.shape[1], members[0][1].shape[1])), np.zeros(bins.shape[1])
             for tree, values in members:
                 wanted = np.ones(bins.shape[1], bool)
-                wanted[tree.rows] = not unseen_only
+                if unseen_only:
+                    wanted[tree.rows] = False
                 add_beliefs(tree.nodes, bins, self.grid.unordered, wanted, values, total)
                 asked += wanted
             return total, asked

@@ -24,7 +24,7 @@ def cases_for(grid: Grid, truth: Array, weight: Array, classes: int, power: int)
     elif power != CLASSES:
         slot, levels = _levels(standardised(truth))
     width = 1 + max(classes, len(levels) - 1, 1)
-    slot = (slot + 1).astype(np.int32)
+    slot = (slot + 1).astype(np.uint32)
     return Cases(grid.bins, grid.offsets, grid.unordered, grid.dearness, slot, amount, weight, levels, width)
 
 

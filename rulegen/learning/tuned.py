@@ -25,9 +25,12 @@ ORDERED_BINS = 64
 MOST_ROWS = 100_000  # are searched; thresholds, conclusions and evidence then come from all
 MOST_CELLS = 4_000_000  # rows times classes
 MOST_COLUMNS = 100
-PRICE, FLOOR, NUMBER_PRICE = 0.6, 0.2, 1.0
+PRICE, FLOOR, NUMBER_PRICE = 0.7, 0.055, 0.6
 TREES, MADE_UP, ROUNDS, TREE_ROWS, ATTENTION = 80, 6000, 12, 3000, 0.3
 BLANK, VALUE_PRICE = 0.5, 0.15
+
+
+Given = Callable[[Problem, Grid], Sequence[Tree]]
 
 
 @dataclass(frozen=True)
@@ -58,18 +61,16 @@ def first_tree(problem: Problem, grid: Grid, style: Style) -> Tree:
     return tree_on(grid, cases, first_style(style, len(problem)))
 
 
-def select_rules(
-    problem: Problem, style: Style, room: Room, given: Callable[[Grid], Sequence[Tree]] | None = None
-) -> tuple[list[Draft], Tree]:
+def select_rules(problem: Problem, style: Style, room: Room, given: Given | None = None) -> tuple[list[Draft], Tree]:
     """The rules, and the first tree. With `given` trees, only their paths are on offer."""
     sample = stratified_sample(problem, min(MOST_ROWS, MOST_CELLS // max(len(problem.classes), 1)))
     grid = grid_for(sample.columns, len(sample), ORDERED_BINS)
     effort = Effort.for_size(len(sample), len(problem.classes))
     if len(grid.columns) > MOST_COLUMNS and not given:
         grid, style = _screened(sample, grid, style)
-    trees = given(grid) if given else [first_tree(sample, grid, style)]
+    trees = given(sample, grid) if given else [first_tree(sample, grid, style)]
     lesson = Forest(sample, grid, effort.forest).lesson(effort.made_up)
-    ground, price = _ground(sample, grid, lesson), _price(sample, lesson)
+    ground, price = ground_for(sample, grid, lesson), _price(sample, lesson)
     if given:
         supply = cycle(trees)
         search = Search(ground, room, lambda _: next(supply))
@@ -96,10 +97,14 @@ def _price(problem: Problem, lesson: Lesson) -> float:
     surprises = lesson.surprises
     typical = float((surprises**2).sum() / surprises.sum()) if surprises.sum() > 1e-9 else 1.0
     errors = surprises.sum() / typical / max(len(problem.classes) - 1, 1)
-    return typical * PRICE * (NUMBER_PRICE if problem.power else 1) * (FLOOR + sqrt(errors / 100))
+    return (
+        typical
+        * (NUMBER_PRICE if problem.power else 1)
+        * (FLOOR * len(problem) ** 0.25 + PRICE * errors / 100 / sqrt(1 + errors / 800))
+    )
 
 
-def _ground(problem: Problem, grid: Grid, lesson: Lesson) -> Ground:
+def ground_for(problem: Problem, grid: Grid, lesson: Lesson) -> Ground:
     words = -(-len(lesson.weight) // 64)
     up_to = np.zeros((grid.offsets[-1], words), int)
     index_bins(lesson.bins, grid.offsets, up_to)

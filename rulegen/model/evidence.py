@@ -41,7 +41,10 @@ class Evidence:
 
 @dataclass(frozen=True, slots=True)
 class Origin:
-    """The table that a rulebase was learned from. `fingerprint` is a digest of its `columns`."""
+    """The table that a rulebase was learned from. `fingerprint` is a digest of its `columns`.
+
+    Each table that the rules were later edited on adds its digest, after a space.
+    """
 
     rows: int
     columns: tuple[str, ...]

@@ -104,6 +104,7 @@ class Not:
 Expression = Constant | Name | Negative | Arithmetic
 Condition = Compare | Between | Member | IsMissing | And | Or | Not
 Node = Expression | Condition
+NAMING = (Name, Member, IsMissing)
 
 
 def children(node: Node) -> tuple[Node, ...]:
@@ -131,7 +132,17 @@ def walk(*nodes: Node) -> Iterator[Node]:
 
 def names_in(*nodes: Node) -> tuple[str, ...]:
     """The names that the nodes mention, once each, in reading order."""
-    return tuple(dict.fromkeys(node.name for node in walk(*nodes) if isinstance(node, Name | Member | IsMissing)))
+    found: dict[str, None] = {}
+    pending = list(nodes[::-1])
+    while pending:  # not `walk`: this runs on every condition of every rule that is loaded
+        node = pending.pop()
+        if type(node) is Compare:
+            pending += node.right, node.left
+        elif isinstance(node, NAMING):
+            found[node.name] = None
+        elif type(node) is not Constant:
+            pending += children(node)[::-1]
+    return tuple(found)
 
 
 def count_conditions(*conditions: Condition) -> int:

@@ -6,11 +6,14 @@ import datetime
 from dataclasses import dataclass, field
 from functools import cached_property
 from graphlib import TopologicalSorter
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from rulegen.errors import Span
 from rulegen.model.evidence import Approval, Evidence, Origin
 from rulegen.model.expressions import Condition, Expression, Value, names_in
+
+if TYPE_CHECKING:
+    import polars as pl
 
 FORMAT = 1
 OTHERWISE = "otherwise"
@@ -120,6 +123,24 @@ class Rulebase:
     def order(self) -> tuple[str, ...]:
         """The lets and outputs, each after all that it reads. Raises `graphlib.CycleError` for a circle."""
         return tuple(name for name in TopologicalSorter(self.uses).static_order() if name in self.uses)
+
+    def __str__(self) -> str:
+        from rulegen.model.text import rule_text
+
+        return "\n".join(rule_text(rule) for rules in self.rules_for.values() for rule in rules)
+
+    def _repr_html_(self) -> str:
+        from rulegen.model.listing import rules_html
+
+        return rules_html(self)
+
+    def to_frame(self) -> pl.DataFrame:
+        """A row for each rule, with its evidence."""
+        import polars as pl
+
+        from rulegen.model.listing import rule_records
+
+        return pl.DataFrame(rule_records(self), infer_schema_length=None)
 
     def behind(self, *names: str) -> set[str]:
         """The names themselves, and all that they read at any depth."""

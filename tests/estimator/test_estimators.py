@@ -1,0 +1,89 @@
+import pickle
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
+from sklearn.model_selection import GridSearchCV
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer
+from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
+from sklearn.utils.estimator_checks import parametrize_with_checks
+
+import rulegen
+from rulegen import RuleClassifier, RuleRegressor
+from tests.benchmarks.harness import clinic_table
+from tests.learning.helpers import accuracy, guesses, size
+
+
+def expected_failures(_estimator):
+    reason = "trees are grown on seeded draws of the rows, and a weighted row is not drawn as its copies would be"
+    return {"check_sample_weight_equivalence_on_dense_data": reason}
+
+
+@parametrize_with_checks([RuleClassifier(), RuleRegressor()], expected_failed_checks=expected_failures)
+def test_scikit_learns_own_checks(estimator, check):
+    check(estimator)
+
+
+@pytest.fixture
+def heart(rulebases):
+    table = pd.read_csv(rulebases / "heart.csv")
+    return table.drop(columns="diagnosis"), table["diagnosis"]
+
+
+def test_a_frame_with_text_and_blanks_gives_the_rules_of_learn(heart, rulebases):
+    model = pickle.loads(pickle.dumps(RuleClassifier().fit(*heart)))
+    assert model.rulebase_ == rulegen.learn(rulebases / "heart.csv", target="diagnosis")
+    assert list(model.feature_names_in_) == list(heart[0].columns)
+    assert (model.classes_[model.predict_proba(heart[0]).argmax(axis=1)] == model.predict(heart[0])).all()
+    blank = heart[0].head(3).map(lambda _: None)
+    assert model.answered(heart[0].dropna()).all() and not model.answered(blank).any()
+
+
+def test_pipelines_and_searches(heart):
+    pipeline = make_pipeline(FunctionTransformer(), RuleClassifier())
+    search = GridSearchCV(pipeline, {"ruleclassifier__max_rules": [1, 4]}, cv=3, scoring="roc_auc").fit(*heart)
+    assert search.best_score_ > 0.75
+
+
+def test_a_rulebase_prints_displays_and_becomes_a_frame():
+    table = pd.DataFrame({"<b>": ["x", "y"] * 10})
+    rulebase = RuleClassifier().fit(table, [3, 7] * 10).rulebase_
+    assert str(rulebase).splitlines()[0].startswith("rule r1: if `<b>` = ")
+    assert "&lt;b&gt;" in rulebase._repr_html_() and "<b>" not in rulebase._repr_html_()
+    assert rulebase.to_frame().select("rule", "cases", "right").rows() == [("r1", 10, 10), ("otherwise", 10, 10)]
+
+
+@pytest.fixture(scope="module")
+def numbers():
+    return clinic_table(4000, tests=5).to_dummies(["ward", "smoker"])
+
+
+@pytest.mark.parametrize("model", [DecisionTreeClassifier(random_state=0), RandomForestClassifier(8, random_state=0)])
+def test_a_foreign_tree_becomes_short_accurate_rules(model, numbers):
+    x, y = numbers[:2000].drop("risk").to_pandas(), numbers[:2000]["risk"].to_pandas()
+    rulebase, fresh = rulegen.from_sklearn(model.fit(x, y), x, y), numbers[2000:]
+    assert size(rulebase)[1] <= 16
+    assert accuracy(rulebase, fresh) > model.score(fresh.drop("risk").to_pandas(), fresh["risk"].to_list()) - 0.01
+
+
+@pytest.mark.parametrize("kind", [DecisionTreeClassifier, DecisionTreeRegressor])
+def test_unsimplified_it_predicts_as_the_foreign_tree_does(kind):
+    x = np.random.default_rng(0).normal(size=(500, 3))
+    y = np.digitize(x[:, 0] * x[:, 1], [-0.3, 0.3])
+    model = kind(max_depth=5, random_state=0).fit(x, y)
+    rulebase = rulegen.from_sklearn(model, x, y, simplify="none")
+    assert guesses(rulebase, pl.DataFrame(x, ["x0", "x1", "x2"])).cast(pl.String).cast(
+        float
+    ).to_numpy() == pytest.approx(model.predict(x), abs=1e-3)
+
+
+@pytest.mark.parametrize(
+    ("model", "columns", "cause"),
+    [(DecisionTreeRegressor(), 2, "fitted"), (RandomForestRegressor(2).fit(np.eye(2), [0, 1]), 3, "columns")],
+)
+def test_a_model_that_does_not_fit_is_refused(model, columns, cause):
+    with pytest.raises(rulegen.RulegenError, match=cause):
+        rulegen.from_sklearn(model, np.eye(columns), np.arange(columns))
