@@ -96,8 +96,8 @@ def _sums(outcome: Outcome, weights: NDArray[np.float64] | None) -> Iterator[flo
     class_weights = outcome.class_counts(weights)[:, :classes].tolist() if classes else [[]] * len(outcome.rules)
     for rule, decided, weighed in zip(outcome.rules, outcome.decided, class_weights, strict=True):
         yield from _pair(decided)
-        for stage in _stages(rule):
-            yield from _pair(outcome.alone(rule, stage)) if outcome.trial.can_test(stage) else (nan, nan)
+        for tally in outcome.alone_by_stage(rule, _stages(rule)):
+            yield from _pair(tally) if tally else (nan, nan)
         yield from weighed
 
 

@@ -1,7 +1,7 @@
 """A rulebase run on cases whose outcomes are known: what every figure is counted from."""
 
-from collections.abc import Iterable
-from functools import cached_property, lru_cache, partial
+from collections.abc import Callable, Iterable, Iterator
+from functools import cached_property, lru_cache, partial, reduce
 from typing import Any
 
 import numpy as np
@@ -9,7 +9,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from rulegen.analysis.scores import Scores, class_codes, score_codes, score_numbers
-from rulegen.batch import TableEngine
+from rulegen.batch import Decisions, TableEngine
 from rulegen.engine.facts import match_category
 from rulegen.model import OTHERWISE, Condition, Constant, Expression, Output, Rule, Rulebase, Tally, names_in
 
@@ -20,33 +20,26 @@ CACHE_BYTES = 100_000_000
 
 
 class Trial:
-    """`outcomes` has an entry for each output that has a column in the table."""
+    """`outcomes` has an entry for each output that has a column in the table. Rules share conditions and inputs,
+    so each `mask` and each column of `values` is remembered, within a bound on memory.
+    """
 
     def __init__(self, rulebase: Rulebase, frame: pl.DataFrame) -> None:
         self.rulebase, self.frame = rulebase, frame
-        self._columns = set(frame.columns)
         self.decisions = TableEngine(rulebase).decide(frame)
         self.outcomes = {output.name: Outcome(self, output) for output in rulebase.outputs if output.name in frame}
         masks_kept = CACHE_BYTES // (frame.height + 1)
-        self._holds = lru_cache(masks_kept)(self.decisions.holds)
+        self.mask = lru_cache(masks_kept)(partial(_mask, rulebase, set(frame.columns), self.decisions))
         self.values = lru_cache(masks_kept // 8)(partial(_values, rulebase, frame))
 
     def holds(self, conditions: Iterable[Condition]) -> Mask:
-        """The rows where all are true. Rules share conditions, so each is worked out once."""
-        mask = np.ones(self.frame.height, bool)
-        for condition in conditions:
-            mask &= self._holds((condition,))
-        return mask
+        """The rows where all are true."""
+        return self.decisions.holds(conditions)
 
     def reaching(self, output: str, position: int) -> Mask:
         """The rows that no earlier rule of the output decides."""
         decided_at = self.decisions[output].rule_index
         return (decided_at >= position) | (decided_at < 0)
-
-    def can_test(self, conditions: Iterable[Condition]) -> bool:
-        """Whether the table has every input behind the conditions."""
-        needed = self.rulebase.behind(*names_in(*conditions)) - set(self.rulebase.uses)
-        return all(name in self.rulebase.declared and name in self._columns for name in needed)
 
 
 class Outcome:
@@ -129,13 +122,25 @@ class Outcome:
         sums = zip(self.by_rule(scored).tolist(), self.by_rule(scored, errors).tolist(), strict=True)
         return [Tally(cases, error=total / (cases or 1)) for cases, total in sums]
 
-    def alone(self, rule: Rule, conditions: Iterable[Condition] | None = None) -> Tally:
-        """The tally of a rule read alone, with its own conditions or with others in their place."""
-        rows = self.trial.holds(rule.conditions if conditions is None else conditions) & self.known
-        if not self.is_number:
-            return Tally(
-                int(np.count_nonzero(rows)), int(np.count_nonzero(rows & (self.truth == class_of(rule, self.classes))))
-            )
+    def alone(self, rule: Rule) -> Tally:
+        """The tally of a rule read alone."""
+        return self._tallier(rule)(self.trial.holds(rule.conditions) & self.known)
+
+    def alone_by_stage(self, rule: Rule, stages: list[tuple[Condition, ...]]) -> Iterator[Tally | None]:
+        """The same with each set of conditions in place of its own, or `None` for a set that the table cannot test."""
+        tests = {id(test): test for stage in stages for test in stage}  # hashing each anew would take most of the time
+        masks, tally = {key: self.trial.mask(test) for key, test in tests.items()}, self._tallier(rule)
+        for stage in stages:
+            found = [mask for test in stage if (mask := masks[id(test)]) is not None]
+            yield tally(reduce(np.logical_and, found, self.known)) if len(found) == len(stage) else None
+
+    def _tallier(self, rule: Rule) -> Callable[[Mask], Tally]:
+        if self.is_number:
+            return partial(self._errors, rule)
+        is_right = self.truth == class_of(rule, self.classes)
+        return lambda rows: Tally(int(np.count_nonzero(rows)), int(np.count_nonzero(rows & is_right)))
+
+    def _errors(self, rule: Rule, rows: Mask) -> Tally:
         errors = np.abs(self.truth[rows] - self._concluded(rule, rows))
         errors = errors[np.isfinite(errors)]
         return Tally(len(errors), error=float(errors.sum()) / (len(errors) or 1))
@@ -145,6 +150,12 @@ class Outcome:
         if isinstance(rule.conclusion, Constant):
             return rule.conclusion.value
         return self.trial.values(rule.conclusion)[rows]
+
+
+def _mask(rulebase: Rulebase, columns: set[str], decisions: Decisions, condition: Condition) -> Mask | None:
+    """The rows where a condition is true, or `None` if the table lacks an input behind it."""
+    inputs = (name for name in rulebase.behind(*names_in(condition)) if name not in rulebase.uses)
+    return decisions.holds((condition,)) if all(name in columns for name in inputs) else None
 
 
 def _values(rulebase: Rulebase, frame: pl.DataFrame, expression: Expression) -> NDArray[np.float64]:

@@ -70,7 +70,9 @@ def source_text(training_data: bool | None) -> str:
         return "Nothing shows whether these cases shaped the rules. If they did, the figures are optimistic."
     if training_data:
         return "The rules were learned from these cases, or edited on them, so the figures are optimistic."
-    return "The rules were learned from another table. The figures are fair if it shares no cases with this one."
+    return (
+        "The rules were learned from another table. The figures are fair as long as it shares no cases with this one."
+    )
 
 
 def counts_text(counts: dict[str, int], most: int = 8) -> str:

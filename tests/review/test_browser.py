@@ -107,6 +107,7 @@ def test_it_works_by_keyboard_and_keeps_the_focus(page):
         page.keyboard.press(key)
     expect(page.get_by_role("status")).to_have_text("Moved a threshold of r1.")
     expect(page.get_by_label("tsh is at most")).to_be_focused()
+    expect(page.get_by_label("tsh is at most")).to_be_in_viewport()
     expect(accuracy(page)).to_contain_text("8 of 10")
 
 
