@@ -16,7 +16,7 @@ from rulegen.batch.rows import Flags, Positions, Rows, Texts, include, joined, p
 from rulegen.engine import CaseEngine
 from rulegen.engine.index import EVERYWHERE, as_interval
 from rulegen.engine.logic import Facts
-from rulegen.errors import DataError, suggest
+from rulegen.errors import DataError, nearest
 from rulegen.model import Condition, Input, Let, Output, Rule, Rulebase
 
 THREADS_FROM = 50_000  # rows; checking the cells is most of the work, and columns are independent
@@ -49,8 +49,8 @@ class TableEngine:
         present, used = set(columns), self.rulebase.behind(*self.rulebase.rules_for)
         if absent := [each.name for each in self.rulebase.inputs if each.name in used and each.name not in present]:
             others = f" (nor {', '.join(map(repr, absent[1:6]))}{', …' * (len(absent) > 6)})" if absent[1:] else ""
-            spare = [column for column in columns if column not in self.rulebase.declared]
-            remedy = suggest(absent[0], spare) if spare else "Add it, blank where it is not known."
+            meant = nearest(absent[0], (column for column in columns if column not in self.rulebase.declared))
+            remedy = f"Did you mean {meant!r}? Rename it." if meant else "Add it, blank where it is not known."
             raise DataError(f"the rules use {absent[0]!r}, but the table has no such column{others}. {remedy}")
 
 
@@ -141,12 +141,9 @@ class Decisions(Mapping[str, Decision]):
         self._guesses.add(name, guesses := guessed(self._guesses, output, rules, chosen))
         if not (settled := unpack(verdict.settled, self._height)).all():
             self._guessed.add(name)
-        needs = {
-            each.name: rows for each in self._rulebase.inputs if (rows := self._needs[name].get(each.name)) is not None
-        }
-        self._decisions[name] = Decision(
-            rules, chosen, settled, guesses if isinstance(guesses, Numbers) else None, needs
-        )
+        numbers, needed = guesses if isinstance(guesses, Numbers) else None, self._needs[name]
+        needs = {each.name: needed[each.name] for each in self._rulebase.inputs if each.name in needed}
+        self._decisions[name] = Decision(rules, chosen, settled, numbers, needs)
 
     def _keep(self, name: str, waiting_on: dict[str, Rows], faults: dict[str, Rows]) -> None:
         """A name needs whatever is needed by those that it waits on."""

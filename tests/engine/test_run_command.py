@@ -122,6 +122,12 @@ def test_a_table_keeps_its_cells_and_gets_a_summary(run):
     assert json.loads(run("out.csv", "--prefix", "new_", "--json").stdout.splitlines()[0])["new_refer_answer"] == "no"
 
 
+def test_an_absent_column_is_refused_and_nothing_is_written(run):
+    Path("t.csv").write_text(TABLE.replace("t4u", "t4 u"))
+    assert "Did you mean 't4 u'?" in run("t.csv", "-o", "out.csv").stderr
+    assert sorted(path.name for path in Path().iterdir()) == ["t.csv", "t.rules"]
+
+
 def test_batches_give_what_the_whole_table_gives(run, monkeypatch):
     whole = run("t.csv")
 
