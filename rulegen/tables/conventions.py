@@ -2,7 +2,7 @@
 
 import datetime
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Set
 
 import polars as pl
 
@@ -11,7 +11,8 @@ from rulegen.model.text import number_text
 from rulegen.tables.spelling import Readings, conventions_shown, date_readings, number_readings
 from rulegen.tables.table import ReadOptions, cited
 
-SAMPLE_CELLS = 20_000
+SAMPLE_CELLS = 5_000
+MARKS = {"point", "comma"}
 PUNCTUATED = re.compile(r"\d[-.,/]\d")
 
 
@@ -28,23 +29,23 @@ class Conventions:
     def meet(self, frame: pl.DataFrame, separator: str | None) -> None:
         self._unsurveyed, self._separator = frame, separator
 
-    def _surveyed(self) -> set[str]:
+    def _shown_in_table(self, conventions: Set[str]) -> set[str]:
         """Few tables leave any doubt, so the other columns are looked at only on demand."""
-        if (frame := self._unsurveyed) is not None:
+        if (frame := self._unsurveyed) is not None and not self._in_table & conventions:
             sample = frame.gather_every(frame.height * frame.width // SAMPLE_CELLS + 1)
             cells = {cell for column in sample if column.dtype == pl.String for cell in column.drop_nulls().to_list()}
             punctuated = map(str.strip, filter(PUNCTUATED.search, cells))
             self._in_table |= conventions_shown(number_readings(cell) or date_readings(cell) for cell in punctuated)
             self._unsurveyed = None
-        return self._in_table
+        return self._in_table & conventions
 
-    def may_have_decimal_comma(self) -> bool:
-        return self._separator != "," or "comma" in self._stated
+    def may_have_decimal_comma(self, name: str) -> bool:
+        return self._separator != "," or "comma" in self._stated | self._by_column.get(name, set())
 
     def has_decimal_comma(self) -> bool:
         if self._separator == ",":
             return False
-        marks = (self._stated & {"point", "comma"}) or self._surveyed()
+        marks = self._stated & MARKS or self._shown_in_table(MARKS)
         return "point" not in marks and ("comma" in marks or self._separator == ";")
 
     def settle(self, name: str, cells: Mapping[str, Readings]) -> dict[str, float | datetime.date]:
@@ -60,7 +61,7 @@ class Conventions:
     def _choose(self, name: str, cell: str, readings: Readings) -> str:
         candidates = readings.keys() & self._stated or readings.keys() & self._by_column[name]
         if not candidates:
-            candidates = readings.keys() & self._surveyed()
+            candidates = self._shown_in_table(readings.keys())
             if "." in cell and (self._separator == "," or (self._separator != ";" and not candidates)):
                 return "point"
         if len(candidates) == 1:

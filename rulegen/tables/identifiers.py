@@ -18,7 +18,8 @@ _TAG = "id|identifier|no|nr|num|number|nummer|code|key|ref|#"
 
 # Each is matched against a whole name, as lower-case words.
 NAMES_A_PERSON = re.compile(
-    rf"(.* )?(({_PERSON}|pat|pt) ?({_TAG}|name)|mrn|ssn|u?subjid|[gu]uid)|({_PERSON})|[pu]?id|(first|last|full|sur) ?name"
+    rf"(.* )?(({_PERSON}|pat|pt) ?({_TAG}|name)|mrn|ssn|u?subjid|[gu]uid)"
+    rf"|({_PERSON})|[pu]?id|(first|last|full|sur) ?name"
 )
 NAMES_A_RECORD = re.compile(
     rf"(.* )?(({_RECORD}) ?({_TAG})|id|identifier)|id .*|{_RECORD}|no|nr|#|index|idx|name|unnamed.*|column 1"

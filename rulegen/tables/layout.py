@@ -17,7 +17,7 @@ TOTAL = re.compile(r"(grand )?(totals?|totale|totaal|sum|summe|gesamt|somme|suma
 
 
 def filled(row: Sequence[str]) -> int:
-    return sum(bool(cell.strip()) for cell in row)
+    return sum(map(bool, map(str.strip, row)))
 
 
 def header_position(rows: Sequence[Sequence[str]], stated: int | None) -> int:

@@ -33,8 +33,6 @@ def check_classes(classes: int) -> None:
 
 
 def check_cell_size(frame: pl.DataFrame) -> None:
-    for column in frame:
-        if column.dtype == pl.String and column.estimated_size() > MAX_CELL_CHARACTERS:
-            long = column.str.len_bytes() > MAX_CELL_CHARACTERS  # far quicker to count than characters
-            if long.any() and (column.str.len_chars() > MAX_CELL_CHARACTERS).any():
-                raise DataError(f"in column {column.name!r}, {LONG_CELL}")
+    for size in frame.select(pl.selectors.string().str.len_bytes().max()):  # far quicker to count than characters
+        if (size.item() or 0) > MAX_CELL_CHARACTERS and (frame[size.name].str.len_chars() > MAX_CELL_CHARACTERS).any():
+            raise DataError(f"in column {size.name!r}, {LONG_CELL}")

@@ -33,6 +33,8 @@ class Shortcut:
         if column.dtype != pl.String:
             return column
         numbers = column.cast(pl.Float64, strict=False)
-        if not column.filter(numbers.is_null()).str.strip_chars().is_in(["", *self.markers]).all():
-            raise NotPlainError
+        if numbers.null_count() > column.null_count():
+            others = column.filter(numbers.is_null()).str.strip_chars()
+            if not others.is_in(["", *self.markers]).all():
+                raise NotPlainError
         return numbers

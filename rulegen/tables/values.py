@@ -13,6 +13,7 @@ from rulegen.tables.spelling import TIME_OF_DAY, date_readings, number_readings,
 
 CODE = r"^\s*(0\d+|\d{16,})\s*$"  # a leading zero, or more digits than a number can hold
 POINT_OR_THOUSANDS = r"^\W*[1-9]\d?\d?\.\d{3}\W*$"
+DECIMAL_COMMA = r"^-?(\d+,(\d\d?|\d{4,})|(0|\d{4,}),\d+)$"
 SHORT_YEAR = r"^\d\d?\D.*\D\d\d$"
 SAMPLE_CELLS = 100
 
@@ -57,6 +58,8 @@ def parse_numbers(column: pl.Series, markers: Markers, conventions: Conventions,
     values = text.cast(pl.Float64, strict=False)
     if column.dtype == pl.Object:  # a number that is stored as one owes nothing to how the others are typed
         text = text.set(pl.Series([isinstance(cell, int | float) for cell in column]) & values.is_finite(), None)
+    if values.null_count() > text.null_count():
+        values = _with_decimal_commas(text, values, conventions)
     odd = _odd_cells(text, values, conventions)
     parts = {cell: split_unit(tidy(cell)) for cell in odd if cell not in markers}
     if unit is None:
@@ -68,11 +71,20 @@ def parse_numbers(column: pl.Series, markers: Markers, conventions: Conventions,
     return Parsed(markers.remove_from(values), [cell for cell in parts if cell not in found], unit)
 
 
+def _with_decimal_commas(text: pl.Series, values: pl.Series, conventions: Conventions) -> pl.Series:
+    """The values, with the cells added whose comma can only be a decimal one."""
+    is_certain = text.str.contains(DECIMAL_COMMA).fill_null(False)
+    if not is_certain.any():
+        return values
+    conventions.settle(text.name, {cell: number_readings(cell) for cell in text.filter(is_certain).head(1)})
+    return text.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False).zip_with(is_certain, values)
+
+
 def _odd_cells(text: pl.Series, plain_numbers: pl.Series, conventions: Conventions) -> list[str]:
     """The distinct cells that the quick conversion failed on, or that it may have got wrong."""
     is_odd = ~plain_numbers.is_finite().fill_null(False) & text.is_not_null()
     odd = text.filter(is_odd)
-    may_be_thousands = conventions.may_have_decimal_comma() or (len(odd) and odd.str.contains(",").any())
+    may_be_thousands = conventions.may_have_decimal_comma(text.name) or (len(odd) and odd.str.contains(",").any())
     if may_be_thousands and text.str.contains(POINT_OR_THOUSANDS).any():
         odd = text.filter(is_odd | text.str.contains(".", literal=True))
     return odd.unique(maintain_order=True).to_list() if len(odd) else []

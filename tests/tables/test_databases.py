@@ -12,7 +12,8 @@ from tests.postgres import PASSWORD, postgres_url  # noqa: F401
 SET_UP = '''
     DROP TABLE IF EXISTS "lab ""100%""";
     CREATE TABLE "lab ""100%""" (tsh NUMERIC(6, 2), ward TEXT, seen DATE, age INTEGER);
-    INSERT INTO "lab ""100%""" VALUES (NULL, 'St. John''s', '2024-01-31', 50), (2, 'east', NULL, 60), (1.1, 'east', NULL, 70);
+    INSERT INTO "lab ""100%"""
+        VALUES (NULL, 'St. John''s', '2024-01-31', 50), (2, 'east', NULL, 60), (1.1, 'east', NULL, 70);
 '''
 TABLE = 'lab "100%"'
 ROWS = [(None, "St. John's", date(2024, 1, 31), 50), (2, "east", None, 60), (1.1, "east", None, 70)]

@@ -72,7 +72,7 @@ def test_a_sheet_as_people_lay_it_out(tmp_path):
 
 def test_two_tables_need_a_choice_of_sheet(tmp_path):
     path = workbook(tmp_path / "a.xlsx", first=[["a", "b"], [1, 2]], second=[["a", "b"], [3, 4]])
-    with pytest.raises(OptionError, match="'first', 'second'. Choose one with --sheet"):
+    with pytest.raises(OptionError, match=r"'first', 'second'\. Choose one with --sheet"):
         read_table(path)
     with pytest.raises(OptionError, match="Did you mean 'second'"):
         read_table(path, ReadOptions(sheet="secnd"))

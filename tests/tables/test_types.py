@@ -2,9 +2,12 @@ from datetime import date
 
 import polars as pl
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from rulegen.errors import DataError, OptionError
 from rulegen.language import loads
+from rulegen.tables import ReadOptions, read_table
 
 MEASURED = [f"{n}.5" for n in range(30)]
 
@@ -107,6 +110,27 @@ def test_thousands_or_decimals_in_doubt(column, cell, separator):
     assert {column(cell, separator=separator, decimal=mark)[0] for mark in ("point", "comma")} == {1234, 1.234}
 
 
+@given(
+    st.lists(st.none() | st.decimals(-(10**7), 10**7, places=3).map(float), min_size=1),
+    st.sampled_from(
+        [("", ".", ","), (",", ".", ","), ("", ",", ";"), (".", ",", ";"), (" ", ",", "\t"), ("", ",", ",")]
+    ),
+    st.booleans(),
+)
+def test_numbers_are_never_misread(tmp_path_factory, numbers, locale, stated):
+    thousands, mark, separator = locale
+    spell = str.maketrans({",": thousands, ".": mark})
+    cells = ["NA" if number is None else f"{number:,}".removesuffix(".0").translate(spell) for number in numbers]
+    path = tmp_path_factory.getbasetemp() / "numbers.csv"
+    path.write_text("\n".join(f'"{cell}"{separator}x' for cell in ["v", *cells]))
+    options = ReadOptions(decimal=("comma" if mark == "," else "point") if stated else None)
+    try:
+        assert read_table(path, options).frame["v"].to_list() == numbers
+    except DataError as error:
+        assert not stated
+        assert "--decimal" in str(error)
+
+
 def test_other_columns_settle_the_decimal_mark(read):
     assert read("a;b\n1.234;2,5\n").frame.row(0) == (1234, 2.5)
     assert read("a;b\n1.234;2.5\n").frame.row(0) == (1.234, 2.5)
@@ -125,7 +149,7 @@ def test_dates_in_the_usual_spellings(column, cell):
 
 
 def test_day_or_month_in_doubt(column):
-    with pytest.raises(DataError, match="01 February 2024 or 02 January 2024. Add --dates dmy or --dates mdy"):
+    with pytest.raises(DataError, match=r"01 February 2024 or 02 January 2024\. Add --dates dmy or --dates mdy"):
         column("01/02/2024", "03/04/2024")
     with pytest.raises(DataError, match="--dates"):
         column("01/02/2024", "13/04/2024", "04/13/2024")
