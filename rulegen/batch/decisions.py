@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from concurrent.futures import ThreadPoolExecutor
 from functools import cache, cached_property, lru_cache
 
 import numpy as np
@@ -17,9 +16,7 @@ from rulegen.engine import CaseEngine
 from rulegen.engine.index import EVERYWHERE, as_interval
 from rulegen.engine.logic import Facts
 from rulegen.errors import DataError, nearest
-from rulegen.model import Condition, Input, Let, Output, Rule, Rulebase
-
-THREADS_FROM = 50_000  # rows; checking the cells is most of the work, and columns are independent
+from rulegen.model import Condition, Let, Output, Rule, Rulebase
 
 
 class TableEngine:
@@ -36,13 +33,10 @@ class TableEngine:
         self._refuse_absent(frame.columns)
         columns = {column.name: column for column in frame}
         blank = pl.Series(dtype=pl.Null).clear(frame.height)
-
-        def check(declared: Input) -> Checked:
-            cuts = self._cuts.get(declared.name, set()).difference(EVERYWHERE)
-            return check_column(declared, columns.get(declared.name, blank), cuts)
-
-        with ThreadPoolExecutor(min(4, pl.thread_pool_size())) as pool:
-            checked = list((pool.map if frame.height >= THREADS_FROM else map)(check, self.rulebase.inputs))
+        checked = [
+            check_column(each, columns.get(each.name, blank), self._cuts.get(each.name, set()).difference(EVERYWHERE))
+            for each in self.rulebase.inputs
+        ]
         return Decisions(self.rulebase, frame.height, checked)
 
     def _refuse_absent(self, columns: list[str]) -> None:

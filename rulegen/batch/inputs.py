@@ -1,6 +1,7 @@
 """Checking a column against its input. Plain cells go through polars, and all others as they would in a single case."""
 
 import datetime
+import secrets
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
@@ -16,7 +17,9 @@ from rulegen.engine.logic import Fact, as_fact
 from rulegen.model import Input
 
 EPOCH = datetime.date(1970, 1, 1).toordinal()
-FEW_CATEGORIES = 6  # up to here, comparing with each is quicker than looking each cell up
+FEW_CATEGORIES = 32  # up to here, comparing hashes with each category's is quicker than looking each cell up
+SEED = secrets.randbits(64)  # not known in advance, so any other text has a category's hash with a chance of 2**-64
+NAN = pl.Series([np.nan])
 
 
 @dataclass(frozen=True)
@@ -82,7 +85,7 @@ def _plain_numbers(cells: pl.Series, kind: str) -> tuple[Floats, Positions]:
     if kind == "date" and cells.dtype in (pl.Date, pl.Datetime):
         return (cells.dt.date().cast(pl.Float64) + EPOCH).to_numpy(), np.arange(0)
     if kind == "number" and (cells.dtype.is_integer() or cells.dtype.is_float()):
-        values = cells.cast(pl.Float64).fill_null(np.nan).to_numpy()
+        values = cells.cast(pl.Float64).zip_with(cells.is_not_null(), NAN).to_numpy()  # quicker than fill_null
         return values, np.flatnonzero(np.isinf(values))
     if kind == "number" and cells.dtype in (pl.String, pl.Decimal):
         values = cells.cast(pl.String).cast(pl.Float64, strict=False).to_numpy()
@@ -100,8 +103,9 @@ def _plain_codes(cells: pl.Series, categories: tuple[str, ...]) -> tuple[NDArray
         if nothing > FEW_CATEGORIES:
             codes = texts.cast(pl.Enum(categories), strict=False).to_physical().fill_null(nothing).to_numpy()
         else:
-            for code, category in enumerate(categories):
-                codes -= texts.eq_missing(category).to_numpy().view(np.uint8) * np.uint8(nothing - code)
+            hashes = texts.hash(SEED).to_numpy()
+            for code, wanted in enumerate(pl.Series(categories, dtype=pl.String).hash(SEED).to_numpy()):
+                codes -= (hashes == wanted).view(np.uint8) * np.uint8(nothing - code)
     if np.count_nonzero(unread := codes == nothing) == cells.null_count():
         return codes, np.arange(0)
     return codes, np.flatnonzero(unread & cells.is_not_null().to_numpy())

@@ -93,9 +93,10 @@ COLUMNS = [
     [
         ("number", "x <= 0.1"),
         ("date", 'x = date "2024-02-29"'),
-        ('one of {"0", "1", true}', 'x != "0"'),
-        ('one of {"0", "1", true, a, b, c, d, e}', 'x != "0"'),
+        ('one of {"0", "1", true, ""}', 'x != "0"'),
+        ('one of {"0", "1", true' + "".join(f", c{i}" for i in range(300)) + "}", 'x != "0"'),
     ],
+    ids=lambda text: text[:26],
 )
 def test_a_column_of_any_type_reads_as_its_cells_do_one_by_one(kind, test, cells):
     engine = engine_for(f"input x: {kind}\noutput o: number\nrule r: if {test} then o = 1\notherwise o = 0")
