@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import replace
 from typing import Any
 
@@ -21,7 +21,7 @@ from rulegen.files import require
 from rulegen.model import Input, Rulebase, names_in
 from rulegen.tables.frames import as_text
 from rulegen.tables.frames import plain as plain_column
-from rulegen.tables.layout import refuse_repeats
+from rulegen.tables.layout import check_names
 
 pa = require("pyarrow", "spark")
 functions = require("pyspark.sql.functions", "spark")
@@ -38,7 +38,7 @@ def run_table(rulebase: Rulebase, frame: Any, prefix: str = "") -> Any:
     """A lazy frame with the results as further columns. Absent and clashing columns are refused at once."""
     names = frame.columns
     inputs = {each.name for each in rulebase.inputs}
-    refuse_repeats([name for name in names if name in inputs])
+    check_names([name for name in names if name in inputs])
     empty = pl.DataFrame(schema=dict.fromkeys(names, pl.String))
     added = result_columns(TableEngine(rulebase).decide(empty), names, prefix).schema
     kinds = [types.DoubleType() if dtype.is_numeric() else types.StringType() for dtype in added.values()]
@@ -60,7 +60,7 @@ def run_table(rulebase: Rulebase, frame: Any, prefix: str = "") -> Any:
 def stratified_sample(frame: Any, target: str, rows: int, seed: int = 0) -> tuple[pl.DataFrame, NDArray[np.float64]]:
     """About `rows` rows, in which rare classes are kept, and weights with a mean of 1 that restore the shares."""
     names = frame.columns
-    refuse_repeats(names)
+    check_names(names)
     if target not in names:
         raise DataError(f"the table has no column {target!r}. {suggest(target, names)}")
     plain, at = _numbered(frame), names.index(target)
@@ -79,9 +79,12 @@ def stratified_sample(frame: Any, target: str, rows: int, seed: int = 0) -> tupl
     return _as_polars(drawn, names, names), weights * len(weights) / (weights.sum() or 1)
 
 
-def with_evidence(rulebase: Rulebase, frame: Any) -> Rulebase:
-    """A rulebase that was learned from a sample, with inputs that cover all rows and evidence counted on them."""
-    rulebase = replace(rulebase, inputs=_covering(rulebase.inputs, frame))
+def with_evidence(rulebase: Rulebase, frame: Any, fixed: Collection[str] = ()) -> Rulebase:
+    """A rulebase that was learned from a sample, with inputs that cover all rows and evidence counted on them.
+
+    The inputs named in `fixed` keep their ranges, as an expert's must.
+    """
+    rulebase = replace(rulebase, inputs=_covering(rulebase.inputs, frame, fixed))
     dropped = (change.old for rule in rulebase.rules if rule.evidence for change in rule.evidence.changes)
     wanted = {*rulebase.declared, *names_in(*dropped)}
     names = [name for name in frame.columns if name in wanted]
@@ -97,9 +100,10 @@ def with_evidence(rulebase: Rulebase, frame: Any) -> Rulebase:
     return from_counts(rulebase, np.sum([np.frombuffer(part.sums) for part in parts], axis=0))
 
 
-def _covering(inputs: tuple[Input, ...], frame: Any) -> tuple[Input, ...]:
+def _covering(inputs: tuple[Input, ...], frame: Any, fixed: Collection[str]) -> tuple[Input, ...]:
     """The inputs with the categories and extremes that a sample missed, found in one pass."""
-    bounded = [each for each in inputs if each.name in frame.columns and (each.range or each.kind == "category")]
+    present = (each for each in inputs if each.name in frame.columns)
+    bounded = [each for each in present if each.kind == "category" or (each.range and each.name not in fixed)]
     if not bounded:
         return inputs
     plain = _numbered(frame, [each.name for each in bounded])

@@ -49,7 +49,7 @@ class Builder:
 
     def __init__(self, taken: Iterable[str], most_branches: int | None) -> None:
         self._names, self._most_branches = Names(taken), most_branches
-        self._steps: dict[tuple[tuple[Branch, ...], Term], Step] = {}
+        self._steps: dict[tuple[StepKind, tuple[Branch, ...], Term], Step] = {}
 
     def step(
         self, stem: str, role: str, kind: StepKind, branches: Iterable[Branch] = (), default: Term = MISSING
@@ -74,15 +74,15 @@ class Builder:
 
     def flag(self, stem: str, role: str, conditions: Iterable[Term]) -> Term:
         """A condition that holds if any of these does. It is kept as 1 or 0, since SQL Server has no truth values."""
-        flag = self.step(stem, role, "number", [(condition, Fixed(1)) for condition in conditions], Fixed(0))
+        flag = self.step(stem, role, "integer", [(condition, Fixed(1)) for condition in conditions], Fixed(0))
         return call("=", flag, Fixed(1)) if isinstance(flag, Ref) else TRUE if flag == Fixed(1) else FALSE
 
     def _named(self, stem: str, role: str, kind: StepKind, branches: tuple[Branch, ...], default: Term) -> Term:
         if not branches and not isinstance(default, Call):
             return default
-        if (step := self._steps.get((branches, default))) is None:
+        if (step := self._steps.get((kind, branches, default))) is None:
             name = self._names.fresh(stem, f"_{role}")
-            step = self._steps[branches, default] = Step(name, kind, branches, default, is_rules=role == "rule")
+            step = self._steps[kind, branches, default] = Step(name, kind, branches, default, is_rules=role == "rule")
         return Ref(step.name)
 
     def program(self, inputs: Iterable[Input], results: list[Result]) -> Program:

@@ -14,7 +14,7 @@ from rulegen.model import Rulebase
 from rulegen.model.text import number_text, quoted
 
 NAMESPACE = "https://www.omg.org/spec/DMN/20191111/MODEL/"
-TYPES = {"number": "number", "text": "string"}
+TYPES = {"number": "number", "integer": "number", "text": "string"}
 RESERVED = (  # FEEL's keywords, and the functions that the forms use
     "and between else every external false for function if in instance null of or return satisfies some then true "
     "not number string date time duration list range context matches replace substring"
@@ -46,8 +46,8 @@ class Feel(Printer):
         "numeric": "{0} instance of number",
         "number": f"(if {{0}} instance of number then {{0}} else if matches({TRIMMED}, {NUMERAL}) "
         f"then number({TRIMMED}, null, null) else null)",
-        "day": f'(if matches({TRIMMED}, {DAY}) then (date(substring({TRIMMED}, 1, 10)) - date("1970-01-01")) '
-        '/ duration("P1D") + 719163 else null)',
+        "day": f'(if matches({TRIMMED}, {DAY}) then (date(substring({TRIMMED}, 1, 10)) - date("1970-01-01"))'
+        ".days + 719163 else null)",
         "text": "(if {0} = null then null else string({0}))",
         "fold": f"(if {{0}} = null then null else lower case({TRIMMED}))",
     }
@@ -106,7 +106,7 @@ def to_dmn(rulebase: Rulebase) -> str:
 
 
 def _element(root: Element, tag: str, name: str, kind: str) -> Element:
-    element = SubElement(root, tag, id=name, name=name)
+    element = SubElement(root, tag, id=_id(name), name=name)
     SubElement(element, "variable", name=name, typeRef=kind)
     return element
 
@@ -115,7 +115,7 @@ def _decision(root: Element, write: Feel, name: str, kind: str, terms: list[Term
     decision = _element(root, "decision", name, kind)
     for source in sources(*terms):
         tag = "requiredInput" if isinstance(source, Cell) else "requiredDecision"
-        SubElement(SubElement(decision, "informationRequirement"), tag, href=f"#{write(source)}")
+        SubElement(SubElement(decision, "informationRequirement"), tag, href=f"#{_id(write(source))}")
     return decision
 
 
@@ -141,3 +141,8 @@ def _logic(decision: Element, write: Feel, step: Step) -> None:
 
 def _text(parent: Element, tag: str, text: str) -> None:
     SubElement(SubElement(parent, tag), "text").text = text
+
+
+def _id(name: str) -> str:
+    """Some tools take only ASCII in an id."""
+    return name.encode("ascii", "backslashreplace").decode().replace("\\", "-")

@@ -4,8 +4,7 @@ import unicodedata
 from collections import Counter
 from typing import NamedTuple
 
-from rulegen.engine.facts import DECIMAL
-from rulegen.engine.facts import folded
+from rulegen.engine.facts import DECIMAL, folded
 from rulegen.export.builder import Builder
 from rulegen.export.steps import MISSING, Branch, Cell, Fixed, Term, all_of, call
 from rulegen.model import Input

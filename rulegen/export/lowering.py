@@ -108,7 +108,7 @@ class World:
         rules, sure = self.rulebase.rules_for[output], []
         for position, self.rule in enumerate(rules, 1):
             sure.append((self.truth(And(self.rule.conditions), surely=True), Fixed(position)))
-        stop = self.builder.step(output, "first_sure", "number", sure, Fixed(len(rules) + 1))
+        stop = self.builder.step(output, "first_sure", "integer", sure, Fixed(len(rules) + 1))
         chances: list[Branch] = []
         for position, self.rule in enumerate(rules, 1):
             reached = TRUE if position == 1 else simplified(call(">=", stop, Fixed(position)))
@@ -129,7 +129,7 @@ class World:
             case And(parts) | Or(parts):
                 join = all_of if isinstance(condition, And) == want else any_of
                 term = join([self.truth(part, surely, want) for part in parts])
-                return term if depth(term) < DEEPEST else self.builder.flag(self.rule.id, "part", [term])
+                return term if depth(term) < DEEPEST else self.builder.flag(self.rule.output, "part", [term])
             case IsMissing(name, negated):
                 (value,), absent = self.known[name, ()], self.inputs[name].absent
                 if want != negated:
@@ -162,7 +162,7 @@ class World:
                 return self._options(Arithmetic(Constant(0.0), "-", operand), chosen)
             case Arithmetic(left, sign, right):
                 pairs = self._product([self._options(left, chosen), self._options(right, chosen)])
-                return self._grouped(self.rule.id, [(when, self._calculated(a, sign, b)) for when, (a, b) in pairs])
+                return self._grouped("subtotal", [(when, self._calculated(a, sign, b)) for when, (a, b) in pairs])
         name = expression.name
         chosen = tuple(each for each in chosen if each[0] in self.reads.get(name, ()))
         if isinstance(let := self.rulebase.declared[name], Let) and (name, chosen) not in self.known:
@@ -177,9 +177,9 @@ class World:
             number = CALCULATE[sign](as_fact(left.value), as_fact(right.value))
             return Fixed(number) if math.isfinite(number) else MISSING
         if sign == "/" and not isinstance(right, Fixed):  # elsewhere an overflow lasts to the end of the sum
-            right = call("nonzero", self.builder.value(self.rule.id, "divisor", finite(right)))
+            right = call("nonzero", self.builder.value(self.rule.output, "divisor", finite(right)))
         term = call(sign, left, right)
-        return term if depth(term) < DEEPEST else self.builder.value(self.rule.id, "part", finite(term))
+        return term if depth(term) < DEEPEST else self.builder.value(self.rule.output, "part", finite(term))
 
     def _grouped(self, stem: str, chances: list[Branch], role: str | None = None) -> Options:
         """One flag for each value. With a role, each calculated value becomes a step too."""

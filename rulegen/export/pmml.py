@@ -18,6 +18,7 @@ from rulegen.model.text import quoted
 MOST_BRANCHES = 50  # each nests inside the one before
 TYPES = {
     "number": 'optype="continuous" dataType="double"',
+    "integer": 'optype="continuous" dataType="double"',
     "date": 'optype="continuous" dataType="dateDaysSince[1970]"',
     "category": 'optype="categorical" dataType="string"',
     "text": 'optype="categorical" dataType="string"',

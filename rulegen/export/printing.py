@@ -50,7 +50,7 @@ class Printer:
                 return self.text(text)
             case Fixed(datetime.date() as date):
                 return self.forms["date"].format(self.number(as_number(date)), date.isoformat())
-            case Fixed(float(number) | int(number)):
+            case Fixed(float() | int() as number):
                 return self.number(number)
         assert isinstance(term, Call)
         binding = BINDING.get(term.operation, 0)

@@ -9,10 +9,10 @@ from typing import NamedTuple
 from rulegen.errors import ExportError
 from rulegen.model import Compare, Condition, Input, IsMissing, Member, Name, Rule, Rulebase, names_in
 from rulegen.model.seals import stale_rules
-from rulegen.model.text import NOT, name_text, node_text, set_text, value_text
+from rulegen.model.text import NOT, OR, name_text, node_text, set_text, value_text
 
 HOW_TO_READ = (
-    "Read from the top: the first rule whose conditions all hold decides. "
+    "Read each table of rules from the top: the first rule whose conditions all hold decides. "
     "If a missing or invalid value leaves an earlier rule open, and it concludes otherwise, there is no answer."
 )
 LONGEST_CELL, MOST_COLUMNS = 32_767, 16_384  # Excel's
@@ -21,17 +21,16 @@ Row = list[str | float]
 
 class Sheet(NamedTuple):
     title: str
-    note: str
     headings: list[str]
     rows: list[Row]
 
 
 def to_markdown(rulebase: Rulebase) -> str:
-    blocks = [f"# {_markdown(rulebase.title or 'Rulebase')}"]
+    blocks = [f"# {_markdown(rulebase.title or 'Rulebase')}", HOW_TO_READ]
     for sheet in _sheets(rulebase):
         rows = [map(_markdown, sheet.headings), ["---"] * len(sheet.headings), *(map(_markdown, r) for r in sheet.rows)]
         table = "\n".join(f"| {' | '.join(row)} |" for row in rows)
-        blocks += [f"## {_markdown(sheet.title)}", sheet.note, table]
+        blocks += [f"## {_markdown(sheet.title)}", table]
     return "\n\n".join(blocks) + "\n"
 
 
@@ -51,7 +50,7 @@ def to_xlsx(rulebase: Rulebase) -> bytes:
             _refuse_size(sheet)
             page = book.add_worksheet(f"{at} " + re.sub(r"[^\w -]|[^\x00-\uffff]", " ", sheet.title)[:25].strip())
             page.write_string(0, 0, " – ".join(filter(None, [rulebase.title, sheet.title])), bold)
-            page.write_string(1, 0, sheet.note)
+            page.write_string(1, 0, HOW_TO_READ if at <= len(rulebase.outputs) else "")
             page.freeze_panes(4, 1)
             for column, cells in enumerate(zip(sheet.headings, *sheet.rows, strict=True)):
                 page.set_column(column, column, min(60, 2 + max(len(str(cell)) for cell in cells)))
@@ -75,23 +74,23 @@ def _sheets(rulebase: Rulebase) -> Iterator[Sheet]:
         tests = _columns([_tests(rule) for rule in rules])
         evidence = _columns([_evidence(rule, id(rule) in stale) for rule in rules])
         unit = f" ({output.unit})" if output.unit else ""
-        columns = [
+        columns: list[tuple[str, Row]] = [
             ("Rule", [rule.id for rule in rules]),
             *tests,
-            (f"Then {name_text(output.name)}{unit}", [node_text(rule.conclusion) for rule in rules]),
+            (f"Then {output.name}{unit}", [node_text(rule.conclusion) for rule in rules]),
             *evidence,
         ]
-        yield _sheet(output.name, HOW_TO_READ, columns)
+        yield _sheet(output.name, columns)
     if rulebase.lets:
-        rows: list[Row] = [[name_text(let.name), node_text(let.expression)] for let in rulebase.lets]
-        yield Sheet("Calculations", "A division by zero gives a missing value.", ["Name", "Formula"], rows)
+        rows: list[Row] = [[let.name, node_text(let.expression)] for let in rulebase.lets]
+        yield Sheet("Calculations", ["Name", "Formula"], rows)
     if rulebase.inputs:
-        yield _sheet("Inputs", "Any other value is invalid.", _columns(list(map(_input, rulebase.inputs))))
+        yield _sheet("Inputs", _columns(list(map(_input, rulebase.inputs))))
 
 
-def _sheet(title: str, note: str, columns: list[tuple[str, Row]]) -> Sheet:
+def _sheet(title: str, columns: list[tuple[str, Row]]) -> Sheet:
     headings, cells = zip(*columns, strict=True)
-    return Sheet(title, note, list(headings), list(map(list, zip(*cells, strict=True))))
+    return Sheet(title, list(headings), list(map(list, zip(*cells, strict=True))))
 
 
 def _columns(rows: list[dict[str, str | float]]) -> list[tuple[str, Row]]:
@@ -104,8 +103,10 @@ def _tests(rule: Rule) -> dict[str, str | float]:
     cells = defaultdict(list)
     for condition in rule.conditions:
         names = names_in(condition)
-        heading = name_text(names[0]) if len(names) == 1 else "Other conditions"
-        cells[heading].append(node_text(condition, NOT).removeprefix(f"{heading} " * _starts_with_name(condition)))
+        text = node_text(condition, NOT if len(rule.conditions) > 1 else OR)
+        if len(names) == 1 and _starts_with_name(condition):
+            text = text.removeprefix(f"{name_text(names[0])} ")
+        cells[names[0] if len(names) == 1 else "Other conditions"].append(text)
     return {heading: " and ".join(texts) for heading, texts in cells.items()}
 
 
@@ -127,7 +128,7 @@ def _input(declared: Input) -> dict[str, str | float]:
     limits = " from " + " to ".join(map(value_text, declared.range)) if declared.range else ""
     values = f"one of {set_text(declared.categories)}" if declared.categories else f"a {declared.kind}{limits}"
     return {
-        "Input": name_text(declared.name),
+        "Input": declared.name,
         "Values": values,
         "Unit": declared.unit or "",
         "Question": declared.ask or "",

@@ -4,7 +4,7 @@ import math
 import re
 import tomllib
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from decimal import Decimal
 from functools import cache
 from typing import Any, ClassVar
@@ -12,6 +12,7 @@ from typing import Any, ClassVar
 from sqlglot import exp
 from sqlglot.dialects import Dialect
 from sqlglot.errors import SqlglotError
+from sqlglot.generator import Generator
 
 from rulegen.errors import ExportError, OptionError
 from rulegen.export.builder import Names
@@ -32,11 +33,13 @@ class Sql(Printer):
     def __init__(self, dialect: str) -> None:
         dialects = tomllib.loads(template("sql.toml"))
         self.settings: dict[str, Any] = dialects["all"] | dialects[dialect]
-        self.generator = Dialect.get_or_raise(self.settings["sqlglot"]).generator()
+        self.generator: Generator = Dialect.get_or_raise(self.settings["sqlglot"]).generator(comments=False)
         self.forms = INFIX | dialects["all"]["forms"] | dialects[dialect]["forms"]
         for name in ("numeric", "text"):  # other forms build on these
             self.forms = {key: form.replace(f"<{name}>", self.forms[name]) for key, form in self.forms.items()}
-        self.name = cache(lambda name: self.generator.generate(exp.to_identifier(name, quoted=True)))
+        self.name: Callable[[str], str] = cache(
+            lambda name: self.generator.generate(exp.to_identifier(name, quoted=True))
+        )
 
     def ref(self, name: str) -> str:
         return self.name(name)
@@ -77,6 +80,17 @@ class Sql(Printer):
             value = gap.join(["CASE", *branches, *[f"ELSE {value}"] * (value != "NULL")]) + f"{end}END"
         return f"{self.typed(value, step.kind)} AS {self.name(step.name)}"
 
+    def results(self, program: Program) -> list[str]:
+        names = [self.name(each.column) for each in program.results]
+        values = [
+            self(e.term) if isinstance(e.term, Ref) else self.typed(self(e.term), e.kind) for e in program.results
+        ]
+        if self.settings["stacks"] and names:
+            return [
+                "STACK(\n    1,\n    " + ",\n    ".join(values) + "\n  ) AS (\n    " + ",\n    ".join(names) + "\n  )"
+            ]
+        return [value if value == name else f"{value} AS {name}" for value, name in zip(values, names, strict=True)]
+
     def typed(self, value: str, kind: StepKind) -> str:
         return self.forms[f"as {kind}"].format(value)
 
@@ -105,12 +119,7 @@ def to_sql(rulebase: Rulebase, dialect: str, table: str, keep: Sequence[str]) ->
     for at, steps in enumerate(_layers(program.steps), 1):
         origin, last = f"{last}{write.settings['fence']}", names.fresh(f"stage_{at}")
         layers.append(_layer(last, ["*", *map(write.column, steps)], origin))
-    results = [
-        f"{write(each.term) if isinstance(each.term, Ref) else write.typed(write(each.term), each.kind)} "
-        f"AS {write.name(each.column)}"
-        for each in program.results
-    ]
-    columns = ",\n  ".join([*map(write.name, carried), *results])
+    columns = ",\n  ".join([*map(write.name, carried), *write.results(program)])
     guide = heading(rulebase, mark="-- ").replace("$", "\\u0024")
     return f"{guide}\nWITH {', '.join(layers)}\nSELECT\n  {columns}\nFROM {last}\n"
 

@@ -13,13 +13,13 @@ from typing import Literal
 
 from rulegen.model import Input
 
-StepKind = Literal["number", "text"]
+StepKind = Literal["number", "text", "integer"]  # only flags and positions are integers
 FIELDS = ("answer", "guess", "rule")
 
 
 @dataclass(frozen=True, slots=True)
 class Fixed:
-    """A constant. None is missing, and an int is a flag or a position that never enters arithmetic."""
+    """A constant. None is missing."""
 
     value: float | str | datetime.date | None
 

@@ -1,0 +1,191 @@
+"""The programs that run a rulebase or an export of it.
+
+Each takes a rulebase and a polars frame, and gives for each row a flat tuple of every output's answer, guess and rule.
+Each is a fixture of the same name, which skips the test if the program is absent.
+"""
+
+import datetime
+import json
+import math
+import shutil
+import sqlite3
+import subprocess
+from contextlib import closing
+from pathlib import Path
+from xml.etree import ElementTree
+
+import polars as pl
+import pytest
+
+import rulegen
+from rulegen.export import export
+from rulegen.export.lowering import lower
+from tests.conformance.local_spark import need_java
+
+FIELDS = ("answer", "guess", "rule")
+DMN_ENGINE = Path(__file__).parent / "dmn"
+EPOCH = datetime.date(1970, 1, 1)
+
+
+def result_columns(rulebase):
+    return [f"{output.name}_{field}" for output in rulebase.outputs for field in FIELDS]
+
+
+def iso(value):
+    return value.isoformat() if isinstance(value, datetime.date) else value
+
+
+def numbered(frame):
+    return frame.with_row_index("row").cast({"row": pl.Int64})
+
+
+def query(rulebase, dialect):
+    return export(rulebase, "sql", dialect=dialect, keep=["row"])
+
+
+def in_order(rulebase, rows):
+    return [tuple(row)[-3 * len(rulebase.outputs) :] for row in sorted(rows, key=lambda row: row[0])]
+
+
+def through_dbapi(connection, dialect, mark, rulebase, frame):
+    types = {pl.Float64: "DOUBLE PRECISION", pl.Int64: "BIGINT", pl.String: "TEXT", pl.Date: "DATE"}
+    frame = numbered(frame)
+    columns = ['"' + name.replace('"', '""') + f'" {types[dtype]}' for name, dtype in frame.schema.items()]
+    connection.execute("DROP TABLE IF EXISTS cases")
+    connection.execute(f"CREATE TABLE cases ({', '.join(columns)})")
+    rows = [list(map(iso, row)) for row in frame.rows()]
+    connection.cursor().executemany(f"INSERT INTO cases VALUES ({', '.join([mark] * frame.width)})", rows)
+    return in_order(rulebase, connection.execute(query(rulebase, dialect)).fetchall())
+
+
+@pytest.fixture
+def one_case():
+    def run(rulebase, frame):
+        results = map(rulegen.Engine(rulebase).run, frame.to_dicts())
+        return [tuple(getattr(each[o.name], field) for o in rulebase.outputs for field in FIELDS) for each in results]
+
+    return run
+
+
+@pytest.fixture
+def one_table():
+    def run(rulebase, frame):
+        table = rulegen.Engine(rulebase).run_table(frame)
+        return list(zip(*(table[name] for name in result_columns(rulebase)), strict=True))
+
+    return run
+
+
+@pytest.fixture
+def sqlite():
+    with closing(sqlite3.connect(":memory:")) as connection:
+        yield lambda rulebase, frame: through_dbapi(connection, "sqlite", "?", rulebase, frame)
+
+
+@pytest.fixture
+def duckdb():
+    def run(rulebase, frame):
+        connection.register("cases", numbered(frame).to_arrow())
+        return in_order(rulebase, connection.execute(query(rulebase, "duckdb")).fetchall())
+
+    with pytest.importorskip("duckdb").connect() as connection:
+        yield run
+
+
+@pytest.fixture
+def postgresql(postgres_url):
+    with pytest.importorskip("psycopg").connect(postgres_url) as connection:
+        yield lambda rulebase, frame: through_dbapi(connection, "postgresql", "%s", rulebase, frame)
+
+
+@pytest.fixture
+def spark_sql(spark):
+    def run(rulebase, frame):
+        spark.createDataFrame(numbered(frame).to_arrow()).createOrReplaceTempView("cases")
+        return in_order(rulebase, spark.sql(query(rulebase, "spark")).collect())
+
+    return run
+
+
+@pytest.fixture
+def spark_table(spark):
+    def run(rulebase, frame):
+        cases = spark.createDataFrame(numbered(frame).to_arrow())
+        rows = sorted(rulegen.Engine(rulebase).run_table(cases).collect())
+        return [tuple(row[name] for name in result_columns(rulebase)) for row in rows]
+
+    return run
+
+
+@pytest.fixture
+def python():
+    def run(rulebase, frame):
+        exec(export(rulebase, "python"), module := {})
+        results = map(module["decide"], frame.to_dicts())
+        return [tuple(each[o.name][field] for o in rulebase.outputs for field in FIELDS) for each in results]
+
+    return run
+
+
+@pytest.fixture
+def clips(tmp_path):
+    library = pytest.importorskip("clips")
+
+    def run(rulebase, frame):
+        (path := tmp_path / "rules.clp").write_bytes(export(rulebase, "clips").encode())
+        environment = library.Environment()
+        environment.load(str(path))
+        case = environment.find_template("case")
+        slots = dict(
+            zip([each.name for each in lower(rulebase).inputs], [slot.name for slot in case.slots][1:], strict=True)
+        )
+        for at, row in enumerate(frame.to_dicts()):
+            case.assert_fact(id=at, **{slot: iso(row[name]) for name, slot in slots.items() if row[name] is not None})
+        environment.run()
+        found = {(fact["id"], fact["output"]): fact for fact in environment.find_template("conclusion").facts()}
+        rows = [[found[at, o.name][field] for o in rulebase.outputs for field in FIELDS] for at in range(frame.height)]
+        return [tuple(None if isinstance(cell, library.Symbol) else cell for cell in row) for row in rows]
+
+    return run
+
+
+@pytest.fixture
+def pmml():
+    need_java()
+    library = pytest.importorskip("pypmml")
+
+    def run(rulebase, frame):
+        model, columns = library.Model.fromString(export(rulebase, "pmml")), result_columns(rulebase)
+        inputs, outputs = model.inputNames, model.outputNames
+        days = [
+            [(v - EPOCH).days if isinstance(v, datetime.date) else v for v in map(row.get, inputs)]
+            for row in frame.to_dicts()
+        ]
+        return [tuple(map(dict(zip(outputs, model.predict(row), strict=True)).get, columns)) for row in days]
+
+    return run
+
+
+@pytest.fixture
+def dmn():
+    if not (shutil.which("node") and (DMN_ENGINE / "node_modules").is_dir()):
+        pytest.skip("the DMN engine is absent: with Node.js, run `npm install --prefix tests/conformance/dmn`")
+
+    def as_feel(value):
+        if isinstance(value, float) and not math.isfinite(value):
+            return None if math.isnan(value) else str(value)
+        return {"date": iso(value)} if isinstance(value, datetime.date) else value
+
+    def run(rulebase, frame):
+        xml = export(rulebase, "dmn")
+        labelled = {each.get("label"): each.attrib for each in ElementTree.fromstring(xml)}
+        inputs = {name: labelled[name]["name"] for name in frame.columns if name in labelled}
+        cases = [{inputs[name]: as_feel(row[name]) for name in inputs} for row in frame.to_dicts()]
+        decisions = [labelled[each.name]["id"] for each in rulebase.outputs]
+        job = json.dumps({"xml": xml, "decisions": decisions, "cases": cases})
+        done = subprocess.run(
+            ["node", DMN_ENGINE / "decide.js"], input=job.encode(), stdout=subprocess.PIPE, check=True
+        )
+        return [tuple(each[field] for each in row for field in FIELDS) for row in json.loads(done.stdout)]
+
+    return run

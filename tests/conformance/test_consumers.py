@@ -1,0 +1,91 @@
+"""Every consumer gives the reference's answer, guess and rule on every row."""
+
+import random
+import sqlite3
+from contextlib import closing
+from functools import cache
+from unittest.mock import patch
+
+import pytest
+
+from rulegen.export import export
+from rulegen.export.sql import Sql
+from rulegen.language import loads
+from tests import reference
+from tests.conformance.consumers import *  # noqa: F403
+from tests.conformance.consumers import FIELDS
+from tests.conformance.corpus import RULEBASES, awkward_table, named
+from tests.conformance.local_spark import spark, uses_java  # noqa: F401
+from tests.postgres import postgres_url  # noqa: F401
+
+CONSUMERS = [
+    *["one_case", "one_table", "python", "sqlite", "duckdb", "postgresql", "clips", "dmn"],
+    *(pytest.param(name, marks=uses_java) for name in ["pmml", "spark_sql", "spark_table"]),
+]
+MISTYPED = ["hostile.rules", "readings.rules", "random 0"]
+
+
+def expected(rulebase, frame):
+    with patch.object(reference.World, "needs", lambda *_: set()):  # not compared, and very slow on long chains
+        results = [reference.run(rulebase, case) for case in frame.to_dicts()]
+    return [tuple(getattr(each[o.name], field) for o in rulebase.outputs for field in FIELDS) for each in results]
+
+
+@cache
+def trial(name, mistyped):
+    rulebase = named(name)
+    frame = awkward_table(rulebase, 30 if len(rulebase.rules) > 500 else 150, mistyped=mistyped)
+    return rulebase, frame, expected(rulebase, frame)
+
+
+def check(request, consumer, name, mistyped=False):
+    run = request.getfixturevalue(consumer)
+    rulebase, frame, wanted = trial(name, mistyped)
+    if consumer == "dmn":  # its engine parses every cell of every table anew for each case
+        frame = frame.head(max(2, 2000 // (len(rulebase.rules) * len(rulebase.outputs) + 20)))
+    for case, found, right in zip(frame.to_dicts(), run(rulebase, frame), wanted[: frame.height], strict=True):
+        assert found == right, case
+
+
+@pytest.mark.parametrize("name", RULEBASES)
+@pytest.mark.parametrize("consumer", CONSUMERS)
+def test_agrees_with_the_reference(request, consumer, name):
+    check(request, consumer, name)
+
+
+@pytest.mark.parametrize("name", MISTYPED)
+@pytest.mark.parametrize("consumer", [each for each in CONSUMERS if getattr(each, "values", "") != ("pmml",)])
+def test_agrees_on_columns_of_other_types(request, consumer, name):
+    """A PMML consumer converts each value to its field's type by rules of its own, so it is left out."""
+    check(request, consumer, name, mistyped=True)
+
+
+@pytest.mark.parametrize("name", ["hostile.rules", "scores.rules", "1000 rules", "deep"])
+def test_the_tables_hold_both_answers_and_guesses_without_one(name):
+    rows = trial(name, False)[2]
+    assert {row[0] is None for row in rows if row[1] is not None} == {True, False}
+
+
+@pytest.mark.parametrize("dialect", ["sqlite", "duckdb"])
+def test_a_columns_collation_does_not_merge_categories(dialect):
+    rulebase = loads(
+        "format 1\ninput c: one of {ab, AB}\noutput y: number\nrule r: if c = AB then y = 1\notherwise y = 2\n"
+    )
+    with closing(pytest.importorskip({"sqlite": "sqlite3"}.get(dialect, dialect)).connect(":memory:")) as connection:
+        connection.execute("CREATE TABLE cases (c TEXT COLLATE NOCASE)")
+        connection.execute("INSERT INTO cases VALUES ('ab'), ('AB'), ('Ab')")
+        rows = connection.execute(export(rulebase, "sql", dialect=dialect)).fetchall()
+    assert {row[0]: row[1] for row in rows} == {"ab": 2, "AB": 1, "Ab": None}
+
+
+def test_sqlite_refuses_an_absent_column_and_does_not_take_its_name_for_text():
+    with closing(sqlite3.connect(":memory:")) as connection, pytest.raises(sqlite3.Error, match="no such column"):
+        connection.execute("CREATE TABLE cases (amount, seen)")
+        connection.execute(export(named("readings.rules"), "sql", dialect="sqlite"))
+
+
+def test_sqlite_reads_every_number_exactly():
+    write, draw = Sql("sqlite"), random.Random(0)
+    numbers = [round(draw.random() * 10 ** draw.randint(-3, 6), draw.randint(3, 17)) for _ in range(20_000)]
+    with closing(sqlite3.connect(":memory:")) as connection:
+        assert [connection.execute(f"SELECT {write.number(each)}").fetchone()[0] for each in numbers] == numbers
