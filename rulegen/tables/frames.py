@@ -95,7 +95,9 @@ def _unboxed(column: pl.Series) -> pl.Series:
     values = column.to_list()
     types = set(map(type, values)) - {type(None)}
     if types <= {int, float, decimal.Decimal}:
-        return plain(pl.Series(column.name, [value if value is None else float(value) for value in values], pl.Float64))
+        return plain(
+            pl.Series(column.name, [value if value is None else float(str(value)) for value in values], pl.Float64)
+        )
     if all(issubclass(each, datetime.date) for each in types):
         days = [value and datetime.date(value.year, value.month, value.day) for value in values]
         return pl.Series(column.name, days, pl.Date)

@@ -153,10 +153,11 @@ def fingerprint(frame: pl.DataFrame, columns: Sequence[str]) -> str:
 
 def _as_numbers(column: pl.Series) -> NDArray[np.float64]:
     if column.dtype != pl.String:
-        return np.add(column.to_physical().cast(pl.Float64).fill_null(np.inf).to_numpy(), 0.0)  # -0 becomes 0
+        numbers = column.to_physical().cast(pl.Float64).fill_null(np.inf).to_numpy()
+        return np.asarray(numbers + 0.0)  # -0 becomes 0
     levels = column.unique().drop_nulls()
     places = column.cast(pl.Enum(levels)).to_physical().cast(pl.UInt32).fill_null(len(levels)).to_numpy()
-    return np.array([*map(_stand_in, levels.to_list()), np.inf])[places]
+    return np.take(np.array([*map(_stand_in, levels.to_list()), np.inf]), places)
 
 
 def _stand_in(category: str) -> float:

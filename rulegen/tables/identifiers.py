@@ -27,7 +27,8 @@ NAMES_A_RECORD = re.compile(
 NAMES_A_MEASURE = re.compile(
     r"(.* )?(age|year|month|week|day|hour|minute|second|time|timestamp|date|duration|dose|level|score|value|count|size"
     r"|rank|weight|height|length|distance|temp|temperature|pressure|rate|price|cost|amount|income|salary|balance"
-    r"|population|area|volume|feature|mg|kg|ml|cm|mm)s?( .*)?|[abctv-z]( \d+)?|f \d+"
+    r"|population|area|volume|speed|quantity|measure|measurement|reading|marker|signal|input|bmi|glucose|cholesterol"
+    r"|feature|mg|kg|ml|cm|mm)s?( .*)?|[abctv-z]( \d+)?|f \d+"
 )
 
 
@@ -59,7 +60,8 @@ def _named_as_one(name: str, column: pl.Series) -> bool:
     if NAMES_A_PERSON.fullmatch(name):
         return column.n_unique() > min(8, column.count() / 2)
     if NAMES_A_RECORD.fullmatch(name):
-        return _mostly_distinct(column, 3) or column.n_unique() > max(50, column.count() / 10)
+        is_tagged = " " in name or name.endswith("id")  # a bare word, such as "index" or "NO", may be a measure
+        return _mostly_distinct(column, 3) or (is_tagged and column.n_unique() > max(50, column.count() / 10))
     return False
 
 

@@ -1,5 +1,6 @@
 """Finding the table in a sheet: its header under any title, and its rows among blank ones and totals."""
 
+import math
 import re
 from collections import Counter
 from collections.abc import Sequence
@@ -97,19 +98,20 @@ def without_total(table: Table) -> Table:
     frame = table.frame
     if frame.height < 3 or not any(isinstance(cell, str) and TOTAL.fullmatch(cell.strip()) for cell in frame.row(-1)):
         return table
-    for column in frame:
-        for convention in "point", "comma":
-            *above, last = (_amount(cell, convention) for cell in column)
-            if last and abs(sum(above) - last) <= 1e-4 * abs(last):
-                is_last = pl.int_range(frame.height, eager=True) == frame.height - 1
-                return _without(table, is_last, "The last row holds totals, and was skipped.")
-    return table
+    if not any(map(_ends_in_its_sum, frame)):
+        return table
+    is_last = pl.int_range(frame.height, eager=True) == frame.height - 1
+    return _without(table, is_last, "The last row holds totals, and was skipped.")
 
 
-def _amount(cell: object, convention: str) -> float:
-    readings = number_readings(str(cell).strip())
-    number = readings.get(convention, next(iter(readings.values()), 0.0))
-    return number if isinstance(number, float) else 0.0
+def _ends_in_its_sum(column: pl.Series) -> bool:
+    is_plain = column.dtype == pl.String or column.dtype.is_numeric()
+    text = column.cast(pl.String) if is_plain else pl.Series([*map(str, column.to_list())])
+    for mark in ".,":
+        numbers = text.str.replace_all(f"[^-0-9{mark}]", "").str.replace(",", ".").cast(pl.Float64, strict=False)
+        if numbers[-1] and math.isclose(numbers[:-1].sum(), numbers[-1], rel_tol=1e-4):
+            return True
+    return False
 
 
 def _without(table: Table, unwanted: pl.Series, note: str) -> Table:

@@ -9,7 +9,7 @@ from typing import Any
 
 import polars as pl
 
-from rulegen.errors import DataError, FileError, OptionError
+from rulegen.errors import FileError, OptionError
 from rulegen.model import Rulebase
 from rulegen.tables import statistical
 from rulegen.tables.columns import Typing
@@ -24,7 +24,7 @@ from rulegen.tables.table import ReadOptions, Table
 DEFAULTS = ReadOptions()
 FORMS = {
     **dict.fromkeys([".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"], "workbook"),
-    **dict.fromkeys([".jsonl", ".ndjson", ".json"], "json"),
+    **dict.fromkeys([".jsonl", ".ndjson", ".json", ".jsonl.gz", ".ndjson.gz", ".json.gz"], "json"),
     **dict.fromkeys([".parquet", ".pq"], "parquet"),
     **dict.fromkeys([".db", ".sqlite", ".sqlite3"], "database"),
     **dict.fromkeys(statistical.READERS, "statistical"),
@@ -71,7 +71,7 @@ def _form(source: object, options: ReadOptions) -> str:
     elif URL.match(os.fspath(source)):
         form = "database"
     else:
-        form = FORMS.get(Path(os.fspath(source).lower().removesuffix(".gz")).suffix, "text")
+        form = next((form for ending, form in FORMS.items() if os.fspath(source).lower().endswith(ending)), "text")
         if source != "-" and not os.path.exists(source):  # noqa: PTH110  (it takes any name without raising)
             raise FileError(f"cannot read {source_name(source)}: no such file. Check the name and the folder.")
     for option, needed in OPTION_FORMS.items():
@@ -130,8 +130,6 @@ def _joined(batches: Iterable[Table]) -> Table:
         parts.append(batch)
         size += batch.frame.height * batch.frame.width
         check_limit(size, MAX_CELLS, "cells at once", "Use a sample of the rows.")
-    if not parts:
-        raise DataError("the table is empty. It needs a record for each case.")
     if len(parts) == 1:
         return parts[0]
     numbers = [part.row_numbers for part in parts if part.row_numbers is not None]

@@ -38,8 +38,14 @@ def read_json(path: Path, options: ReadOptions) -> Iterator[Table]:
             if not record.keys() <= names.keys():
                 names |= dict.fromkeys(record)
                 check_width(len(names))
-        cells = pl.DataFrame([column_of(name, [record.get(name) for record in records]) for name in names])
-        yield Table(cells, cells)
+        try:
+            cells = pl.DataFrame([column_of(name, [record.get(name) for record in records]) for name in names])
+        except UnicodeEncodeError:
+            raise DataError(f"{path} has half of a character, written as \\ud800 or the like. Correct it.") from None
+        if names:
+            yield Table(cells, cells)
+    if not names:
+        raise DataError("the table is empty. It needs a record for each case.")
 
 
 def _records(blocks: Iterator[bytes], path: Path) -> Iterator[list[Any]]:

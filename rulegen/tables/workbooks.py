@@ -15,7 +15,8 @@ from rulegen.tables.layout import HEAD_ROWS, Header, header_notes, header_positi
 from rulegen.tables.limits import MAX_WORKBOOK_BYTES, MAX_WORKBOOK_CELLS, check_limit
 from rulegen.tables.table import ReadOptions, Table
 
-LAST_CELL = re.compile(rb'<dimension ref="\w+:([A-Z]+)(\d+)"')
+FILLED_CELL = re.compile(rb'<c r="([A-Z]+)(\d+)"[^>/]*>(?!</c>)')
+DIMENSION = re.compile(rb'<dimension ref="\w+:([A-Z]+)(\d+)"')
 
 
 def read_workbook(path: Path, options: ReadOptions) -> Iterator[Table]:
@@ -58,10 +59,17 @@ def _check_size(path: Path) -> None:
         size = sum(part.file_size for part in archive.infolist())
         check_limit(size, MAX_WORKBOOK_BYTES, "bytes in an unpacked workbook", "Save the sheet as CSV.")
         for name in archive.namelist():
-            if match := "worksheets/" in name and LAST_CELL.search(archive.open(name).read(4096)):
-                columns = sum((letter - ord("A") + 1) * 26**place for place, letter in enumerate(match[1][::-1]))
-                remedy = f"Clear stray cells (the last is {(match[1] + match[2]).decode()}), or save the sheet as CSV."
-                check_limit(columns * int(match[2]), MAX_WORKBOOK_CELLS, "cells in a sheet", remedy)
+            stated = DIMENSION.findall(archive.open(name).read(4096)) if "worksheets/" in name else []
+            if _area(stated) > MAX_WORKBOOK_CELLS:  # the stated size counts cells that are only formatted
+                area = _area(FILLED_CELL.findall(archive.read(name)))
+                check_limit(area, MAX_WORKBOOK_CELLS, "cells in a sheet", "Clear stray far cells, or save it as CSV.")
+
+
+def _area(cells: list[tuple[bytes, bytes]]) -> int:
+    """From A1 to the furthest column and row of cells given as letters and digits."""
+    letters = max((letters for letters, _ in cells), key=lambda letters: (len(letters), letters), default=b"")
+    columns = sum((letter - ord("A") + 1) * 26**place for place, letter in enumerate(reversed(letters)))
+    return columns * max((int(row) for _, row in cells), default=0)
 
 
 def _named(wanted: str | int, names: list[str]) -> str:

@@ -21,6 +21,7 @@ FORMS = {".tsv": "tsv", ".tab": "tsv", ".xlsx": "xlsx", ".parquet": "parquet", "
 FORMS |= {".jsonl": "jsonl", ".ndjson": "jsonl", ".json": "json", ".csv": "csv", ".txt": "text", "": "text"}
 # A sign followed by a word, as in "+ve", calls nothing.
 FORMULA = r"^(\s*(?:[=@].|[-+](?:[^(|!]*[\pL\d]\s*\(|[^|!]*[|!])))"
+CLOCK = "%H:%M:%S%.f"  # as spreadsheets read it
 
 
 def write_table(frame: pl.DataFrame, path: StrPath | None, form: str | None = None) -> None:
@@ -76,10 +77,13 @@ def _delimited(batches: Iterable[Table], form: str, to_file: bool) -> Iterator[b
         dialect = first.dialect or Dialect()
         separator = {"tsv": "\t", "csv": ";" if dialect.separator == ";" else ","}.get(form, dialect.separator)
         cells = _flat(batch.cells, pl.List, pl.Array, pl.Struct, pl.Binary, pl.Duration, pl.Enum, pl.Categorical)
+        has_zones = any(getattr(dtype, "time_zone", None) for dtype in cells.dtypes)
         buffer = io.BytesIO()
         _defused(cells, batch).write_csv(
             buffer,
             separator=separator,
+            datetime_format=None if has_zones else f"%Y-%m-%d {CLOCK}",
+            time_format=CLOCK,
             decimal_comma=dialect.decimal_comma,
             include_header=is_first,
             include_bom=is_first and to_file and dialect.byte_order_mark,

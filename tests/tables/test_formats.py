@@ -70,6 +70,13 @@ def test_a_sheet_as_people_lay_it_out(tmp_path):
     assert "The sheet 'data' was read." in table.notes
 
 
+def test_formatting_far_from_the_table_costs_nothing(tmp_path):
+    book = openpyxl.load_workbook(path := workbook(tmp_path / "a.xlsx", data=[["a"], [1]]))
+    book.active["AMJ1048576"].number_format = "0.00"
+    book.save(path)
+    assert read_table(path).frame.rows() == [(1,)]
+
+
 def test_two_tables_need_a_choice_of_sheet(tmp_path):
     path = workbook(tmp_path / "a.xlsx", first=[["a", "b"], [1, 2]], second=[["a", "b"], [3, 4]])
     with pytest.raises(OptionError, match=r"'first', 'second'\. Choose one with --sheet"):
@@ -90,6 +97,12 @@ def test_json_records_may_differ(read, small_blocks):
     assert frame.rows()[-2:] == [(98, None), (2.5, "[1]")]
     with pytest.raises(DataError, match="line 100 "):
         read('{"a": 1}\n' * 99 + "{oops}", name="a.jsonl")
+
+
+@pytest.mark.parametrize("content", ["", "[]", "[1]", '{"a": "\\ud800"}', pytest.param("[" * 100_000, id="nested")])
+def test_json_that_is_no_table_is_refused(read, content):
+    with pytest.raises(DataError):
+        read(content, name="a.jsonl")
 
 
 def test_parquet_text_is_a_category(tmp_path):

@@ -54,6 +54,7 @@ def test_identifiers_are_left_out(name, values):
         ("uric acid", draw.integers(100, 600, ROWS)),
         ("body mass index", draw.integers(18, 40, ROWS)),
         ("PT", draw.integers(10, 40, ROWS)),
+        ("NO", draw.integers(5, 150, ROWS)),
         ("number of nodes", draw.integers(0, 60, ROWS)),
     ],
 )

@@ -35,6 +35,7 @@ SAVED = {
     "margins": "".join(f",{line},\n" for line in CLEAN.splitlines()),
     "separator after each row": CLEAN.replace("l\n", "l,\n"),
     "totals": CLEAN + "5.25,Total,\n",
+    "European totals": EUROPEAN + "5,25;Summe;\n",
     "accents apart": CLEAN.replace("ü", "u\u0308").replace("ö", "o\u0308"),
 }
 
