@@ -19,7 +19,7 @@ MOST_BRANCHES = 50  # each nests inside the one before
 TYPES = {
     "number": 'optype="continuous" dataType="double"',
     "integer": 'optype="continuous" dataType="double"',
-    "date": 'optype="continuous" dataType="dateDaysSince[1970]"',
+    "date": 'optype="continuous" dataType="double"',  # days since 1970, since consumers disagree on PMML's date types
     "category": 'optype="categorical" dataType="string"',
     "text": 'optype="categorical" dataType="string"',
 }
@@ -41,7 +41,8 @@ def _constant(text: str, kind: str = "double") -> str:
     return f'<Constant dataType="{kind}">{text}</Constant>'
 
 
-FINITE = _apply("if", _test("<=", _apply("abs", "{0}"), _constant("1.7976931348623157e308")), "{0}")
+LARGEST = "1.7976931348623157e308"
+IS_FINITE = _apply("and", _test(">=", "{0}", _constant(f"-{LARGEST}")), _test("<=", "{0}", _constant(LARGEST)))
 
 
 class Pmml(Printer):
@@ -51,11 +52,11 @@ class Pmml(Printer):
         **{sign: _apply(sign, "{all}") for sign in ("+", "-", "*", "/", "and", "or")},
         **{sign: _test(sign, "{all}") for sign in COMPARISONS},
         **dict.fromkeys(["missing", "absent"], _apply("isMissing", "{0}")),
-        **dict.fromkeys(["number", "finite"], FINITE),
+        **dict.fromkeys(["number", "finite"], _apply("if", IS_FINITE, "{0}")),
         "known": _apply("isNotMissing", "{0}"),
         "nonzero": _apply("if", _test("!=", "{0}", _constant("0")), "{0}"),
         "day": _apply("+", "{0}", _constant("719163")),
-        "fold": _apply("lowercase", _apply("trimBlanks", "{0}")),
+        "fold": _apply("if", _apply("isNotMissing", "{0}"), _apply("lowercase", _apply("trimBlanks", "{0}"))),
         "numeric": _constant("false", "boolean"),
         "nothing": '<Constant missing="true"/>',
         "date": "{0}",
