@@ -112,7 +112,7 @@ def _regular_block(data: bytes, separator: str, width: int, row: int, shortcut: 
     has_lone_return = b"\r" in data and re.search(rb"\r(?!\n)", data)
     if has_lone_return or (has_quotes and re.search(re.escape(mark) + rb' +"[^"]', data)):
         return None
-    floats, markers = (shortcut.places, shortcut.markers) if shortcut else (set(), None)
+    floats, markers = (shortcut.places, [*shortcut.markers_seen] or None) if shortcut else (set(), None)
     schema = {str(place): pl.Float64 if place in floats else pl.String for place in range(width)}
     try:
         frame = pl.read_csv(data, has_header=False, separator=separator, schema=schema, null_values=markers)

@@ -15,11 +15,12 @@ class Shortcut:
     """Learns from the first block which columns hold nothing but numbers and markers."""
 
     def __init__(self, first: list[pl.Series], markers: list[str]) -> None:
-        self.markers = markers
+        self._markers = markers
+        self.markers_seen: set[str] = set()  # polars is slowed by each marker that it must look for
         self.places = {place for place, column in enumerate(first) if self._is_plain(column.head(SAMPLE_ROWS))}
 
     def _is_plain(self, text: pl.Series) -> bool:
-        text = text.filter(~text.is_in(self.markers)).drop_nulls()
+        text = text.filter(~text.is_in(self._markers)).drop_nulls()
         if text.is_empty() or text.cast(pl.Float64, strict=False).has_nulls():
             return False
         widths = text.str.len_bytes().unique()
@@ -34,7 +35,8 @@ class Shortcut:
             return column
         numbers = column.cast(pl.Float64, strict=False)
         if numbers.null_count() > column.null_count():
-            others = column.filter(numbers.is_null()).str.strip_chars()
-            if not others.is_in(["", *self.markers]).all():
+            others = set(column.filter(numbers.is_null()).str.strip_chars().unique().drop_nulls()) - {""}
+            if not others <= set(self._markers):
                 raise NotPlainError
+            self.markers_seen |= others
         return numbers
