@@ -1,3 +1,3 @@
-from rulegen.cli import main
+from rulegen.cli import command
 
-main()
+command()

@@ -1,5 +1,7 @@
 """The `rulegen` command: the only place that prints or exits."""
 
+import atexit
+import gc
 from importlib import import_module
 from typing import Any
 
@@ -32,3 +34,10 @@ class Commands(click.Group):
 @click.version_option(package_name="rulegen")
 def main() -> None:
     """Learn short IF-THEN rulebases from a table of cases, review them and run them."""
+
+
+def command() -> None:
+    """The installed command. Looking for garbage among the libraries' objects would take a fifth of a short run."""
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
+    main(prog_name="rulegen")

@@ -100,8 +100,8 @@ def _adopted(foreign: Any, names: list[str], problem: Problem, grid: Grid) -> Tr
         column[node], thresholds[node], first_child[node] = place, limits[original], len(originals)
         low[node] = np.searchsorted(tops.astype(np.float32), limits[original], "right").clip(1, len(tops) - 1)
         high[node], stray[node] = low[node] + 1, not foreign.missing_go_to_left[original]
-        bins = grid.bins[place, here]
-        right = np.where(bins == 0, stray[node], bins > low[node]).astype(bool)
+        values = grid.columns[place].values[here].astype(np.float32)
+        right = np.where(np.isnan(values), stray[node], values > limits[original]).astype(bool)
         here[:], middle = np.concatenate([here[~right], here[right]]), end[node] - right.sum()
         pair = slice(len(originals), len(originals) + 2)
         parent[pair], depth[pair], start[pair], end[pair] = (

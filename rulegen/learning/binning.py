@@ -41,7 +41,7 @@ def _binned(column: Column, most: int | None) -> tuple[Binning, Array]:
     counts = np.diff(ends, prepend=-1)
     named = np.ones(len(ends), bool)
     if column.unordered:
-        named = counts >= (min(len(counts) // 10, 20) if len(counts) > 20 else 1)  # among many, a few cases are luck
+        named = counts >= (min(len(counts) // 10, 5) if len(counts) > 20 else 1)  # among many, a few cases are luck
         named[np.argsort(-counts, kind="stable")[BINS - 2 :]] = False
     unnamed = 0 if named.all() else int(named.sum()) + 1
     bins = np.full(len(column.values), MISSING, np.uint8 if named.sum() < BINS - 1 else np.uint32)

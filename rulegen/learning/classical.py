@@ -11,7 +11,7 @@ from rulegen.learning.settings import Settings
 from rulegen.learning.simplifying import JUDGES, Simplifier, count_bits, error_bound
 from rulegen.learning.splitting import ABSOLUTE, ENTROPY, GAIN_RATIO, GINI, MAJORITY, PURE, SQUARED, Style
 from rulegen.learning.tree import Tree, cases_for, tree_on
-from rulegen.learning.tuned import ORDERED_BINS, first_style
+from rulegen.learning.tuned import first_style, tuned_grid
 
 STYLES = {
     "tuned": Style(ENTROPY),
@@ -38,10 +38,11 @@ class Grower:
     """Grows one method's tree. For the default learner, that is its first tree."""
 
     def __init__(self, problem: Problem, settings: Settings) -> None:
-        tuned, style = settings.method == "tuned", style_for(problem, settings)
-        self.problem, self.settings = problem, settings
-        self.grid = grid_for(problem.columns, len(problem), ORDERED_BINS if tuned else None)
-        self.style = first_style(style, len(problem)) if tuned else style
+        self.problem, self.settings, style = problem, settings, style_for(problem, settings)
+        if settings.method == "tuned":
+            self.grid, self.style = tuned_grid(problem, first_style(style, len(problem)))
+        else:
+            self.grid, self.style = grid_for(problem.columns, len(problem)), style
         self.cases = cases_for(self.grid, problem.truth, problem.stakes, len(problem.classes), problem.power)
 
     def grown_on(self, rows: Array) -> Tree:

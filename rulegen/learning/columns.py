@@ -39,7 +39,7 @@ class Column:
 
 def column_from(cells: pl.Series, order: tuple[str, ...] | None = None) -> Column:
     if cells.dtype != pl.String:
-        values = cells.to_physical().to_numpy().astype(float, copy=False)
+        values = (cells.to_physical() if cells.dtype == pl.Date else cells).to_numpy().astype(float, copy=False)
         values = np.where(np.isinf(values), np.nan, values) if np.isinf(values).any() else values
         return Column(cells.name, "date" if cells.dtype == pl.Date else "number", values)
     categories = order or tuple(sorted(each for each in cells.unique().to_list() if each is not None))

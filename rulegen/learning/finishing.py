@@ -11,12 +11,11 @@ from rulegen.learning.kernels import Array
 from rulegen.learning.problem import Problem
 from rulegen.learning.simplifying import Simplifier, exact
 
-DROP, SHRINK = True, 0.0
-
 
 def finished(drafts: list[Draft], problem: Problem, grid: Grid) -> list[Draft]:
+    """Where errors differ in cost, the margin that the forest left round the costly cases is not trimmed away."""
     drafts = _with_conclusions(drafts, problem)
-    if DROP and not problem.power:
+    if not problem.power and problem.costs is None:
         drafts = list(_without_idle_conditions(drafts, problem))
     return _with_conclusions(_refitted_upwards(drafts, problem, grid), problem)
 
@@ -29,7 +28,7 @@ def _refitted_upwards(drafts: list[Draft], problem: Problem, grid: Grid) -> list
         reach, own = owner >= place, problem.losses(drafts[place].value)
         gains = below - own
         draft, covered = _with_raw_thresholds(drafts[place], problem, binnings, reach, gains)
-        if gains @ (covered & reach) > 0:
+        if gains @ (covered & reach) > 0 or (problem.costs is not None and gains[covered & reach].any()):
             done.append(draft)
             below = np.where(covered, own, below)
     return done[::-1]
@@ -60,7 +59,7 @@ def _with_conclusions(drafts: list[Draft], problem: Problem) -> list[Draft]:
         if len(rows := np.flatnonzero(owner == place)):
             best = problem.best_value(rows)
             better = problem.power or problem.losses(best, rows).sum() < problem.losses(draft.value, rows).sum()
-            kept.append(replace(draft, value=best) if better else draft)
+            kept.append(replace(draft, value=best) if better and problem.costs is None else draft)
     return [*kept[:-1], Draft((), kept[-1].value)]
 
 

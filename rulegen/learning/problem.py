@@ -40,6 +40,13 @@ class Problem:
         stakes = self.weight if self.costs is None else self.weight * self.costs.sum(axis=1)[self.truth]
         return stakes / stakes.mean()  # type: ignore[no-any-return]
 
+    def expected_costs(self, beliefs: Array, doubt: float = 0.0) -> Array:
+        """[row, guess], from beliefs by [row, class] to which `doubt` adds that much of each class's overall share."""
+        if self.costs is None:
+            return 1 - beliefs
+        shares = np.bincount(self.truth, self.weight, len(self.classes)) / self.weight.sum()
+        return np.asarray((beliefs + doubt * shares) @ self.costs)
+
     def losses(self, guess: Array | float, rows: Array | slice = slice(None)) -> Array:
         truth, weight = self.truth[rows], self.weight[rows]
         if self.power:
@@ -54,6 +61,11 @@ class Problem:
         return float((np.bincount(truth, weight, len(self.classes)) @ self.error_costs).argmin())
 
 
+def draws(stream: int = 0) -> np.random.Generator:
+    """The same draws every time, but not those of a usual seed, which may have made the table itself."""
+    return np.random.default_rng([int.from_bytes(b"rule"), stream])
+
+
 def centre(numbers: Array, weight: Array, power: int) -> float:
     """The weighted mean for squared error, or the weighted median for absolute error."""
     if power == SQUARED_ERROR:
@@ -64,14 +76,14 @@ def centre(numbers: Array, weight: Array, power: int) -> float:
     return float(numbers[order[low]] / 2 + numbers[order[high]] / 2)
 
 
-def stratified_sample(problem: Problem, most: int) -> Problem:
+def stratified_sample(problem: Problem, most: float) -> Problem:
     """About `most` rows. Rare classes are kept whole, and weights restore the shares of the classes."""
     if len(problem) <= most:
         return problem
     strata = np.zeros(len(problem), int) if problem.power else problem.truth
     counts = np.bincount(strata).clip(1)
     chance = np.clip(most / (10 * len(counts) * counts), most / len(problem), 1)[strata]
-    rows = np.flatnonzero(np.random.default_rng(0).random(len(problem)) < chance)
+    rows = np.flatnonzero(draws().random(len(problem)) < chance)
     sample = problem.at(rows)
     weight = sample.weight / chance[rows]
     return replace(sample, weight=weight / weight.mean())
@@ -80,7 +92,7 @@ def stratified_sample(problem: Problem, most: int) -> Problem:
 def fold_numbers(problem: Problem, folds: int) -> Array:
     """Deal the groups out in order of their outcome, so that the folds are alike."""
     _, first, group = np.unique(problem.groups, return_index=True, return_inverse=True)
-    shuffled = np.random.default_rng(0).permutation(len(first))
+    shuffled = draws().permutation(len(first))
     fold = np.empty(len(first), int)
     fold[shuffled[np.argsort(problem.truth[first[shuffled]], kind="stable")]] = np.arange(len(first)) % folds
     return fold[group]

@@ -9,11 +9,11 @@ from typing import NamedTuple
 import numpy as np
 
 from rulegen.learning.growing import Nodes, branch_of
-from rulegen.learning.kernels import MISSING, TINY, Array, kernel, lowest_bit, step
+from rulegen.learning.kernels import MISSING, TINY, Array, kernel, lowest_bit, step, whole
 from rulegen.learning.standing import Ground, Standing, loss_of
 
 COLUMN = 0  # where a test holds its column
-NOBODY = -1
+NOBODY, FIRST, ONE_PASS = whole(-1), whole(0), whole(1)
 MOST_TESTS = 32  # so no tree that offers its paths may be deeper
 
 
@@ -165,7 +165,7 @@ def refit(
         gain, position, rival = best_position(value, without, ground, standing, desk)
         if turn == passes or (turn and gain - price * size < best + TINY):
             break
-        best, size, test = gain - price * size if turn else best, 0.0, 0
+        best, size, test = gain - price * size if turn else best, 0.0, FIRST
         while test < count:
             column = desk.tests[test, COLUMN]
             intersect(count, test, ground.everyone, desk)
@@ -218,25 +218,32 @@ def lay_path(node: int, nodes: Nodes, ground: Ground, desk: Desk) -> int:
 
 @kernel
 def appraise(
-    offered: Array,
-    values: Array,
     nodes: Nodes,
+    rows: Array,
+    values: Array,
     price: float,
-    sizes: Array,
+    promise: float,
     ground: Ground,
     standing: Standing,
     desk: Desk,
     profits: Array,
 ) -> None:
-    """For each offered node, the best profit of its refitted path: as a new rule, or in place of its rival."""
-    for place in range(len(offered)):
-        without, profits[place] = NOBODY, -np.inf
+    """For each node, the best profit of its refitted path: as a new rule, or in place of its rival.
+
+    To save time, a node is passed over unless it would put right some of its own rows.
+    """
+    for node in range(1, len(values)):
+        without, value, spared = NOBODY, values[node], 0.0
+        for row in rows[nodes.start[node] : nodes.end[node]]:
+            spared += max(0.0, standing.loss[row] - loss_of(row, value, ground.losses, ground.power))
+        if spared < promise * price or nodes.depth[node] > MOST_TESTS:
+            continue
         for _ in range(2):
-            count = lay_path(offered[place], nodes, ground, desk)
-            gain, size, _, _, rival = refit(count, values[place], without, price, np.int64(1), ground, standing, desk)
+            count = lay_path(node, nodes, ground, desk)
+            gain, size, _, _, rival = refit(count, value, without, price, ONE_PASS, ground, standing, desk)
             if without >= 0:
-                gain -= standing.savings[without] - price * sizes[without]
-            profits[place] = max(profits[place], gain - price * size)
+                gain -= standing.savings[without] - price * standing.sizes[without]
+            profits[node] = max(profits[node], gain - price * size)
             if rival < 0:
                 break
             without = rival

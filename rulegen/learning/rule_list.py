@@ -28,7 +28,7 @@ class RuleList:
         self.sizes = np.array(sizes)
         stacked, rows = np.concatenate(covers).reshape(len(entries), -1), ground.bins.shape[1]
         self.standing = Standing(
-            np.array(values), stacked, np.empty_like(stacked), np.zeros(len(entries)),
+            np.array(values), self.sizes, stacked, np.empty_like(stacked), np.zeros(len(entries)),
             *np.empty((2, rows), np.int32), *np.empty((2, rows)),
         )  # fmt: skip
         self.loss = settle(ground, self.standing, *np.zeros((2, stacked.shape[1]), int))

@@ -3,12 +3,13 @@
 import heapq
 from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import chain, count, islice
 from typing import NamedTuple
 
 import numpy as np
 
-from rulegen.learning.kernels import BINS, Array
-from rulegen.learning.problem import CLASSES
+from rulegen.learning.kernels import BINS, TINY, Array
+from rulegen.learning.problem import CLASSES, draws
 from rulegen.learning.refitting import MOST_TESTS, NOBODY, Desk, appraise, lay_path, refit
 from rulegen.learning.rule_list import Entry, RuleList
 from rulegen.learning.standing import Ground
@@ -17,9 +18,21 @@ from rulegen.learning.tree import Tree
 
 WORTHWHILE = 1e-6
 REFIT_PASSES = 3
-FIRST_PRICE = 16  # times the real one: rules that pay even then are chosen first
+FALL, FLIP, KICK, BATCH = 2.5, 0.3, 6, 0.8
 PROMISE = 0.5
 SHORT_LIST = 100
+
+
+# Given its number, and the loss that each row could still be spared, a tree that attends to that loss.
+TreeSource = Callable[[int, Array], Tree]
+
+
+class Offer(NamedTuple):
+    loss: float  # its profit, negated so that the best sorts first
+    number: int
+    node: int
+    value: float
+    tree: Tree
 
 
 class Move(NamedTuple):
@@ -43,62 +56,54 @@ class Room:
 
 
 class Search:
-    """`next_tree` is given the loss that each row could still be spared, and grows a tree that attends to it."""
-
-    def __init__(self, ground: Ground, room: Room, next_tree: Callable[[Array], Tree]) -> None:
-        self.ground, self.room, self.next_tree = ground, room, next_tree
+    def __init__(self, ground: Ground, room: Room, source: TreeSource) -> None:
+        self.ground, self.room, self.source = ground, room, source
         self.least_loss = ground.losses.min(axis=0) if ground.power == CLASSES else 0.0
-        self.desk = self._new_desk(1)
+        self.desk, self.tree_numbers = self._new_desk(1), count()
         self.crowded = False  # whether a rule that would pay has found no room
 
-    def run(self, price: float, rounds: int) -> RuleList:
-        """Build a list at falling prices; then, each round, knock a few rules out and let a new tree fill the gap."""
-        draw, rules = np.random.default_rng(0), RuleList.empty(self.ground)
-        asking = price * FIRST_PRICE if self.room == Room() else max(rules.loss / 8, price)
-        binding = asking  # the lowest price at which all that paid had room
+    def run(self, price_for: Callable[[RuleList], float], rounds: int) -> RuleList:
+        """Build a list at falling prices; then, each round, knock a few rules out and let new trees fill the gap."""
+        draw, rules = draws(), RuleList.empty(self.ground)
+        asking = binding = rules.loss / 16  # binding: the lowest price at which all that paid had room
         while True:
+            asking = max(asking, price_for(rules))
             rules = self.polished(self.offered(rules, asking), asking)
             binding = binding if self.crowded else asking
-            if asking <= price:
+            if asking <= 1.1 * price_for(rules):
                 break
-            asking = max(asking / 2, price)
+            asking /= FALL
         best = rules
         for _ in range(rounds):
-            asking = price / 2 * (2 * binding / price) ** draw.random() * (2 if self.crowded else 1)
+            price = price_for(best)
+            asking = price * (max(binding, price) / price * 2 if self.crowded else 1 / 2) ** draw.random()
             trial = self.polished(self.offered(self.shaken(rules, draw), asking), max(asking, price))
             if trial.cost(price) < rules.cost(price) + price / 2:
                 rules = trial
-            best = min(best, rules, key=lambda each: each.cost(price))
+            if rules.cost(price) < best.cost(price):
+                best = rules
         return best
 
     def shaken(self, rules: RuleList, draw: np.random.Generator) -> RuleList:
-        """Without a few of its rules; or, now and then, with another class as its `otherwise`."""
+        """Without a few of its rules; or without all that conclude one class, which the `otherwise` takes over."""
         if not rules.rules:
             return rules
-        chosen = draw.integers(len(rules.rules), size=draw.integers(1, 4))
-        if self.ground.power == CLASSES and draw.random() < 0.1:
-            value = rules.entries[chosen[0]].value
+        chosen = draw.integers(len(rules.rules), size=draw.integers(1, KICK))
+        if self.ground.power == CLASSES and draw.random() < FLIP:
+            value = rules.entries[draw.choice([chosen[0], -1])].value
             others = [entry for entry in rules.rules if entry.value != value]
             return RuleList(self.ground, [*others, rules.entries[-1]._replace(value=value)])
         return RuleList(self.ground, [entry for place, entry in enumerate(rules.entries) if place not in chosen])
 
     def offered(self, rules: RuleList, price: float) -> RuleList:
-        """Add each path of a new tree that pays, best first. A path is judged again only when its turn comes."""
-        avoidable = rules.standing.loss - self.least_loss
-        tree = self.next_tree(avoidable)
-        tally = tree.nodes.tally
-        values = tally[:, 1:].argmax(axis=1).astype(float) if self.ground.power == CLASSES else self._means(tree)
-        promising = (tree.sums(avoidable) >= PROMISE * price) & (tree.nodes.depth <= MOST_TESTS)
-        nodes = np.flatnonzero(promising[1:]) + 1
-        profits = self._appraised(rules, tree, nodes, values[nodes], price)
-        queue = sorted(
-            zip((-profits[profits > WORTHWHILE]).tolist(), nodes[profits > WORTHWHILE].tolist(), strict=True)
-        )
+        """Add each path of two new trees that pays, best first. A path is judged again only when its turn comes."""
+        numbers, large = list(islice(self.tree_numbers, 2)), len(self.ground.everyone) > 40
+        queue = sorted(chain(*in_parallel(lambda number: self._offers(rules, number, price), numbers, large)))
         while queue:
-            _, node = heapq.heappop(queue)
-            move = self._best_use(rules, tree, node, values[node], price)
-            if move and queue and move.profit < -0.8 * queue[0][0]:
-                heapq.heappush(queue, (-move.profit, node))
+            offer = heapq.heappop(queue)
+            move = self._best_use(rules, offer, price)
+            if move and queue and move.profit < -BATCH * queue[0].loss:
+                heapq.heappush(queue, offer._replace(loss=-move.profit))
             elif move:
                 rules = rules.edited(move.without, move.position, move.entry)
         return rules
@@ -119,28 +124,26 @@ class Search:
                 break
         return rules
 
-    def _means(self, tree: Tree) -> Array:
-        outcome, weight = self.ground.losses
-        return tree.sums(outcome * weight) / tree.sums(weight).clip(1e-300)  # type: ignore[no-any-return]
+    def _offers(self, rules: RuleList, number: int, price: float) -> list[Offer]:
+        """The paths of a new tree, to inner nodes as well as to leaves, that would pay as things stand."""
+        avoidable = rules.standing.loss - self.least_loss
+        tree = self.source(number, avoidable)
+        if self.ground.power == CLASSES:
+            values = tree.nodes.tally[:, 1:].argmax(axis=1).astype(float)
+        else:
+            outcome, weight = self.ground.losses
+            values = tree.sums(outcome * weight) / tree.sums(weight).clip(TINY)
+        profits, desk = np.zeros(len(values)), self._new_desk(len(rules.entries))
+        appraise(tree.nodes, tree.rows, values, price, PROMISE, self.ground, rules.standing, desk, profits)
+        paying = np.flatnonzero(profits > WORTHWHILE).tolist()
+        return [Offer(-float(profits[node]), number, node, float(values[node]), tree) for node in paying]
 
-    def _appraised(self, rules: RuleList, tree: Tree, nodes: Array, values: Array, price: float) -> Array:
-        profits = np.empty(len(nodes))
-
-        def appraise_part(part: slice) -> None:
-            desk, lot = self._new_desk(len(rules.entries)), (nodes[part], values[part], tree.nodes)
-            appraise(*lot, price, rules.sizes, self.ground, rules.standing, desk, profits[part])
-
-        size = max(16, 2**21 // self.ground.bins.shape[1])
-        parts = [slice(start, start + size) for start in range(0, len(nodes), size)]
-        in_parallel(appraise_part, parts, worth_it=len(parts) > 1)
-        return profits
-
-    def _best_use(self, rules: RuleList, tree: Tree, node: int, value: float, price: float) -> Move | None:
+    def _best_use(self, rules: RuleList, offer: Offer, price: float) -> Move | None:
         """A path as a new rule, or in place of its rival: whichever has room and pays more."""
 
         def use(without: int) -> Move:
-            count = lay_path(node, tree.nodes, self.ground, self.desk)
-            return self._refitted(rules, count, value, (tree, node), without, price)
+            length = lay_path(offer.node, offer.tree.nodes, self.ground, self.desk)
+            return self._refitted(rules, length, offer.value, (offer.tree, offer.node), without, price)
 
         moves = [use(NOBODY)]
         if moves[0].rival != NOBODY:
@@ -153,15 +156,15 @@ class Search:
         return None
 
     def _refitted(
-        self, rules: RuleList, count: int, value: float, source: tuple[Tree, int] | None, without: int, price: float
+        self, rules: RuleList, length: int, value: float, source: tuple[Tree, int] | None, without: int, price: float
     ) -> Move:
         if len(rules.entries) > self.desk.by_rule.shape[1]:
             self.desk = self.desk._replace(by_rule=np.empty((2, 2 * len(rules.entries))))
         desk, standing = self.desk, rules.standing
-        gain, size, count, position, rival = refit(
-            count, value, without, price, REFIT_PASSES, self.ground, standing, desk
+        gain, size, length, position, rival = refit(
+            length, value, without, price, REFIT_PASSES, self.ground, standing, desk
         )
-        entry = Entry(desk.tests[:count].copy(), value, size, desk.cover.copy(), source)
+        entry = Entry(desk.tests[:length].copy(), value, size, desk.cover.copy(), source)
         return Move(gain - price * size - rules.worth(without, price), without, position, entry, rival)
 
     def _new_desk(self, rules: int) -> Desk:

@@ -68,8 +68,8 @@ def new_bench(most_bins: int, width: int) -> Bench:
 
 @inlined
 def x_log_x(x: float) -> float:
-    whole = np.uint32(min(max(x, 0.0), len(X_LOG_X) - 1.0))
-    return X_LOG_X[whole] if x == whole or x < TINY else x * log2(x)  # type: ignore[no-any-return]
+    count = np.uint32(min(max(x, 0.0), len(X_LOG_X) - 1.0))
+    return X_LOG_X[count] if x == count or x < TINY else x * log2(x)
 
 
 @inlined

@@ -24,6 +24,7 @@ class Standing(NamedTuple):
     """How a rule list treats each row. Its last rule is the `otherwise`."""
 
     values: Array  # by rule
+    sizes: Array
     covers: Array  # [rule, word]
     reach: Array  # [rule, word]: the rows that no rule above takes
     savings: Array  # by rule: how much the loss would grow without it

@@ -11,7 +11,7 @@ import numpy as np
 from rulegen.learning.binning import Grid
 from rulegen.learning.growing import add_beliefs
 from rulegen.learning.kernels import Array
-from rulegen.learning.problem import CLASSES, SQUARED_ERROR, Problem
+from rulegen.learning.problem import CLASSES, SQUARED_ERROR, Problem, draws
 from rulegen.learning.splitting import ENTROPY, SQUARED, Style
 from rulegen.learning.threads import in_parallel
 from rulegen.learning.tree import Tree, cases_for, standardised, tree_on
@@ -31,7 +31,13 @@ class Lesson:
     bins: Array
     beliefs: Array  # [row, class], or one column of standardised numbers
     weight: Array
-    surprises: Array  # by real row: the forest's loss when it had not seen the case
+    misses: Array | None = None  # by real row: the forest's loss when it had not seen the case
+
+
+def plain_lesson(problem: Problem, grid: Grid) -> Lesson:
+    """The real cases with their own labels."""
+    labels = standardised(problem.truth)[:, None] if problem.power else np.eye(len(problem.classes))[problem.truth]
+    return Lesson(grid.bins, labels, problem.weight)
 
 
 class Forest:
@@ -47,7 +53,9 @@ class Forest:
 
         def grow_one(seed: int) -> tuple[Tree, Array]:
             tree = tree_on(
-                grid, cases._replace(weight=resampled(problem.weight, len(problem), seed)), style._replace(seed=seed)
+                grid,
+                cases._replace(weight=resampled(problem.weight, len(problem), 1 + seed)),
+                style._replace(seed=seed),
             )
             tally = tree.nodes.tally
             return tree, tally[:, 1:] / tally[:, :1]
@@ -72,18 +80,18 @@ class Forest:
 
     def lesson(self, made_up: int) -> Lesson:
         problem, bins = self.problem, self.grid.bins
-        labels = standardised(problem.truth)[:, None] if problem.power else np.eye(len(problem.classes))[problem.truth]
+        labels = plain_lesson(problem, self.grid).beliefs
         total, asked = self.beliefs(bins, unseen_only=True)
         unbiased = np.where(asked[:, None] > 0, total / asked.clip(1)[:, None], labels)
         if problem.power:
-            surprises = problem.weight * np.abs(unbiased - labels)[:, 0] ** problem.power
+            misses = problem.weight * np.abs(unbiased - labels)[:, 0] ** problem.power
         else:
-            surprises = problem.losses((unbiased @ problem.error_costs).argmin(axis=1))
-        lesson = Lesson(bins, labels + BLEND * self.trust * (unbiased - labels), problem.weight, surprises)
+            misses = problem.losses(problem.expected_costs(unbiased).argmin(axis=1))
+        lesson = Lesson(bins, labels + BLEND * self.trust * (unbiased - labels), problem.weight, misses)
         return self._with_made_up(lesson, made_up) if made_up else lesson
 
     def _with_made_up(self, lesson: Lesson, count: int) -> Lesson:
-        draw, rows = np.random.default_rng(0), len(lesson.weight)
+        draw, rows = draws(), len(lesson.weight)
         pairs = []
         for tree, _ in self.members:
             places = draw.integers(len(tree.rows), size=count // len(self.members) + 1)
@@ -99,8 +107,8 @@ class Forest:
         return replace(lesson, bins=np.hstack([lesson.bins, bins]), beliefs=beliefs, weight=weight)
 
 
-def resampled(weight: Array, size: int, seed: int) -> Array:
+def resampled(weight: Array, size: int, stream: int) -> Array:
     """How often each row is drawn, in `size` draws by weight. Whole counts keep entropy in its look-up table."""
-    running, spacings = np.cumsum(weight), np.cumsum(np.random.default_rng(seed).standard_exponential(size + 1))
+    running, spacings = np.cumsum(weight), np.cumsum(draws(stream).standard_exponential(size + 1))
     drawn = np.searchsorted(running, spacings[:-1] * (running[-1] / spacings[-1]))
     return np.bincount(drawn, minlength=len(weight)).astype(float)

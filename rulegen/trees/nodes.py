@@ -99,7 +99,7 @@ class Node(Branch):
     def column(self) -> str | None:
         """What the node tests, or `None` for a leaf."""
         column = self.grown.tree.nodes.column[self.number]
-        return None if column == LEAF else self.grown.problem.columns[column].name
+        return None if column == LEAF else self.grown.tree.grid.columns[column].name
 
     @property
     def depth(self) -> int:
@@ -119,7 +119,9 @@ class Node(Branch):
     @cached_property
     def candidates(self) -> tuple[Candidate, ...]:
         """In the order of the table's columns."""
-        return tuple(each for column in range(len(self.grown.problem.columns)) for each in self._candidates(column))
+        return tuple(
+            each for column in np.argsort(self.grown.tree.grid.places).tolist() for each in self._candidates(column)
+        )
 
     def _candidates(self, column: int) -> Iterator[Candidate]:
         grown, tree, cases = self.grown, self.grown.tree, self.grown.cases
@@ -131,8 +133,7 @@ class Node(Branch):
         chosen, bins = bool(tree.nodes.column[self.number] == column), bench.filled[:filled].tolist()
 
         def candidate(tests: list[Test], gain: float, best: bool = True, cuts: int = 1) -> Candidate:
-            here = [each.at(rows) if place == column else each for place, each in enumerate(grown.problem.columns)]
-            parts = [(test, rows[test.passes(here)]) for test in tests]
+            parts = [(test, rows[test.passes(grown.problem.columns)[rows]]) for test in tests]
             branches = tuple(grown.branch(test, part) for test, part in parts if len(part))
             ratio = gain / spread if grown.style.criterion == GAIN_RATIO and best else None
             if power := grown.problem.power:
@@ -140,7 +141,9 @@ class Node(Branch):
                 remaining = float(np.average([b.disorder for b in branches], weights=[b.cases for b in branches]))
             else:
                 remaining = max(0.0, (before - gain) / bench.known[0])
-            return Candidate(here[column].name, branches, gain / tally[0], remaining, ratio, chosen and best, cuts)
+            return Candidate(
+                tree.grid.columns[column].name, branches, gain / tally[0], remaining, ratio, chosen and best, cuts
+            )
 
         if tree.grid.unordered[column]:
             yield candidate(

@@ -98,10 +98,11 @@ def test_weakest_links_give_the_cheapest_subtree_at_any_price():
 
 
 @pytest.mark.parametrize("power", [CLASSES, SQUARED_ERROR])
-def test_a_searched_list_loses_what_running_it_loses(power):
+def test_a_searched_list_loses_what_running_it_loses(power, monkeypatch):
+    monkeypatch.setattr("rulegen.learning.tuned.DOUBT", 0)
     problem, grid, cases = made_up(3, 333, power)
     beliefs = problem.truth[:, None] if power else np.eye(3)[problem.truth]
-    ground = ground_for(problem, grid, Lesson(grid.bins, beliefs, problem.weight, problem.weight))
+    ground = ground_for(problem, grid, Lesson(grid.bins, beliefs, problem.weight, problem.weight), grid.dearness)
     tree = tree_on(grid, cases, Style(SQUARED if power else ENTROPY, most_depth=8))
     rules = Search(ground, Room(), lambda _: tree).run(price=1.0, rounds=3)
 

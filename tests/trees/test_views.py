@@ -25,7 +25,7 @@ def test_the_work_is_shown_with_each_candidate(cli, rulebases):
 
 
 def test_every_cut_of_a_short_column_is_a_candidate():
-    table = pl.DataFrame({"dose": [1, 1, 2.5, 4, 4, 9], "y": list("aabbba")})
+    table = pl.DataFrame({"dose": [1.0, 1, 2.5, 4, 4, 9], "y": list("aabbba")})
     candidates = rulegen.tree(table, "y", method="id3").root.candidates
     assert [[branch.cases for branch in each.branches] for each in candidates] == [[2, 4], [3, 3], [5, 1]]
     assert [each.chosen for each in candidates] == [True, False, False]
