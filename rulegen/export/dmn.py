@@ -9,7 +9,7 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 from rulegen.export.builder import Names
 from rulegen.export.lowering import lower
 from rulegen.export.printing import INFIX, NOT_IN_XML, Printer, heading, refuse_text
-from rulegen.export.steps import TRUE, Call, Cell, Fixed, Program, Ref, Step, Term, all_of, parts_of, sources
+from rulegen.export.steps import TRUE, Call, Cell, Program, Ref, Step, Term, all_of, parts_of, sources
 from rulegen.model import Rulebase
 from rulegen.model.text import number_text, quoted
 
@@ -66,11 +66,11 @@ class Feel(Printer):
         return f"{Decimal(number_text(number)):f}"
 
     def cells(self, condition: Term) -> dict[tuple[str, int], str]:
-        """A row of a table: tests of one step against constants by their column, and all else under `true`."""
+        """A row of a table: up to two tests of each step against constants, and all else in the column `true`."""
         cells, rest, seen = {}, [], Counter[str]()
         for part in parts_of(condition, "and"):
             match part:
-                case Call(sign, (Ref(name), *others)) if sign in UNARY and all(isinstance(x, Fixed) for x in others):
+                case Call(sign, (Ref(name), *others)) if sign in UNARY and not sources(*others) and seen[name] < 2:
                     seen[name] += 1
                     cells[name, seen[name]] = UNARY[sign].format(all=", ".join(map(self, others)))
                 case _:

@@ -13,6 +13,7 @@ from rulegen.export.steps import Call, Cell, Fixed, Ref, Term
 from rulegen.model import Input, Output, Rulebase, names_in
 from rulegen.model.text import name_text, number_text, quoted
 
+WIDEST = 50  # parsers nest a chain of `and` or `or`, to a limited depth
 BINDING = {"or": 1, "and": 2, "+": 4, "-": 4, "*": 5, "/": 5}
 INFIX = {sign: f"{{0}} {sign} {{1}}" for sign in ("+", "-", "*", "/", "=", "<", "<=", ">", ">=")}
 NOT_IN_XML = r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]"
@@ -59,6 +60,9 @@ class Printer:
         return f"({text})" if self.is_infix and 0 < binding < context else text
 
     def call(self, operation: str, parts: list[str]) -> str:
+        if operation in self.separators and len(parts) > WIDEST:
+            groups = [f"({self.call(operation, parts[at : at + WIDEST])})" for at in range(0, len(parts), WIDEST)]
+            return self.call(operation, groups)
         separator = self.separators.get(operation, self.comma)
         return self.forms.get(operation, "{all}").format(
             *parts, rest=separator.join(parts[1:]), all=separator.join(parts)

@@ -22,7 +22,6 @@ from rulegen.export.steps import Program, Ref, Step, StepKind, sources
 from rulegen.model import Rulebase
 from rulegen.model.text import number_text, quoted
 
-WIDEST = 50  # SQLite nests a chain of ANDs, to a limited depth
 # Clients read these even inside quotes: line ends, and the variables of Spark and sqlcmd.
 UNQUOTABLE = re.compile(r"([\x01-\x1f\x7f]|\$(?=[{(]))")
 
@@ -38,7 +37,7 @@ class Sql(Printer):
         for name in ("numeric", "text"):  # other forms build on these
             self.forms = {key: form.replace(f"<{name}>", self.forms[name]) for key, form in self.forms.items()}
         self.name: Callable[[str], str] = cache(
-            lambda name: self.generator.generate(exp.to_identifier(name, quoted=True))
+            lambda name: self.generator.generate(exp.Identifier(this=name, quoted=True))
         )
 
     def ref(self, name: str) -> str:
@@ -65,12 +64,6 @@ class Sql(Printer):
         if abs(Decimal(text) - Decimal(number)) > 0.49 * math.ulp(number) and self.settings["sqlglot"] == "sqlite":
             text = f"{number:.18g}"
         return text if "e" in text or ("." not in text and abs(number) < 2**31) else f"{text}e0"
-
-    def call(self, operation: str, parts: list[str]) -> str:
-        if operation in self.separators and len(parts) > WIDEST:
-            groups = [f"({self.call(operation, parts[at : at + WIDEST])})" for at in range(0, len(parts), WIDEST)]
-            return self.call(operation, groups)
-        return super().call(operation, parts)
 
     def column(self, step: Step) -> str:
         branches = [f"WHEN {self(condition)} THEN {self(value)}" for condition, value in step.branches]

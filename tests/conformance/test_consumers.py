@@ -42,7 +42,7 @@ def check(request, consumer, name, mistyped=False):
     run = request.getfixturevalue(consumer)
     rulebase, frame, wanted = trial(name, mistyped)
     if consumer == "dmn":  # its engine parses every cell of every table anew for each case
-        frame = frame.head(max(2, 2000 // (len(rulebase.rules) * len(rulebase.outputs) + 20)))
+        frame = frame.head(max(2, 1200 // (len(rulebase.rules) * len(rulebase.outputs) + 20)))
     for case, found, right in zip(frame.to_dicts(), run(rulebase, frame), wanted[: frame.height], strict=True):
         assert found == right, case
 

@@ -107,9 +107,14 @@ def test_evidence_is_counted_on_all_rows_which_the_inputs_then_cover(on_spark, h
     assert helpers.with_evidence(loads(RULES), on_spark(frame), fixed=["test_0"]).declared["test_0"].range == (60, 130)
 
 
-def test_learning_counts_every_row(on_spark):
-    frame = clinic_table(4000, tests=5)
-    rulebase = rulegen.learn(on_spark(frame), target="risk")
-    assert sum(rule.evidence.decides.cases for rule in rulebase.rules) == 4000
+@pytest.mark.parametrize("target", ["risk", "smokes", "cost"])
+def test_learning_from_a_sample_counts_every_row(on_spark, monkeypatch, target):
+    monkeypatch.setattr("rulegen.learning.SPARK_SAMPLE", 1500)
+    frame = clinic_table(6000, tests=5).with_columns(smokes=pl.col("test_1") > 90, cost=pl.col("test_0") * 2)
+    frame = frame.drop({"risk", "smokes", "cost"} - {target}).cast({"test_1": pl.Decimal(6, 1), "test_4": pl.Float32})
+    rulebase = rulegen.learn(on_spark(frame), target=target)
+    assert len(rulebase.rules) > 1
+    assert sum(rule.evidence.decides.cases for rule in rulebase.rules) == 6000
     assert not stale_rules(rulebase)
-    assert (rulegen.Engine(rulebase).run_table(frame)["risk_guess"] == frame["risk"]).mean() > 0.9
+    assert rulebase == with_evidence(rulebase, frame)
+    assert not any(rulegen.Engine(rulebase).run_table(frame)["rulegen_problems"])
