@@ -94,9 +94,8 @@ def _say_held_out(found: Study) -> None:
     for name in found.job.settings.sensitivity:
         assert isinstance(scores, ClassScores)
         score = scores.classes[class_place(name, found.job.problem.classes, "--sensitivity")]
-        tell(
-            f"  For {score.name}: sensitivity {share_text(score.sensitivity)}, specificity {share_text(score.specificity)}."
-        )
+        figures = f"sensitivity {share_text(score.sensitivity)}, specificity {share_text(score.specificity)}"
+        tell(f"  For {score.name}: {figures}.")
         unanswered = f"{plural(scores.answered.rest.count, 'case')}, {score.answered.rest.count:,} of them {score.name}"
         tell(f"  Left unanswered, and counted by their guess: {unanswered}.")
         tell("  The setting was chosen on these same folds, so confirm it on new cases.")

@@ -20,6 +20,10 @@ from rulegen.tables import read_table
 
 
 class _RuleEstimator(BaseEstimator):  # type: ignore[misc]
+    def _store(self, parameters: dict[str, Any]) -> None:
+        for name in self._get_param_names():
+            setattr(self, name, parameters[name])
+
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = True
@@ -34,7 +38,7 @@ class _RuleEstimator(BaseEstimator):  # type: ignore[misc]
     def _targets(self, y: Any, dtype: type | None) -> NDArray[Any]:
         if y is None:
             raise ValueError(f"{type(self).__name__} requires y to be passed, but the target y is None")
-        return check_array(column_or_1d(y, warn=True), ensure_2d=False, dtype=dtype, input_name="y")  # type: ignore[no-any-return]
+        return np.asarray(check_array(column_or_1d(y, warn=True), ensure_2d=False, dtype=dtype, input_name="y"))
 
     def _learn(self, frame: pl.DataFrame, name: object, outcomes: pl.Series, sample_weight: Any, task: str) -> Self:
         check_consistent_length(frame, outcomes, sample_weight)
@@ -82,7 +86,7 @@ class RuleClassifier(ClassifierMixin, _RuleEstimator):  # type: ignore[misc]
         max_depth: int | None = None,
         min_leaf: int | None = None,
     ) -> None:
-        vars(self).update({name: value for name, value in locals().items() if name != "self"})
+        self._store(locals())
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         frame, targets = self._inputs(X, reset=True), self._targets(y, None)
@@ -125,7 +129,7 @@ class RuleRegressor(RegressorMixin, _RuleEstimator):  # type: ignore[misc]
         max_depth: int | None = None,
         min_leaf: int | None = None,
     ) -> None:
-        vars(self).update({name: value for name, value in locals().items() if name != "self"})
+        self._store(locals())
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         frame, targets = self._inputs(X, reset=True), self._targets(y, float)

@@ -41,9 +41,12 @@ def learn(data: object, target: str, **options: Any) -> Rulebase:
     """
     if type(data).__module__.startswith("pyspark"):
         return _learn_on_spark(data, target, options)
-    found = study(data, target, **options)
+    return _heeded(study(data, target, **options))
+
+
+def _heeded(found: Study) -> Rulebase:
     for caution in found.cautions:
-        warnings.warn(caution, stacklevel=2)
+        warnings.warn(caution, stacklevel=3)
     return found.rulebase
 
 
@@ -84,4 +87,8 @@ def _learn_on_spark(frame: Any, target: str, options: dict[str, Any]) -> Rulebas
     weighed = sample.with_columns(
         ((pl.col(name) if name in sample.columns else 1) * pl.lit(pl.Series(weights))).alias(name)
     )
-    return spark.with_evidence(learn(weighed, target, **options | {"weight": name}), frame)
+    options["weight"] = name
+    found = study(weighed, target, **options)
+    experts = [each.name for each in found.job.kept.inputs]
+    # The sample's fingerprint would not be the table's.
+    return spark.with_evidence(replace(_heeded(found), origin=None), frame, fixed=experts)

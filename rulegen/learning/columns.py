@@ -94,7 +94,7 @@ class Subset:
         column = columns[self.column]
         verdicts = np.append(np.full(len(column.categories), self.excluded), False)
         verdicts[list(self.listed)] = not self.excluded
-        return verdicts[np.fmin(column.values, len(column.categories)).astype(np.intp)]  # type: ignore[no-any-return]
+        return np.asarray(verdicts[np.fmin(column.values, len(column.categories)).astype(np.intp)])
 
     def condition(self, columns: list[Column]) -> Condition:
         column = columns[self.column]

@@ -46,9 +46,8 @@ class _KernelCache(FunctionCache):
 
 
 def _compiled(function: Function, **options: Any) -> Any:
-    return numba.njit(**options | {"nogil": True, "_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True})(
-        function
-    )
+    options |= {"nogil": True, "_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
+    return numba.njit(**options)(function)
 
 
 def kernel(function: Function) -> Function:

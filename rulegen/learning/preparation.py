@@ -16,7 +16,7 @@ from rulegen.learning.outcomes import as_outcomes, error_costs, power_for
 from rulegen.learning.problem import Problem
 from rulegen.learning.settings import Settings, flag, settings_from
 from rulegen.learning.threads import in_parallel
-from rulegen.model import Input, Output, Rulebase
+from rulegen.model import Input, Let, Output, Rulebase
 from rulegen.tables import ReadOptions, Table, read_table
 from rulegen.tables.guards import unusable_columns
 
@@ -43,7 +43,7 @@ def job_for(data: object, target: str, options: Mapping[str, Any]) -> Job:
         **{name: value for name, value in options.items() if name in reading and value is not None}
     )
     kept = kept_rulebase(settings.keep, target)
-    kinds = {each.name: each.kind for each in (*kept.inputs, *kept.outputs)}
+    kinds: dict[str, str] = {name: each.kind for name, each in kept.declared.items() if not isinstance(each, Let)}
     table = read_table(data, read_options, kept if kinds else None, settings.ignore)
     _check_names(table.frame, target, settings)
     frame, notes = _usable_rows(in_declared_spelling(table.frame, kept), target, settings.weight)
@@ -111,8 +111,8 @@ def _left_out(frame: pl.DataFrame, target: str, settings: Settings, kept: Ruleba
     for name, declared in kept.declared.items():
         if name in frame.columns and name != target and not isinstance(declared, Input):
             reasons[name] = f"is {'concluded' if isinstance(declared, Output) else 'calculated'} by the kept rules"
-    for name, reason in ((settings.weight, "holds the weights"), (settings.group, "holds the groups")):
-        reasons |= {} if name is None else {name: reason}
+    roles = {settings.weight: "holds the weights", settings.group: "holds the groups"}
+    reasons |= {name: reason for name, reason in roles.items() if name is not None}
     forced |= {*settings.informative_missing, *settings.ordered, *([settings.first] if settings.first else [])}
     reasons |= unusable_columns(frame.drop(list(reasons)), target, keep=forced)
     if settings.first in reasons:

@@ -38,7 +38,7 @@ class Problem:
     def stakes(self) -> Array:
         """Each row's weight, times the mean cost of getting its class wrong; 1 on average."""
         stakes = self.weight if self.costs is None else self.weight * self.costs.sum(axis=1)[self.truth]
-        return stakes / stakes.mean()  # type: ignore[no-any-return]
+        return np.asarray(stakes / stakes.mean())
 
     def expected_costs(self, beliefs: Array, doubt: float = 0.0) -> Array:
         """[row, guess], from beliefs by [row, class] to which `doubt` adds that much of each class's overall share."""
@@ -50,8 +50,8 @@ class Problem:
     def losses(self, guess: Array | float, rows: Array | slice = slice(None)) -> Array:
         truth, weight = self.truth[rows], self.weight[rows]
         if self.power:
-            return weight * np.abs(truth - guess) ** self.power  # type: ignore[no-any-return]
-        return weight * (truth != guess if self.costs is None else self.costs[truth, np.asarray(guess, int)])  # type: ignore[no-any-return]
+            return np.asarray(weight * np.abs(truth - guess) ** self.power)
+        return np.asarray(weight * (truth != guess if self.costs is None else self.costs[truth, np.asarray(guess, int)]))
 
     def best_value(self, rows: Array | slice = slice(None)) -> float:
         """The conclusion that loses least on these rows."""

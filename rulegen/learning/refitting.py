@@ -1,59 +1,39 @@
-"""Kernels that judge a rule by what it would do in a list, and refit it to do better.
-
-A test is a row of `BINS` integers: its column, then for each other bin whether a case there passes.
-A missing value passes no test.
-"""
-
-from typing import NamedTuple
+"""Kernels that judge a rule by what it would do in a list, and refit it to do better."""
 
 import numpy as np
 
-from rulegen.learning.growing import Nodes, branch_of
-from rulegen.learning.kernels import MISSING, TINY, Array, kernel, lowest_bit, step, whole
+from rulegen.learning.desk import (
+    COLUMN,
+    MOST_TESTS,
+    Desk,
+    find_passing,
+    intersect,
+    lay_path,
+    refit_cut,
+    refit_set,
+    remove_test,
+)
+from rulegen.learning.growing import Nodes
+from rulegen.learning.kernels import MISSING, TINY, Array, inlined, kernel, lowest_bit, step, whole
 from rulegen.learning.standing import Ground, Standing, loss_of
 
-COLUMN = 0  # where a test holds its column
 NOBODY, FIRST, ONE_PASS = whole(-1), whole(0), whole(1)
-MOST_TESTS = 32  # so no tree that offers its paths may be deeper
+PROMISE = 0.5  # the share of a condition's price that a node must save on its own rows to be looked at
+RIVALRY = 0.3  # the share of a rule's savings that a path must take over to be tried in its place
+UNAFFORDABLE = 1e12
 
 
-class Desk(NamedTuple):
-    """Scratch space for refitting one rule, which also holds the refitted tests and the rows that they cover."""
-
-    tests: Array
-    passing: Array  # [test, word]
-    cover: Array
-    by_rule: Array
-    by_bin: Array
-
-
-@step
-def find_passing(test: Array, ground: Ground, passing: Array) -> None:
-    start, end = ground.offsets[test[COLUMN]], ground.offsets[test[COLUMN] + 1]
-    for word in range(len(passing)):
-        passing[word] = 0
-    for place in range(1, end - start):
-        if test[place] != (test[place + 1] if start + place + 1 < end else 0):
-            edge = ground.up_to[start + place]
-            for word in range(len(passing)):
-                passing[word] ^= edge[word]
-
-
-@step
-def intersect(count: int, left_out: int, among: Array, desk: Desk) -> None:
-    cover = desk.cover
-    for word in range(len(cover)):
-        cover[word] = among[word]
-    for test in range(count):
-        if test != left_out:
-            passing = desk.passing[test]
-            for word in range(len(cover)):
-                cover[word] &= passing[word]
+@inlined
+def fate(row: int, without: int, standing: Standing) -> tuple[int, float]:
+    """The rule that decides a row, and the row's loss, once the rule `without` is gone."""
+    if standing.owner[row] == without:
+        return standing.heir[row], standing.fallback[row]
+    return standing.owner[row], standing.loss[row]
 
 
 @step
 def best_position(value: float, without: int, ground: Ground, standing: Standing, desk: Desk) -> tuple[float, int, int]:
-    """Where the covered rows gain most, as late as possible; and the like rule that owns most of them."""
+    """The gain at the best position, which is as late as can be; and the like rule that would lose most to it."""
     gains, taken, cover = desk.by_rule[0], desk.by_rule[1], desk.cover
     for rule in range(len(standing.values)):
         gains[rule] = taken[rule] = 0.0
@@ -61,13 +41,11 @@ def best_position(value: float, without: int, ground: Ground, standing: Standing
         rows = cover[word]
         while rows:
             row, rows = 64 * word + lowest_bit(rows), rows & (rows - 1)
-            owner, loss = standing.owner[row], standing.loss[row]
-            if owner == without:
-                owner, loss = standing.heir[row], standing.fallback[row]
+            owner, loss = fate(row, without, standing)
             own = loss_of(row, value, ground.losses, ground.power)
             gains[owner] += loss - own
             taken[owner] += standing.fallback[row] - own
-    gain, best_gain, position, rival, most = 0.0, -np.inf, 0, NOBODY, 0.0
+    gain, best_gain, position, rival, most = 0.0, -np.inf, 0, NOBODY, RIVALRY
     for rule in range(len(standing.values) - 1, -1, -1):
         gain += gains[rule]
         if gain > best_gain + TINY:
@@ -76,76 +54,39 @@ def best_position(value: float, without: int, ground: Ground, standing: Standing
             share = taken[rule] / (abs(standing.savings[rule]) + TINY)
             if share > most:
                 rival, most = rule, share
-    return best_gain, position, rival if most > 0.3 else NOBODY
+    return best_gain, position, rival
 
 
 @step
 def add_up_by_bin(
     gains: Array, bins: Array, value: float, position: int, without: int, ground: Ground, standing: Standing, desk: Desk
 ) -> None:
+    """What the covered rows that reach a position would gain there, by their bin in one column."""
     for place in range(len(gains)):
         gains[place] = 0.0
     for word in range(len(desk.cover)):
         rows = desk.cover[word] & standing.reach[position if without < 0 else min(position, without), word]
         while rows:
             row, rows = 64 * word + lowest_bit(rows), rows & (rows - 1)
-            owner, loss = standing.owner[row], standing.loss[row]
-            if owner == without:
-                owner, loss = standing.heir[row], standing.fallback[row]
+            owner, loss = fate(row, without, standing)
             if owner >= position:
                 gains[bins[row]] += loss - loss_of(row, value, ground.losses, ground.power)
 
 
 @step
-def refit_cut(test: Array, gains: Array) -> float:
-    """Move a threshold to the middle of its best stretch, and return the gain of the rows that then pass."""
-    at_most, gain, best_gain, first, last = test[1], 0.0, -np.inf, 0, 0
-    for passed in range(1, len(gains) - 1):
-        gain += gains[passed if at_most else len(gains) - passed]
-        if gain > best_gain + TINY:
-            best_gain, first, last = gain, passed, passed
-        elif gain > best_gain - TINY and last == passed - 1:
-            last = passed
-    for passed in range(1, len(gains)):
-        test[passed if at_most else len(gains) - passed] = passed <= (first + last) // 2
-    return best_gain
-
-
-@step
-def refit_set(test: Array, gains: Array, unnamed: int, value_price: float) -> tuple[float, int]:
-    """Choose the categories to list as in, or as out. Return the gain of the rows that pass, and the list's length.
-
-    The best category that passed still passes, so that the test is moved and never turned round.
-    """
-    best_gain, best_listed, anchor, worst = -np.inf, 0, 0, 0
+def refit_test(test: Array, gains: Array, price: float, ground: Ground) -> tuple[float, float]:
+    """Move a test to its best place. Return what it then earns, and how many conditions it counts for."""
+    column, known = test[COLUMN], 0.0
+    size = ground.dearness[column]
+    if ground.unordered[column]:
+        kept, length = refit_set(test, gains, ground.unnamed[column], price * ground.value_price[column])
+        size += ground.value_price[column] * (length - 1)
+    else:
+        kept = refit_cut(test, gains)
     for place in range(1, len(gains)):
-        if test[place] and (anchor == 0 or gains[place] > gains[anchor]):
-            anchor = place
-    for place in range(1, len(gains)):
-        if place != anchor and place != unnamed and (worst == 0 or gains[place] < gains[worst]):
-            worst = place
-    for sign in (1, -1):
-        gain, listed = 0.0, 0
-        for writing in (False, True):
-            for place in range(1, len(gains)):
-                lists = place != unnamed and (sign > 0 if place == anchor else sign * gains[place] > value_price)
-                lists |= place == worst and sign < 0
-                if writing:
-                    test[place] = lists == (sign > 0)
-                else:
-                    gain, listed = gain + gains[place] * (lists == (sign > 0)), listed + lists
-            if writing or not listed or gain - value_price * listed < best_gain - value_price * best_listed + TINY:
-                break
-            best_gain, best_listed = gain, listed
-    return best_gain, best_listed
-
-
-@step
-def move_test(source: int, target: int, desk: Desk) -> None:
-    for place in range(desk.tests.shape[1]):
-        desk.tests[target, place] = desk.tests[source, place]
-    for word in range(len(desk.cover)):
-        desk.passing[target, word] = desk.passing[source, word]
+        known += gains[place]
+    # A test must earn a quarter of its price on known values, or it would be `is known` in disguise.
+    return min(kept - known - gains[MISSING], 4 * (kept - known)), size if kept - known > TINY else UNAFFORDABLE
 
 
 @kernel
@@ -171,49 +112,14 @@ def refit(
             intersect(count, test, ground.everyone, desk)
             gains = desk.by_bin[: ground.offsets[column + 1] - ground.offsets[column]]
             add_up_by_bin(gains, ground.bins[column], value, position, without, ground, standing, desk)
-            dearness, known = ground.dearness[column], 0.0
-            if ground.unordered[column]:
-                kept, listed = refit_set(
-                    desk.tests[test], gains, ground.unnamed[column], price * ground.value_price[column]
-                )
-                dearness += ground.value_price[column] * (listed - 1)
-            else:
-                kept = refit_cut(desk.tests[test], gains)
-            for place in range(1, len(gains)):
-                known += gains[place]
-            # A test must earn part of its price on known values, or it would be `is known` in disguise.
-            earned = min(kept - known - gains[MISSING], 4 * (kept - known))
-            if count > 1 and earned < price * dearness + TINY:
+            earned, test_size = refit_test(desk.tests[test], gains, price, ground)
+            if count > 1 and earned < price * test_size + TINY:
+                remove_test(test, count, desk)
                 count -= 1
-                for later in range(test, count):
-                    move_test(later + 1, later, desk)
-                continue
-            find_passing(desk.tests[test], ground, desk.passing[test])
-            size += dearness if kept - known > TINY else 1e12
-            test += 1
+            else:
+                find_passing(desk.tests[test], ground, desk.passing[test])
+                size, test = size + test_size, test + 1
     return gain, size, count, position, rival
-
-
-@kernel
-def lay_path(node: int, nodes: Nodes, ground: Ground, desk: Desk) -> int:
-    """Put the path to a node on the desk, merging tests on one side of one column, and count its tests."""
-    count = 0
-    for depth in range(nodes.depth[node], 0, -1):
-        child = node
-        for _ in range(depth - 1):
-            child = nodes.parent[child]
-        split = nodes.parent[child]
-        column, branch = nodes.column[split], child - nodes.first_child[split]
-        unordered, test = ground.unordered[column], 0
-        while test < count and not (
-            desk.tests[test, COLUMN] == column and (unordered or desk.tests[test, 1] != branch)
-        ):
-            test += 1
-        for place in range(1, ground.offsets[column + 1] - ground.offsets[column]):
-            passes = branch_of(split, place, unordered, nodes) == branch
-            desk.tests[test, place] = passes and (test == count or desk.tests[test, place] == 1)
-        desk.tests[test, COLUMN], count = column, max(count, test + 1)
-    return count
 
 
 @kernel
@@ -222,21 +128,17 @@ def appraise(
     rows: Array,
     values: Array,
     price: float,
-    promise: float,
     ground: Ground,
     standing: Standing,
     desk: Desk,
     profits: Array,
 ) -> None:
-    """For each node, the best profit of its refitted path: as a new rule, or in place of its rival.
-
-    To save time, a node is passed over unless it would put right some of its own rows.
-    """
+    """For each node, the best profit of its refitted path: as a new rule, or in place of its rival."""
     for node in range(1, len(values)):
         without, value, spared = NOBODY, values[node], 0.0
         for row in rows[nodes.start[node] : nodes.end[node]]:
             spared += max(0.0, standing.loss[row] - loss_of(row, value, ground.losses, ground.power))
-        if spared < promise * price or nodes.depth[node] > MOST_TESTS:
+        if spared < PROMISE * price or nodes.depth[node] > MOST_TESTS:
             continue
         for _ in range(2):
             count = lay_path(node, nodes, ground, desk)

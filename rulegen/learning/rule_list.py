@@ -66,7 +66,9 @@ class RuleList:
             new = np.where(better, by_class.argmin(axis=0), old)
         elif self.ground.power == ABSOLUTE_ERROR:
             shares = np.split(np.argsort(owner, kind="stable"), np.cumsum(np.bincount(owner, minlength=count))[:-1])
-            new = np.array([centre(*losses[:, rows], ABSOLUTE_ERROR) if len(rows) else 0.0 for rows in shares])
+            new = np.array(
+                [centre(losses[0, rows], losses[1, rows], ABSOLUTE_ERROR) if len(rows) else 0.0 for rows in shares]
+            )
         else:
             new = np.bincount(owner, losses[0] * losses[1], count) / np.bincount(owner, losses[1], count).clip(TINY)
         if np.array_equal(new, old):

@@ -8,9 +8,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rulegen.learning.kernels import BINS, TINY, Array
+from rulegen.learning.desk import lay_path, new_desk
+from rulegen.learning.kernels import TINY, Array
 from rulegen.learning.problem import CLASSES, draws
-from rulegen.learning.refitting import MOST_TESTS, NOBODY, Desk, appraise, lay_path, refit
+from rulegen.learning.refitting import NOBODY, appraise, refit
 from rulegen.learning.rule_list import Entry, RuleList
 from rulegen.learning.standing import Ground
 from rulegen.learning.threads import in_parallel
@@ -19,7 +20,6 @@ from rulegen.learning.tree import Tree
 WORTHWHILE = 1e-6
 REFIT_PASSES = 3
 FALL, FLIP, KICK, BATCH = 2.5, 0.3, 6, 0.8
-PROMISE = 0.5
 SHORT_LIST = 100
 
 
@@ -59,7 +59,7 @@ class Search:
     def __init__(self, ground: Ground, room: Room, source: TreeSource) -> None:
         self.ground, self.room, self.source = ground, room, source
         self.least_loss = ground.losses.min(axis=0) if ground.power == CLASSES else 0.0
-        self.desk, self.tree_numbers = self._new_desk(1), count()
+        self.desk, self.tree_numbers = new_desk(self.ground, 1), count()
         self.crowded = False  # whether a rule that would pay has found no room
 
     def run(self, price_for: Callable[[RuleList], float], rounds: int) -> RuleList:
@@ -133,8 +133,8 @@ class Search:
         else:
             outcome, weight = self.ground.losses
             values = tree.sums(outcome * weight) / tree.sums(weight).clip(TINY)
-        profits, desk = np.zeros(len(values)), self._new_desk(len(rules.entries))
-        appraise(tree.nodes, tree.rows, values, price, PROMISE, self.ground, rules.standing, desk, profits)
+        profits, desk = np.zeros(len(values)), new_desk(self.ground, len(rules.entries))
+        appraise(tree.nodes, tree.rows, values, price, self.ground, rules.standing, desk, profits)
         paying = np.flatnonzero(profits > WORTHWHILE).tolist()
         return [Offer(-float(profits[node]), number, node, float(values[node]), tree) for node in paying]
 
@@ -166,12 +166,6 @@ class Search:
         )
         entry = Entry(desk.tests[:length].copy(), value, size, desk.cover.copy(), source)
         return Move(gain - price * size - rules.worth(without, price), without, position, entry, rival)
-
-    def _new_desk(self, rules: int) -> Desk:
-        words, tests = len(self.ground.everyone), np.zeros((MOST_TESTS, BINS), np.int32)
-        return Desk(
-            tests, np.empty((MOST_TESTS, words), int), np.empty(words, int), np.empty((2, rules)), np.empty(BINS)
-        )
 
 
 def _differs(move: Move, entry: Entry) -> bool:

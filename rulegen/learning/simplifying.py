@@ -26,13 +26,13 @@ def exact(cases: int, errors: int, cases_without: Array, errors_without: Array) 
 
 def pessimistic(cases: int, errors: int, cases_without: Array, errors_without: Array) -> Array:
     """The upper bound on the error rate may not rise (Quinlan, C4.5, chapter 5)."""
-    return error_bound(np.array(cases), np.array(errors)) - error_bound(cases_without, errors_without)  # type: ignore[no-any-return]
+    return np.asarray(error_bound(np.array(cases), np.array(errors)) - error_bound(cases_without, errors_without))
 
 
 def fisher(cases: int, errors: int, cases_without: Array, errors_without: Array) -> Array:
     """Fisher's exact test must fail to show that the condition makes the rule right more often."""
     tables = zip(cases_without.tolist(), errors_without.tolist(), strict=True)
-    return np.array([_chance_of_so_few(errors, cases, *table) for table in tables]) - SIGNIFICANCE
+    return np.array([_chance_of_so_few(errors, cases, *table) - SIGNIFICANCE for table in tables])
 
 
 JUDGES: dict[str, Judge] = {"exact": exact, "fisher": fisher, "pessimistic": pessimistic}
@@ -62,7 +62,7 @@ def bits_of(flags: Array) -> Array:
 
 
 def count_bits(bits: Array) -> Array:
-    return np.bitwise_count(bits).sum(axis=-1, dtype=int)  # type: ignore[no-any-return]
+    return np.asarray(np.bitwise_count(bits).sum(axis=-1, dtype=int))
 
 
 class Simplifier:
@@ -72,7 +72,7 @@ class Simplifier:
         self.wrong: Callable[[float], Array] = lru_cache(2048)(lambda value: bits_of(problem.truth != value))
 
     def cover(self, draft: Draft) -> Array:
-        return np.bitwise_and.reduce([self.everyone, *map(self.passing, draft.tests)])  # type: ignore[no-any-return]
+        return np.asarray(np.bitwise_and.reduce([self.everyone, *map(self.passing, draft.tests)]))
 
     def simplified(self, draft: Draft, among: Array) -> Draft:
         """Drop conditions one at a time, the freest first, judging by the rows `among`. The last one stays."""

@@ -21,7 +21,7 @@ MADE_UP_WEIGHT = 2.0  # of all the made-up cases together, at most, as a multipl
 NEIGHBOURS = 30  # a made-up case mixes a real one with another this near it in a tree's order
 SWAPPED = 0.35  # the share of its values that come from the other
 TRUSTED_ROWS = 100  # with fewer, the forest knows less than the cases themselves say
-TRIED = 1.0
+TRIED, JITTER, SHARP = 1.0, 0, 1
 
 
 @dataclass(frozen=True)
@@ -100,7 +100,14 @@ class Forest:
         own, other = np.concatenate(pairs, axis=1)
         swapped = draw.integers(256, size=(len(lesson.bins), len(own)), dtype=np.uint8) < 256 * SWAPPED
         bins = np.ascontiguousarray(np.where(swapped, lesson.bins.take(other, axis=1), lesson.bins.take(own, axis=1)))
+        if JITTER:
+            top = np.diff(self.grid.offsets)[:, None] - 1
+            moved = np.rint(bins + draw.normal(size=bins.shape) * top * JITTER).clip(1, top).astype(np.uint8)
+            bins = np.ascontiguousarray(np.where(self.grid.unordered[:, None] | (bins == 0), bins, moved))
         total, asked = self.beliefs(bins)
+        if SHARP != 1 and not self.problem.power:
+            total = total**SHARP
+            asked = total.sum(axis=1)
         share = self.trust * min(MADE_UP_WEIGHT, len(own) / rows)
         weight = np.append(lesson.weight, lesson.weight[own] * share * rows / lesson.weight[own].sum()) / (1 + share)
         beliefs = np.vstack([lesson.beliefs, total / asked[:, None]])

@@ -31,7 +31,7 @@ def cases_for(grid: Grid, truth: Array, weight: Array, classes: int, power: int)
 def standardised(numbers: Array) -> Array:
     """Kernels ignore tiny differences, so the unit of an outcome must not matter."""
     scaled = numbers / (np.abs(numbers).max() or 1)
-    return (scaled - scaled.mean()) / (scaled.std() or 1)  # type: ignore[no-any-return]
+    return np.asarray((scaled - scaled.mean()) / (scaled.std() or 1))
 
 
 def _levels(numbers: Array) -> tuple[Array, Array]:
@@ -78,7 +78,7 @@ class Tree:
         """The leaf of each wanted row of the grid, whether or not the tree was grown on it."""
         numbers, leaves = np.arange(len(self.nodes.parent), dtype=float)[:, None], np.zeros((len(wanted), 1))
         add_beliefs(self.nodes, self.grid.bins, self.grid.unordered, wanted, numbers, leaves)
-        return leaves[wanted, 0].astype(int)
+        return np.asarray(leaves[wanted, 0], int)
 
     def test(self, node: int) -> Test:
         """The test on the branch into a node."""
@@ -114,13 +114,13 @@ class Tree:
             values = self.sums(problem.weight * problem.truth) / np.where(filled, self.sums(problem.weight), 1)
         else:
             values = np.array([problem.best_value(self.rows_at(n)) if filled[n] else 0 for n in range(len(filled))])
-        return np.where(filled, values, values[nodes.parent])
+        return np.asarray(np.where(filled, values, values[nodes.parent]))
 
     def losses(self, problem: Problem, values: Array) -> Array:
         """What each node's own rows would lose if it concluded its value."""
         sizes, losses = self.nodes.end - self.nodes.start, np.zeros(len(values))
         if problem.power == CLASSES and problem.costs is None:
-            return self.nodes.tally[:, 0] - self.nodes.tally[:, 1:].max(axis=1)  # type: ignore[no-any-return]
+            return np.asarray(self.nodes.tally[:, 0] - self.nodes.tally[:, 1:].max(axis=1))
         for level in self.levels:
             nodes = np.repeat(level, sizes[level])
             places = np.arange(len(nodes)) + np.repeat(self.nodes.end[level] - np.cumsum(sizes[level]), sizes[level])
@@ -130,7 +130,7 @@ class Tree:
     def sums(self, by_row: Array) -> Array:
         """The total at each node."""
         running = np.append(0, np.cumsum(by_row[self.rows]))
-        return running[self.nodes.end] - running[self.nodes.start]  # type: ignore[no-any-return]
+        return np.asarray(running[self.nodes.end] - running[self.nodes.start])
 
     def cut_back(self, to_leaves: Array) -> "Tree":
         """The tree with the marked nodes as leaves. What lay below them stays in the arrays, out of reach."""

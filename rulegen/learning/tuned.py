@@ -7,12 +7,12 @@ import numpy as np
 
 from rulegen.learning.binning import Grid, grid_for
 from rulegen.learning.columns import Draft, Test
+from rulegen.learning.desk import COLUMN, MOST_TESTS
 from rulegen.learning.finishing import finished
 from rulegen.learning.growing import LEAF
 from rulegen.learning.kernels import Array
 from rulegen.learning.pricing import dearness, price_of_a_condition, value_price
 from rulegen.learning.problem import CLASSES, Problem, stratified_sample
-from rulegen.learning.refitting import COLUMN, MOST_TESTS
 from rulegen.learning.rule_list import Entry, RuleList
 from rulegen.learning.selection import Room, Search, TreeSource
 from rulegen.learning.splitting import Style

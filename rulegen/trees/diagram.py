@@ -64,9 +64,8 @@ def tree_dot(root: Node, depth: int) -> str:
 
     lines = ["digraph tree {", '  node [shape=box, fontname="Helvetica"];', '  edge [fontname="Helvetica"];']
     for node in root.walk(depth):
-        lines.append(
-            f"  n{node.number} [{label(_heading(node, depth), cases_text(node))}{', style=rounded' * (not node.column)}];"
-        )
+        style = "" if node.column else ", style=rounded"
+        lines.append(f"  n{node.number} [{label(_heading(node, depth), cases_text(node))}{style}];")
         for child in node.children if node.depth < depth else ():
             lines.append(f"  n{node.number} -> n{child.number} [{label(_branch_label(child, node))}];")
     return "\n".join([*lines, "}", ""])

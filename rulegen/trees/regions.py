@@ -52,7 +52,7 @@ class Regions:
         problem = self.grown.problem
         points = np.column_stack([problem.columns[ACROSS].values, problem.columns[UP].values, problem.truth])
         points = points[~np.isnan(points).any(axis=1)]
-        return points[:: len(points) // MOST_POINTS + 1]
+        return np.asarray(points[:: len(points) // MOST_POINTS + 1])
 
     def _height(self, value: float) -> float:
         truth = self.grown.problem.truth

@@ -102,9 +102,9 @@ def test_a_searched_list_loses_what_running_it_loses(power, monkeypatch):
     monkeypatch.setattr("rulegen.learning.tuned.DOUBT", 0)
     problem, grid, cases = made_up(3, 333, power)
     beliefs = problem.truth[:, None] if power else np.eye(3)[problem.truth]
-    ground = ground_for(problem, grid, Lesson(grid.bins, beliefs, problem.weight, problem.weight), grid.dearness)
+    ground = ground_for(problem, grid, Lesson(grid.bins, beliefs, problem.weight))
     tree = tree_on(grid, cases, Style(SQUARED if power else ENTROPY, most_depth=8))
-    rules = Search(ground, Room(), lambda _: tree).run(price=1.0, rounds=3)
+    rules = Search(ground, Room(), lambda *_: tree).run(lambda _: 1.0, rounds=3)
 
     def loss(entries):
         def guess(row):
