@@ -47,8 +47,8 @@ def _say_causes(found: abduction.Causes, proviso: str) -> None:
         say(f"{conclusion} follows{proviso} from {'any one of these' if len(found) > 1 else 'this'}:", bold=True)
         for number, cause in enumerate(found, 1):
             say(f"{number:>3}. {cause}")
-    if found.left_off:
-        say(f"{found.left_off:,} more, none shorter, left off. A higher --limit shows them.")
     if not found.complete:
-        remedy = "Narrow it with --set, or raise --limit or --effort."
+        remedy = "Narrow it with --set, or raise --effort."
         say(f"The search was cut short, so there may be other causes, or shorter ones. {remedy}", fg="yellow")
+    elif found.more:
+        say("There are more, none shorter. A higher --limit shows them.")

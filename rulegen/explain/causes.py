@@ -2,24 +2,24 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from heapq import heappop, heappush
+from math import inf
 from typing import Any
 
 from rulegen.engine import CaseEngine
 from rulegen.engine.names import find_conclusion, find_output
 from rulegen.explain.budget import Budget, TooHardError
+from rulegen.explain.escapes import Attempt
 from rulegen.explain.formulas import Formula, Formulas, inside, outside
 from rulegen.explain.givens import plain, read_givens
 from rulegen.explain.regions import conditions_of
-from rulegen.explain.search import is_impossible, solutions
+from rulegen.explain.search import solutions
 from rulegen.explain.space import MISSING, Region, Space, Variable
 from rulegen.explain.witness import Witness
-from rulegen.model import Compare, Condition, Constant, Name, Rule, Rulebase, Value, count_conditions
+from rulegen.model import Compare, Condition, Constant, Name, Rulebase, Value, count_conditions
 from rulegen.model.text import conditions_text, node_text
 
 STEPS = 6_000_000
 STEPS_A_QUESTION = 300_000
-FOUND_FOR_EACH_SHOWN = 10
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,7 +39,7 @@ class Cause:
 
 @dataclass(frozen=True, slots=True)
 class Causes:
-    """The shortest causes that were found, and the number of longer ones left off.
+    """The shortest causes, and whether there are `more`, none of them shorter.
 
     Unless `complete`, the search was cut short: there may be other causes, or shorter ones.
     """
@@ -47,7 +47,7 @@ class Causes:
     output: str
     value: Value
     shortest: tuple[Cause, ...]
-    left_off: int
+    more: bool
     complete: bool
 
     def __iter__(self) -> Iterator[Cause]:
@@ -57,7 +57,7 @@ class Causes:
         return len(self.shortest)
 
     def to_dict(self) -> dict[str, Any]:
-        found = {"causes": [cause.to_dict() for cause in self], "left_off": self.left_off, "complete": self.complete}
+        found = {"causes": [cause.to_dict() for cause in self], "more": self.more, "complete": self.complete}
         return {"output": self.output, "value": self.value, **found}
 
 
@@ -75,96 +75,106 @@ def causes(
     A given None is missing for good. At most `limit` are returned. `effort` multiplies the budget for the search.
     """
     conclusion = find_conclusion(find_output(rulebase, output), value)
-    hunt = _Hunt(rulebase, output, conclusion, read_givens(rulebase, given or {}), effort)
-    found = sorted(hunt.run(limit * FOUND_FOR_EACH_SHOWN), key=_length)
-    return Causes(output, conclusion, tuple(found[:limit]), len(found[limit:]), hunt.complete)
-
-
-def _length(cause: Cause) -> tuple[int, int]:
-    return len(cause.conditions), count_conditions(*cause.conditions)
+    hunt = _Hunt(rulebase, output, conclusion, read_givens(rulebase, given or {}), limit, effort)
+    found = sorted(hunt.run(), key=lambda cause: (len(cause.conditions), count_conditions(*cause.conditions)))
+    return Causes(output, conclusion, tuple(found[:limit]), len(found) > limit, hunt.complete)
 
 
 class _Hunt:
-    """Finds a region that no cause covers yet, widens it as far as it will go, and starts again."""
+    """Finds some causes quickly, then shorter ones until it is proved that none is left.
+
+    A cause is a region that meets no exception, which is a region where the conclusion is missed.
+    """
 
     def __init__(
-        self, rulebase: Rulebase, output: str, value: Value, known: dict[str, Value | None], effort: float
+        self, rulebase: Rulebase, output: str, value: Value, known: dict[str, Value | None], limit: int, effort: float
     ) -> None:
         self.engine, self.output, self.value, self.known = CaseEngine(rulebase), output, value, known
         goal = Compare(Name(output), "=", Constant(value))
         self.space = Space(rulebase, known, [goal])
-        self.formulas = formulas = Formulas(self.space)
+        formulas = Formulas(self.space)
         self.reached, self.missed = formulas.condition(goal), formulas.condition(goal, False, surely=False)
-        self.budget, self.share = Budget(STEPS * effort), STEPS_A_QUESTION * effort
+        self.limit, self.budget, self.share = limit, Budget(STEPS * effort), STEPS_A_QUESTION * effort
         self.regions: list[Region] = []
+        self.exceptions: list[Region] = []
         self.complete = True
 
-    def run(self, most: int) -> list[Cause]:
+    def run(self) -> list[Cause]:
         try:
-            for seed in self._seeds():
-                if len(self.regions) >= most:
-                    raise TooHardError
-                self.regions.append(self._widened(seed))
+            self._cover()
+            self._shorten()
         except TooHardError:
             self.complete = False
-        later = ((region, self.regions[at + 1 :]) for at, region in enumerate(self.regions))
-        found = [self._confirmed(region) for region, others in later if not _is_within(region, others)]
+        found = [*map(self._confirmed, self.regions)]
         self.complete &= None not in found
         return [*filter(None, found)]
 
-    def _seeds(self) -> Iterator[Region]:
-        """Regions that lead to the conclusion: first enough to cover every case, then those that lie across two."""
-        rules = self.space.rulebase.rules_for[self.output]
-        queue = [(0, at) for at, rule in enumerate(rules) if self._may_give_value(rule)]
-        passing = self.formulas.each_rule(self.output, False, False)
-        while queue:  # each rule has a turn, and then the one whose last cause was shortest
-            _, at = heappop(queue)
-            if (seed := self._uncovered(*passing[:at], self.formulas.rule(rules[at]))) is not None:
-                yield seed
-                heappush(queue, (len(self.regions[-1]), at))
-        for position, region in enumerate(self.regions):  # which grows meanwhile
-            for other in self.regions[:position]:
-                self.budget.spend(len(region) + len(other))
-                yield from filter(self._is_new, _bridges(region, other))
+    def _cover(self) -> None:
+        """Add a cause for some case that has none yet, until there are enough."""
+        while len(self.regions) <= self.limit:
+            if (seed := self._first(self.reached, *map(outside, self.regions))) is None:
+                return
+            self._keep({each: cells for each, cells in seed.items() if not cells & ~each.stated})
 
-    def _may_give_value(self, rule: Rule) -> bool:
-        low, high, _ = self.space.bounds(rule.conclusion)
-        return low <= self.space.number(self.value) <= high
+    def _shorten(self) -> None:
+        """Start from all cases, and try each way out of one exception after another."""
+        pending: list[tuple[Attempt, list[Region], int]] = [(Attempt({}), [], 0)]
+        while pending:
+            attempt, met, seen = pending.pop()
+            self.budget.spend(len(self.regions) + sum(map(len, met := met + self.exceptions[seen:])))
+            if (room := self._longest_wanted() - len(attempt.region)) < 0 or _is_within(attempt.region, self.regions):
+                continue
+            if met := [*filter(attempt.meets, met)] or self._examine(attempt.region):
+                escapes = sorted((attempt.escapes(exception, room > 0) for exception in met), key=len)
+                if attempt.least_growth(escapes) <= room:
+                    branches = [(branch, met, len(self.exceptions)) for branch in attempt.branches(escapes[0])]
+                    pending += reversed(branches)
 
-    def _uncovered(self, *deciding: Formula) -> Region | None:
-        region = self._first(self.reached, *map(outside, self.regions), *deciding, in_doubt=None)
-        return region and {variable: cells for variable, cells in region.items() if _can_be_stated(variable, cells)}
+    def _longest_wanted(self) -> float:
+        return sorted(map(len, self.regions))[self.limit - 1] - 1 if len(self.regions) > self.limit else inf
 
-    def _first(self, *formulas: Formula, in_doubt: Region | None) -> Region | None:
+    def _examine(self, region: Region) -> list[Region]:
+        """A new exception that a region meets. With none it is a cause, unless arithmetic leaves it empty."""
+        if (exception := self._part(region, self.missed)) is not None:
+            self.exceptions.append(self._widened(exception, self.reached))
+            return self.exceptions[-1:]
+        if self._first(inside(region)) is not None:
+            self._keep(region)
+        return []
+
+    def _keep(self, region: Region) -> None:
+        widest = self._widened(region, self.missed)
+        if not _is_within(widest, self.regions):
+            self.regions = [*(other for other in self.regions if not _is_within(other, [widest])), widest]
+
+    def _first(self, *formulas: Formula, in_doubt: Region | None = None) -> Region | None:
+        """A region in which the formulas hold. It leaves out the outputs, which follow from the rest."""
         try:
             found = next(solutions(self.space, formulas, self.budget.share(self.share)), None)
         except TooHardError:
             self.complete = False
+            self.budget.spend(0)  # the whole budget may have run out too
             return in_doubt
         self.complete &= found is None or found.witness.is_found
-        return found and found.region
+        return found and {variable: cells for variable, cells in found.region.items() if not variable.derived}
 
-    def _is_new(self, region: Region) -> bool:
-        self.budget.spend(len(self.regions))
-        return not _is_within(region, self.regions) and not is_impossible(self.space, [inside(region)], self.budget)
+    def _part(self, region: Region, formula: Formula) -> Region | None:
+        """A part of a region in which a formula may hold. None is a proof that there is none."""
+        found = self._first(formula, inside(region), in_doubt=region)
+        return None if found is None else region | found
 
-    def _widened(self, region: Region) -> Region:
+    def _widened(self, region: Region, avoided: Formula) -> Region:
         """Drop every condition that can go, then loosen the rest."""
         for variable in reversed([*region]):
             others = {other: cells for other, cells in region.items() if other is not variable}
-            if self._exception(others | {variable: variable.domain & ~region[variable]}) is None:
+            if self._part(others | {variable: variable.domain & ~region[variable]}, avoided) is None:
                 region = others
         for variable, cells in [*region.items()]:
-            extra = variable.domain & ~cells & (-1 if variable.input else ~MISSING)
-            while extra and (exception := self._exception(region | {variable: extra})) is not None:
-                extra &= ~exception[variable]
-            region[variable] = _adjoining(variable, cells | extra, cells)
+            extra = variable.stated & ~cells
+            while extra and (part := self._part(region | {variable: extra}, avoided)) is not None:
+                extra &= ~part[variable]
+            region = region | {variable: _adjoining(variable, cells | extra, cells)}
         return {variable: cells for variable, cells in region.items() if cells != variable.domain}
-
-    def _exception(self, region: Region) -> Region | None:
-        """A part of a region in which the conclusion may be missed. None is a proof that there is none."""
-        found = self._first(self.missed, inside(region), in_doubt=region)
-        return found and region | found
 
     def _confirmed(self, region: Region) -> Cause | None:
         """The example has only the inputs that the cause names, if those are enough for the engine."""
@@ -176,11 +186,6 @@ class _Hunt:
         return None
 
 
-def _can_be_stated(variable: Variable, cells: int) -> bool:
-    """Outputs follow from the rest. No rule can need arithmetic to fail, so that only came from avoiding a cause."""
-    return not variable.derived and (variable.input is not None or not cells & MISSING)
-
-
 def _is_within(region: Region, others: list[Region]) -> bool:
     return any(all(not region.get(each, each.domain) & ~cells for each, cells in other.items()) for other in others)
 
@@ -190,13 +195,3 @@ def _adjoining(variable: Variable, cells: int, core: int) -> int:
     if variable.input and variable.input.categories:
         return cells
     return sum(run for run in map(variable.touched, variable.runs(cells)) if run & core) | cells & MISSING
-
-
-def _bridges(one: Region, other: Region) -> Iterator[Region]:
-    """The consensus of two regions (Quine): either's cells for one variable, and the cells of both for the rest."""
-    both = {variable: one.get(variable, -1) & other.get(variable, -1) for variable in one | other}
-    for variable in one:
-        if variable in other and (cells := one[variable] | other[variable]) not in (one[variable], other[variable]):
-            bridge = both | {variable: cells}
-            if all(bridge.values()) and _adjoining(variable, cells, one[variable]) == cells:
-                yield {variable: cells for variable, cells in bridge.items() if cells != variable.domain}

@@ -54,6 +54,11 @@ class Variable:
     input: Input | None  # where the term is just an input
     domain: int = 0
 
+    @property
+    def stated(self) -> int:
+        """The cells that a condition can name: none can ask for arithmetic to fail."""
+        return self.domain if self.input else self.domain & ~MISSING
+
     def cells(self, edges: Edges) -> int:
         mask = 0
         for edge in edges:

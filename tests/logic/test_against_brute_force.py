@@ -98,7 +98,7 @@ def test_every_cause_is_enough(rulebase, draw):
         assert holds(reference.World(rulebase, cause.example), conditions)
         assert reference.run(rulebase, cause.example)[output].answer == value
         assert all(world.possible[output] == {value} for world in worlds if holds(world, conditions))
-    if found.complete:
+    if found.complete and not found.more:
         for world in (world for world in worlds if world.possible[output] == {value}):
             assert any(holds(world, cause.conditions) for cause in found)
 
@@ -117,6 +117,8 @@ def test_causes_are_minimal_distinct_and_shortest_first(rulebase, draw):
     assert not any(one <= other for one in covers for other in covers if one is not other)
     lengths = [len(cause.conditions) for cause in found]
     assert lengths == sorted(lengths)
+    few = causes(rulebase, output, value, known, limit=1)
+    assert ([len(cause.conditions) for cause in few], few.more) == (lengths[:1], len(found) > 1)
 
 
 @settings(max_examples=100)

@@ -69,9 +69,12 @@ def test_lets_that_share_lets_are_not_written_out():
     assert texts("out", "yes", rules=rules) == ["v80 > 1"]
 
 
-def test_a_search_that_is_cut_short_says_so():
+def test_the_shortest_causes_of_a_long_list_are_proved_so():
     found = causes(loads(listed_rules(50)), "risk", "high", limit=2)
-    assert (len(found), found.left_off, found.complete) == (2, 18, False)
+    assert (len(found), found.more, found.complete) == (2, True, True)
+
+
+def test_a_search_that_is_cut_short_says_so():
     assert not causes(loads(THYROID), "refer", "yes", effort=1e-6).complete
 
 
