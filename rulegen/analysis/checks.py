@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Container, Iterator
 from itertools import groupby
 from typing import Any, get_args
 
@@ -11,7 +11,7 @@ from rulegen.analysis.proofs import Prover
 from rulegen.engine import CaseEngine
 from rulegen.engine.result import conclusion_shown
 from rulegen.errors import RulebaseError
-from rulegen.model import Input, Let, Rulebase
+from rulegen.model import OTHERWISE, Input, Let, Rulebase
 from rulegen.model.seals import is_approved, stale_rules
 from rulegen.model.text import name_text, quoted
 
@@ -23,7 +23,6 @@ def check(
 
     With `data`, a path or a table, also rank overlaps. `effort` multiplies the budget for reasoning.
     """
-    engine = CaseEngine(rulebase)
     overlapping = []
     if data is not None:
         from rulegen.analysis.overlaps import overlaps  # only data needs numpy and polars
@@ -31,12 +30,19 @@ def check(
 
         overlapping = overlaps(rulebase, read_table(data, rulebase=rulebase).frame)
     void = rulebase.approval is not None and not is_approved(rulebase)
-    found = [*Prover(engine, effort).findings(progress), *_failed_examples(engine), *_unused(rulebase)]
+    found = [*logic_findings(CaseEngine(rulebase), effort, progress), *_unused(rulebase)]
     found += [*_stale(rulebase), *(_void(rulebase) if void else ())]
     found.sort(
         key=lambda finding: (get_args(Severity).index(finding.severity), finding.span.line if finding.span else 0)
     )
     return Findings((*found, *overlapping), "void" if void else "approved" if rulebase.approval else "none")
+
+
+def logic_findings(
+    engine: CaseEngine, effort: float = 1, progress: Callable[[str], None] = lambda _: None, firing: Container[str] = ()
+) -> list[Finding]:
+    """The proofs and the examples. Rules that are known to be `firing` for some valid case need no proof of it."""
+    return [*Prover(engine, effort).findings(progress, firing), *_failed_examples(engine)]
 
 
 def unloadable(error: RulebaseError) -> Findings:
@@ -53,12 +59,16 @@ def _failed_examples(engine: CaseEngine) -> Iterator[Finding]:
             outcome = result[output]
             assert isinstance(value, str | float)
             if outcome.answer is None or conclusion_shown(outcome.answer) != conclusion_shown(value):
-                source = "" if outcome.answer is None else f" ({outcome.rule})"
+                source = "" if outcome.rule is None else f" by {_rule_name(outcome.rule)}"
                 got = f"gets {outcome}{source}" if outcome.settled else f"gets no answer ({outcome})"
                 message = f"example {quoted(example.title)} expects {name_text(output)} = {conclusion_shown(value)}"
                 message = "; ".join([f"{message}, but {got}", *result.problems])
                 remedy = "Correct the rules or the example."
                 yield Finding(message, example.span, remedy, kind="example", names=(example.title, output), case=case)
+
+
+def _rule_name(rule_id: str) -> str:
+    return rule_id if rule_id == OTHERWISE else f"rule {name_text(rule_id)}"
 
 
 def _unused(rulebase: Rulebase) -> Iterator[Finding]:
@@ -74,7 +84,7 @@ def _stale(rulebase: Rulebase) -> Iterator[Finding]:
     """An edit outdates every rule below it, so each output gets one finding."""
     for output, group in groupby(stale_rules(rulebase), lambda rule: rule.output):
         first, *others = group
-        which = first.id if first.is_otherwise else f"rule {name_text(first.id)}"
+        which = _rule_name(first.id)
         which += f" and {len(others)} below it" if others else ""
         message = f"the evidence for {name_text(output)} is stale at {which}: the logic was edited after it was counted"
         remedy = "To count it again, save the rules from rulegen review."

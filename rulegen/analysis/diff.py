@@ -45,6 +45,11 @@ class Diff:
     def __bool__(self) -> bool:
         return bool(self.rules or self.declarations)
 
+    @property
+    def cases_changed(self) -> int:
+        """The cases for which any output changes."""
+        return pl.concat(flips["row"] for flips in self.flips.values()).n_unique() if self.flips else 0
+
     def to_dict(self) -> dict[str, Any]:
         return dict(plain(self))
 

@@ -1,6 +1,6 @@
 """Counting the evidence that each rule carries."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import partial
 from itertools import islice, pairwise
@@ -14,7 +14,20 @@ from numpy.typing import ArrayLike, NDArray
 from rulegen.analysis.declaring import input_for
 from rulegen.analysis.shares import Shares, class_shares
 from rulegen.analysis.trial import Outcome, Trial, class_of
-from rulegen.model import Between, Change, Condition, Evidence, Output, Rule, Rulebase, Tally, names_in
+from rulegen.explain.space import MIRRORED
+from rulegen.model import (
+    Between,
+    Change,
+    Compare,
+    Condition,
+    Constant,
+    Evidence,
+    Output,
+    Rule,
+    Rulebase,
+    Tally,
+    names_in,
+)
 from rulegen.model.seals import rule_seals
 
 
@@ -27,8 +40,15 @@ class Step(NamedTuple):
 
 
 def one_sided(conditions: tuple[Condition, ...]) -> tuple[Condition, ...]:
-    """The conditions with each `a < x <= b` as its two comparisons."""
-    return tuple(side for test in conditions for side in (test.sides if isinstance(test, Between) else (test,)))
+    """The conditions with each `a < x <= b` as its two comparisons, and `6 < x` as `x > 6`."""
+    sides = (side for test in conditions for side in (test.sides if isinstance(test, Between) else (test,)))
+    return tuple(map(constant_last, sides))
+
+
+def constant_last(test: Condition) -> Condition:
+    if isinstance(test, Compare) and isinstance(test.left, Constant) and not isinstance(test.right, Constant):
+        return Compare(test.right, MIRRORED[test.comparator], test.left)
+    return test
 
 
 def steps(rule: Rule) -> list[Step]:
@@ -129,11 +149,19 @@ def _evidence(output: Output, rule: Rule, sums: list[float], shares: Shares, sea
     pairs = sums[: len(sums) - len(output.categories)]
     decides, *stages = (_tally(output, *pair) for pair in zip(pairs[::2], pairs[1::2], strict=True))
     assert decides
-    changes = tuple(
+    return Evidence(decides, None if rule.is_otherwise else stages[-1], shares, _changes(rule, stages), seal)
+
+
+def counted_changes(outcome: Outcome, rule: Rule) -> tuple[Change, ...]:
+    """One rule's steps, counted on a trial of a rulebase `with_dropped_inputs`."""
+    return _changes(rule, outcome.alone_by_stage(rule, _stages(rule)))
+
+
+def _changes(rule: Rule, stages: Iterable[Tally | None]) -> tuple[Change, ...]:
+    return tuple(
         replace(step.change, before=before, after=after) if before and after else step.change
         for step, (before, after) in zip(steps(rule), pairwise(stages), strict=True)
     )
-    return Evidence(decides, None if rule.is_otherwise else stages[-1], shares, changes, seal)
 
 
 def _tally(output: Output, cases: float, total: float) -> Tally | None:

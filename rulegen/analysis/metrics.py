@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from rulegen.analysis.scores import Scores, Share, score_classes, score_numbers, wilson
+from rulegen.analysis.scores import Scores, Share
 from rulegen.analysis.trial import Outcome, Trial
 from rulegen.batch import TableEngine
 from rulegen.errors import DataError, suggest
@@ -15,8 +15,6 @@ from rulegen.model import Origin, Output, Rule, Rulebase, Tally, names_in
 from rulegen.model.text import logic_text
 from rulegen.tables import ReadOptions, read_table
 from rulegen.tables.guards import drifted_inputs, fingerprint
-
-__all__ = ["Evaluation", "OutputScores", "RuleScore", "evaluate", "score_classes", "score_numbers", "wilson"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -98,10 +96,7 @@ def _output_scores(outcome: Outcome) -> OutputScores:
     if blank + len(outcome.undeclared) == len(outcome.column):
         raise DataError(_nothing_to_score(outcome.output, list(undeclared)))
     unanswered = outcome.known & ~outcome.answered
-    rules = tuple(
-        RuleScore(rule, decides, None if rule.is_otherwise else outcome.alone(rule), int(unsure))
-        for rule, decides, unsure in zip(outcome.rules, outcome.decided, outcome.by_rule(unanswered), strict=True)
-    )
+    rules = tuple(map(RuleScore, outcome.rules, outcome.decided, outcome.alone, outcome.by_rule(unanswered).tolist()))
     no_conclusion = int((unanswered & outcome.decision.settled).sum())
     return OutputScores(
         outcome.output, outcome.scores(), rules, _needs(outcome), no_conclusion, blank, undeclared, _mean_cost(outcome)

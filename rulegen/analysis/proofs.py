@@ -1,6 +1,6 @@
 """The findings that take reasoning: rules that never fire, needless conditions and gaps. Each rests on a proof."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Container, Iterator, Sequence
 from contextlib import suppress
 from itertools import islice
 from typing import TypeVar
@@ -33,13 +33,13 @@ class Prover:
         self._doubt = False
         self._places = {id(rule): at for rules in engine.rulebase.rules_for.values() for at, rule in enumerate(rules)}
 
-    def findings(self, progress: Callable[[str], None]) -> list[Finding]:
+    def findings(self, progress: Callable[[str], None], firing: Container[str]) -> list[Finding]:
         """The gravest questions come first, in case the budget runs out. A rule that never fires is asked no more."""
         rulebase, found = self._space.rulebase, list[Finding]()
         rules = [rule for rule in rulebase.rules if not rule.is_otherwise]
         for ask, sought in (self._impossible, "contradictions"), (self._shadowed, "shadowed rules"):
             progress(f"Looking for {sought}")
-            dead = [finding for rule in rules for finding in self._asked(ask, rule)]
+            dead = [finding for rule in rules if rule.id not in firing for finding in self._asked(ask, rule)]
             found, ids = found + dead, {finding.names[0] for finding in dead}
             rules = [rule for rule in rules if rule.id not in ids]
         progress("Looking for gaps and needless conditions")

@@ -122,12 +122,16 @@ class Outcome:
         sums = zip(self.by_rule(scored).tolist(), self.by_rule(scored, errors).tolist(), strict=True)
         return [Tally(cases, error=total / (cases or 1)) for cases, total in sums]
 
-    def alone(self, rule: Rule) -> Tally:
-        """The tally of a rule read alone."""
-        return self._tallier(rule)(self.trial.holds(rule.conditions) & self.known)
+    @cached_property
+    def alone(self) -> list[Tally | None]:
+        """Each rule's tally when it is read alone, which an `otherwise` cannot be."""
+        return [
+            None if rule.is_otherwise else self._tallier(rule)(self.trial.holds(rule.conditions) & self.known)
+            for rule in self.rules
+        ]
 
     def alone_by_stage(self, rule: Rule, stages: list[tuple[Condition, ...]]) -> Iterator[Tally | None]:
-        """The same with each set of conditions in place of its own, or `None` for a set that the table cannot test."""
+        """A rule read alone with each set of conditions in place of its own; `None` where the table lacks a column."""
         tests = {id(test): test for stage in stages for test in stage}  # hashing each anew would take most of the time
         masks, tally = {key: self.trial.mask(test) for key, test in tests.items()}, self._tallier(rule)
         for stage in stages:
@@ -150,6 +154,12 @@ class Outcome:
         if isinstance(rule.conclusion, Constant):
             return rule.conclusion.value
         return self.trial.values(rule.conclusion)[rows]
+
+
+def inputs_behind(rulebase: Rulebase, names: Iterable[str]) -> list[str]:
+    """The inputs that some names rest on, as they are declared."""
+    behind = rulebase.behind(*names)
+    return [given.name for given in rulebase.inputs if given.name in behind]
 
 
 def _mask(rulebase: Rulebase, columns: set[str], decisions: Decisions, condition: Condition) -> Mask | None:

@@ -71,7 +71,8 @@ def source_text(training_data: bool | None) -> str:
     if training_data:
         return "The rules were learned from these cases, or edited on them, so the figures are optimistic."
     return (
-        "The rules were learned from another table. The figures are fair as long as it shares no cases with this one."
+        "This table differs from the one that the rules were learned from, but may share patients with it. "
+        "If it does, the figures are optimistic."
     )
 
 
@@ -116,8 +117,10 @@ def result_text(answer: str | float | None, guess: str | float | None) -> str:
 
 
 def flip_counts(flips: pl.DataFrame) -> list[tuple[str, str, str, int]]:
-    """Each kind of flip as its old result, new result, true class (or "") and cases, commonest first."""
+    """Each kind of flip as its old result, new result, true class (or "–") and cases. The rarest are pooled."""
     truth = pl.col("truth") if flips.schema.get("truth") == pl.String else pl.lit(None, pl.String).alias("truth")
     kinds = flips.group_by("old_answer", "old_guess", "new_answer", "new_guess", truth, maintain_order=True).len()
     commonest = kinds.sort("len", descending=True, maintain_order=True).head(MOST_FLIP_KINDS)
-    return [(result_text(*row[:2]), result_text(*row[2:4]), row[4] or "", row[5]) for row in commonest.rows()]
+    listed = [(result_text(*row[:2]), result_text(*row[2:4]), row[4] or "–", row[5]) for row in commonest.rows()]
+    others = flips.height - int(commonest["len"].sum())
+    return [*listed, ("(all others)", "", "", others)] if others else listed

@@ -50,8 +50,9 @@ def check(rules: Path, data: str | None, strict: bool, as_json: bool, effort: in
         if data is not None:
             from rulegen.tables import read_table
 
-            frame, notes = (table := read_table(data, reading, rulebase)).frame, table.notes
-            for note in notes:
+            table = read_table(data, reading, rulebase)
+            frame = table.frame
+            for note in table.notes:
                 say(note, err=True)
         with progress("Checking") as show:
             findings = check(rulebase, frame, effort=effort, progress=show)
@@ -72,7 +73,7 @@ def _say_findings(findings: Findings, rulebase: Rulebase, path: Path) -> None:
         if excerpt and finding.severity != "note":
             say(excerpt)
     counts = f"{_counted(findings.count('error'), 'error')}, {_counted(findings.count('warning'), 'warning')}"
-    scope = f"{_counted(sum(not rule.is_otherwise for rule in rulebase.rules), 'rule')}"
+    scope = _counted(sum(not rule.is_otherwise for rule in rulebase.rules), "rule")
     scope += f" and {_counted(len(rulebase.examples), 'example')}" if rulebase.examples else ""
     say(f"{path}: {counts} in {scope}{'' if findings.complete else ', not all fully checked'}.", bold=True)
     if findings.approval == "approved" and rulebase.approval:

@@ -39,7 +39,8 @@ def diff(old: Path, new: Path, data: str | None, as_json: bool, reading: "ReadOp
     else:
         _say_logic(found)
         for output, flips in found.flips.items():
-            _say_results(found, output, flips)
+            if flips.height or output in found.figures or not found.cases_changed:
+                _say_results(found, output, flips)
 
 
 def _say_logic(found: "Diff") -> None:

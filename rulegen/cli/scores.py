@@ -26,7 +26,7 @@ def say_evaluation(evaluation: Evaluation) -> None:
         say(f"Check {name}: {reason}", fg="yellow")
     if evaluation.rows_with_problems:
         rows = plural(evaluation.rows_with_problems, "row")
-        say(f"Invalid values in {rows} were treated as missing; `rulegen run` lists them.", fg="yellow")
+        say(f"Invalid values in {rows} can affect guesses, but no answer; `rulegen run` lists them.", fg="yellow")
     for name, scored in evaluation.outputs.items():
         say(f"\n{name}: {plural(scored.scores.cases, 'case')}", bold=True)
         for note in outcome_notes(scored):
@@ -34,7 +34,7 @@ def say_evaluation(evaluation: Evaluation) -> None:
         say_headline(scored.scores)
         _say_reasons(scored)
         if isinstance(scored.scores, ClassScores):
-            say_classes(scored.scores)
+            _say_classes(scored.scores)
         _say_rules(scored)
 
 
@@ -80,25 +80,25 @@ def _say_reasons(scored: OutputScores) -> None:
         say(f"  {'Mean test cost a case:':<25}{amount(scored.mean_cost)}")
 
 
-def say_classes(scores: ClassScores, *, err: bool = False) -> None:
+def _say_classes(scores: ClassScores) -> None:
     """The confusion matrix, then each class against the rest."""
     if len(scores.classes) <= WIDEST_MATRIX:
-        say("\nGuesses (columns) against the truth (rows)", err=err)
-        _say_matrix(scores, err)
-    say("\nEach class against the rest, from guesses, with 95% intervals", err=err)
+        say("\nGuesses (columns) against the truth (rows)")
+        _say_matrix(scores)
+    say("\nEach class against the rest, from guesses, with 95% intervals")
     rows = (
         [score.name, percent(score.answered.value), *(share_text(getattr(score, key)) for key in CLASS_MEASURES)]
         for score in scores.classes
     )
-    say_table(["Class", "Answered", "Sensitivity", "Specificity", "PPV", "NPV"], rows, err=err)
+    say_table(["Class", "Answered", "Sensitivity", "Specificity", "PPV", "NPV"], rows)
 
 
-def _say_matrix(scores: ClassScores, err: bool) -> None:
+def _say_matrix(scores: ClassScores) -> None:
     names = [score.name for score in scores.classes]
     if any(score.guessed[-1] for score in scores.classes):
         names.append("no conclusion")
     rows = ([score.name, *(f"{count:,}" for count in score.guessed[: len(names)])] for score in scores.classes)
-    say_table(["Truly", *names], rows, err=err)
+    say_table(["Truly", *names], rows)
 
 
 def _say_rules(scored: OutputScores) -> None:

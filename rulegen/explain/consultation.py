@@ -66,7 +66,7 @@ class Consultation:
     ) -> None:
         self._engine, self.rulebase = CaseEngine(rulebase), rulebase
         names = [goals] if isinstance(goals, str) else dict.fromkeys(goals)
-        self.goals = tuple(find_output(rulebase, name).name for name in names) or _final_outputs(rulebase)
+        self.goals = tuple(find_output(rulebase, name).name for name in names) or final_outputs(rulebase)
         self._turns = [_Turn(self._engine, self.goals, read_givens(rulebase, given or {}))]
 
     @property
@@ -104,7 +104,8 @@ class Consultation:
         return len(self._turns) > 1 and bool(self._turns.pop())
 
 
-def _final_outputs(rulebase: Rulebase) -> tuple[str, ...]:
+def final_outputs(rulebase: Rulebase) -> tuple[str, ...]:
+    """The outputs that no other is concluded from."""
     read = rulebase.behind(*(name for output in rulebase.rules_for for name in rulebase.uses[output]))
     return tuple(output for output in rulebase.rules_for if output not in read)
 

@@ -1,18 +1,19 @@
 """What the page shows of each rule."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from hashlib import sha256
 
 import numpy as np
 import polars as pl
 
-from rulegen.analysis.evidence import one_sided, steps, tree_path
+from rulegen.analysis.evidence import counted_changes, one_sided, steps, tree_path
 from rulegen.analysis.metrics import RuleScore
 from rulegen.analysis.scores import Share
 from rulegen.analysis.trial import Outcome, class_of
 from rulegen.analysis.wording import amount, percent, plural
-from rulegen.model import Change, Compare, Condition, Rule, Rulebase, Tally, names_in
+from rulegen.model import Change, Compare, Condition, Rule, Tally, names_in
 from rulegen.review.charts import Chart, threshold_chart
 from rulegen.review.desk import Draft
 from rulegen.review.edits import thresholds
@@ -65,7 +66,7 @@ class Card:
     def is_scored(self) -> bool:
         return self.rule.output in self.draft.evaluation.outputs
 
-    @property
+    @cached_property
     def cautions(self) -> list[tuple[str, str]]:
         """Each as a heading and a sentence."""
         return [*self._support_cautions(), *self._alone_cautions()]
@@ -96,11 +97,11 @@ class Card:
         return one_sided(self.rule.conditions)
 
     @property
-    def changes(self) -> list[Change]:
+    def changes(self) -> tuple[Change, ...]:
         """The steps from the tree path, counted on these cases."""
-        if not steps(self.rule):
-            return []
-        return [step.change for step in steps(self.draft.counted.rules_for[self.rule.output][self.position])]
+        recorded = tuple(step.change for step in steps(self.rule))
+        outcome = recorded and self.draft.path_trial.outcomes.get(self.rule.output)
+        return counted_changes(outcome, self.rule) if outcome else recorded
 
     @property
     def lacks_columns(self) -> bool:
@@ -171,8 +172,3 @@ def _unscored(draft: Draft, output: str) -> list[RuleScore]:
     rules = draft.rulebase.rules_for[output]
     counts = np.bincount(draft.trial.decisions[output].rule_index + 1, minlength=len(rules) + 1)[1:]
     return [RuleScore(rule, Tally(int(count)), None, 0) for rule, count in zip(rules, counts, strict=True)]
-
-
-def inputs_behind(rulebase: Rulebase, names: Sequence[str]) -> list[str]:
-    behind = rulebase.behind(*names)
-    return [given.name for given in rulebase.inputs if given.name in behind]

@@ -5,13 +5,14 @@ from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
-from rulegen.analysis.checks import check
+from rulegen.analysis.checks import logic_findings
 from rulegen.analysis.declaring import input_for
 from rulegen.analysis.diff import Diff, diff_of
-from rulegen.analysis.evidence import with_evidence
+from rulegen.analysis.evidence import with_dropped_inputs, with_evidence
 from rulegen.analysis.findings import Finding
 from rulegen.analysis.metrics import evaluation_of, is_training_data
-from rulegen.analysis.trial import Trial
+from rulegen.analysis.trial import Trial, inputs_behind
+from rulegen.engine import CaseEngine
 from rulegen.errors import FileError, OptionError
 from rulegen.files import read_bytes
 from rulegen.language import dumps, load, loads, save
@@ -20,8 +21,6 @@ from rulegen.model.seals import logic_seal, stale_rules
 from rulegen.review.edits import with_records, without_records
 from rulegen.tables import ReadOptions, Table, read_table
 from rulegen.tables.guards import fingerprint, giveaway_columns, unusable_columns
-
-LOGIC_FAULTS = ("impossible", "shadowed", "redundant", "gap", "example")
 
 
 class Cases:
@@ -64,12 +63,21 @@ class Draft:
 
     @cached_property
     def faults(self) -> list[Finding]:
-        """What `check` finds wrong with the logic itself, whatever the cases."""
-        return [finding for finding in check(self.rulebase) if finding.kind in LOGIC_FAULTS]
+        """What `check` finds wrong with the logic itself, or could not check."""
+        return logic_findings(CaseEngine(self.rulebase), firing=self._firing())
+
+    def _firing(self) -> set[str]:
+        """The rules that decide some case whose inputs are all valid."""
+        is_valid = self.trial.decisions.problems.is_null()
+        for name in inputs_behind(self.rulebase, self.rulebase.rules_for):
+            is_valid &= self.cases.frame[name].is_not_null()
+        return {rule for decision in self.trial.decisions.values() for rule in decision.rule.filter(is_valid).unique()}
 
     @cached_property
-    def counted(self) -> Rulebase:
-        return with_evidence(self.rulebase, self.cases.frame)
+    def path_trial(self) -> Trial:
+        """One that can also test the conditions dropped from the rules."""
+        wider = with_dropped_inputs(self.rulebase, self.cases.frame)
+        return self.trial if wider.inputs == self.rulebase.inputs else Trial(wider, self.cases.frame)
 
 
 class Desk:
@@ -108,9 +116,9 @@ class Desk:
         return diff_of(self.saved.trial, self.draft.trial) or None if self.unsaved else None
 
     def edit(self, edited: Rulebase) -> None:
-        """Take an edit only if it would load again and can be scored."""
-        loads(dumps(without_records(edited)), file="the edited rulebase")
-        edited = with_records(edited, self.rulebase)
+        """Take an edit as it would load again, if it would, and only if it can be scored."""
+        edited = loads(dumps(without_records(edited)), file="the edited rulebase")
+        edited = with_records(edited, self.rulebase, self.draft.evaluation.outputs)
         if logic_seal(edited) != logic_seal(self.rulebase):
             edited = replace(edited, origin=self._origin_with_cases())
         if edited != self.rulebase:
@@ -147,7 +155,7 @@ class Desk:
         rulebase = self.rulebase
         if logic_seal(rulebase) == logic_seal(self.saved.rulebase) and not stale_rules(rulebase):
             return rulebase
-        return replace(self.draft.counted, origin=self._origin_with_cases())
+        return replace(with_evidence(rulebase, self.draft.cases.frame), origin=self._origin_with_cases())
 
     def save(self, approver: str | None = None) -> None:
         if self.changed_on_disk:

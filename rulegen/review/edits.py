@@ -1,10 +1,10 @@
 """The edits that a reviewer can make. Each takes a rulebase and gives another."""
 
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from dataclasses import replace
 from itertools import count
 
-from rulegen.analysis.evidence import one_sided, steps
+from rulegen.analysis.evidence import constant_last, one_sided, steps
 from rulegen.errors import OptionError
 from rulegen.model import (
     And,
@@ -30,11 +30,14 @@ UNCOUNTED = Tally(0)
 
 def thresholds(rule: Rule) -> Iterator[tuple[Compare, tuple[Condition, ...]]]:
     """Each comparison with a fixed number or date, with the rule's other conditions."""
-    conditions = one_sided(rule.conditions)
-    for condition in conditions:
-        others = tuple(other for other in conditions if other != condition)
-        tests = one_sided(tuple(node for node in walk(condition) if isinstance(node, Compare | Between)))
-        yield from ((test, others) for test in tests if _is_threshold(test) and isinstance(test, Compare))
+    for test in dict.fromkeys(_comparisons(*rule.conditions)):
+        if _is_threshold(test):
+            yield test, tuple(other for other in one_sided(rule.conditions) if test not in _comparisons(other))
+
+
+def _comparisons(*conditions: Condition) -> list[Compare]:
+    tests = one_sided(tuple(node for node in walk(*conditions) if isinstance(node, Compare | Between)))
+    return [test for test in tests if isinstance(test, Compare)]
 
 
 def _is_threshold(test: Condition) -> bool:
@@ -52,11 +55,13 @@ def _swapped(condition: Condition, old: Compare, new: Compare) -> Condition:
         case Between() if old in condition.sides:
             is_low = old == condition.sides[0]
             return replace(condition, low=new.right) if is_low else replace(condition, high=new.right)
+        case Between() if old in _comparisons(condition):  # a constant between two names
+            return _swapped(And(condition.sides), old, new)
         case And(parts) | Or(parts):
             return replace(condition, parts=tuple(_swapped(part, old, new) for part in parts))
         case Not(part):
             return Not(_swapped(part, old, new))
-    return new if condition == old else condition
+    return new if constant_last(condition) == old else condition
 
 
 def with_threshold(rule: Rule, test: Compare, value: Value) -> Rule:
@@ -106,20 +111,20 @@ def without_records(rulebase: Rulebase) -> Rulebase:
     return replace(rulebase, rules=rules, origin=None, approval=None)
 
 
-def with_records(edited: Rulebase, before: Rulebase) -> Rulebase:
+def with_records(edited: Rulebase, before: Rulebase, scored: Container[str]) -> Rulebase:
     """Carry the evidence, origin and approval over an edit. Their seals show whether they still hold."""
     by_id = {(rule.output, rule.id): rule for rule in before.rules}
     by_logic = {(rule.output, rule.conditions): rule for rule in before.rules}
-    formers = (by_id.get((rule.output, rule.id), by_logic.get((rule.output, rule.conditions))) for rule in edited.rules)
-    rules = tuple(replace(new, evidence=_carried(old, new)) for old, new in zip(formers, edited.rules, strict=True))
+
+    def carried(new: Rule) -> Evidence | None:
+        old = by_id.get((new.output, new.id), by_logic.get((new.output, new.conditions)))
+        if old is None or old.conditions == new.conditions:
+            return old.evidence if old else None
+        changes = _record_after(old, new) if new.output in scored else ()  # else its steps could never be counted
+        return replace(old.evidence or Evidence(UNCOUNTED), changes=changes) if old.evidence or changes else None
+
+    rules = tuple(replace(rule, evidence=carried(rule)) for rule in edited.rules)
     return replace(edited, rules=rules, origin=before.origin, approval=before.approval)
-
-
-def _carried(old: Rule | None, new: Rule) -> Evidence | None:
-    if old is None or old.conditions == new.conditions:
-        return old.evidence if old else None
-    changes = _record_after(old, new)
-    return replace(old.evidence or Evidence(UNCOUNTED), changes=changes) if old.evidence or changes else None
 
 
 def _record_after(old: Rule, new: Rule) -> tuple[Change, ...]:

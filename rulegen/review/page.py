@@ -15,7 +15,9 @@ from markupsafe import Markup
 from rulegen.analysis import wording
 from rulegen.analysis.diff import Diff, Figure
 from rulegen.analysis.scores import Scores, Share
+from rulegen.analysis.trial import inputs_behind
 from rulegen.engine import CaseEngine, Result
+from rulegen.explain.consultation import final_outputs
 from rulegen.explain.why import explain
 from rulegen.language import dumps, parse_conditions
 from rulegen.language.scope import kind_of
@@ -29,6 +31,7 @@ SMALLEST_GROUP = 5  # in a report without cases, nothing drawn rests on fewer
 SMALLEST_SUBGROUP = 10
 MANY_RULES = 30
 COLUMNS_LISTED = 24
+PROBLEMS_LISTED = 3
 VALUES_OFFERED = 200
 
 
@@ -68,11 +71,8 @@ class Page:
         return sorted(self.rulebase.outputs, key=lambda output: self.rulebase.order.index(output.name))
 
     @cached_property
-    def interim(self) -> set[str]:
-        """The names that some output is concluded from."""
-        return self.rulebase.behind(
-            *(name for output in self.rulebase.rules_for for name in self.rulebase.uses[output])
-        )
+    def final(self) -> tuple[str, ...]:
+        return final_outputs(self.rulebase)
 
     @property
     def size(self) -> tuple[int, int]:
@@ -98,8 +98,8 @@ class Page:
 
     @property
     def shows_ranges(self) -> bool:
-        """A learned range is worked out from the most extreme patients, and would give them away."""
-        return self.with_cases or not any(rule.evidence for rule in self.rulebase.rules)
+        """A range set by learning or by an edit comes from the most extreme patients, and would give them away."""
+        return self.with_cases or not (self.desk.unsaved or any(rule.evidence for rule in self.rulebase.rules))
 
     @cached_property
     def by(self) -> str | None:
@@ -115,19 +115,23 @@ class Page:
 
     def case_columns(self, output: str, rule: Rule | None = None) -> list[str]:
         """The rule's own inputs first. Other columns may name the patient, so only the live page has them."""
-        own = cards.inputs_behind(self.rulebase, names_in(*rule.conditions)) if rule else []
+        own = inputs_behind(self.rulebase, names_in(*rule.conditions)) if rule else []
         rest = self.frame.columns if self.live else []
-        names = dict.fromkeys([*own, *cards.inputs_behind(self.rulebase, [output]), *rest])
+        names = dict.fromkeys([*own, *inputs_behind(self.rulebase, [output]), *rest])
         return [name for name in names if name != output][:COLUMNS_LISTED]
 
     def cells(self, rows: pl.DataFrame, columns: list[str]) -> list[tuple[object, ...]]:
-        return self.frame.select(self.frame[name].gather(rows["row"] - 1) for name in columns).rows() or [()] * len(
-            rows
-        )
+        return self.frame[columns][rows["row"] - 1].rows() if columns else [()] * len(rows)
 
     @cached_property
     def changes(self) -> Diff | None:
         return self.desk.changes()
+
+    @property
+    def first_problems(self) -> list[tuple[int, str]]:
+        """Some rows with invalid values, where cases may be shown."""
+        problems = self.draft.trial.decisions.problems.to_frame().with_row_index(offset=1).drop_nulls()
+        return problems.head(PROBLEMS_LISTED).rows() if self.with_cases else []
 
     @cached_property
     def testable(self) -> list[Input]:
@@ -188,7 +192,7 @@ def _templates() -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    helpers = (cards.key, cards.rightness, cards.inputs_behind, edits.dropped, words.comparison_words, key_figures, zip)
+    helpers = (cards.key, cards.rightness, inputs_behind, edits.dropped, words.comparison_words, key_figures, zip)
     borrowed = (explain, is_approved, logic_seal, parse_conditions)
     templates.globals |= {helper.__name__: helper for helper in (*helpers, *borrowed)}
     templates.globals |= {"wording": wording, "COMPARISONS": words.COMPARISONS, "VALUES_OFFERED": VALUES_OFFERED}

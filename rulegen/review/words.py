@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 
 from markupsafe import Markup
 
+from rulegen.analysis.evidence import constant_last
 from rulegen.model import (
     And,
     Arithmetic,
@@ -72,11 +73,12 @@ class Words:
     def __call__(self, node: Node, unit: str = "") -> Markup:
         match node:
             case Name(name):
-                return Markup("<var>{}</var>").format(name)
+                return Markup("<var>%s</var>") % name
             case Constant(value):
-                return Markup("<b>{}</b>").format(f"{value_words(value)}\N{NO-BREAK SPACE}{unit}".strip("\xa0"))
+                return Markup("<b>%s</b>") % f"{value_words(value)}\N{NO-BREAK SPACE}{unit}".strip("\xa0")
             case Compare(left):
-                return Markup("{} {}").format(self(left), self._predicate(node))
+                turned = constant_last(node)
+                return self(left) + " " + self._predicate(node) if turned is node else self(turned)
             case Between(subject=subject):
                 return Markup("{} {} and {}").format(self(subject), *map(self._predicate, node.sides))
             case Member(name, values, negated):
@@ -114,7 +116,7 @@ class Words:
         return "(" + self(node) + ")" if isinstance(node, And | Or | Not | Arithmetic) else self(node)
 
     def _predicate(self, test: Compare) -> Markup:
-        return Markup("{} {}").format(comparison_words(test), self(test.right, self.unit(test.left)))
+        return f"{comparison_words(test)} " + self(test.right, self.unit(test.left))
 
     def _list(self, values: tuple[Value, ...], last: str) -> Markup:
         *first, final = (self(Constant(value)) for value in values)

@@ -1,10 +1,12 @@
 import json
 from pathlib import Path
 
+import polars as pl
 import pytest
 
 from rulegen.analysis.diff import diff
 from rulegen.analysis.scores import Share
+from rulegen.analysis.wording import flip_counts
 from rulegen.language import loads
 from tests.analysis.ward import CASES, RULES
 
@@ -20,6 +22,7 @@ def changes(old, new):
     ("old", "new", "expected"),
     [
         ("rule r2: if age > 50 and sex = f", "# Renamed.\nrule older: if sex = f and age > 50", []),
+        ("tsh <= 6", "6 >= tsh", []),
         ("tsh <= 6", "tsh <= 7", [("changed", "r1")]),
         (FIRST, "", [("removed", "r1")]),
         (FIRST + SECOND, SECOND + FIRST, [("moved", "r1")]),
@@ -46,6 +49,17 @@ def test_flips_and_figures():
 def test_flips_need_no_outcomes():
     found = diff(loads(RULES), loads(RULES.replace("tsh <= 6", "tsh <= 7")), CASES.drop("diagnosis"))
     assert (found.flips["diagnosis"]["row"].to_list(), found.figures) == ([6], {})
+
+
+def test_a_case_counts_once_however_many_outputs_change():
+    rules = RULES + "output refer: one of {no, yes}\nrule r3: if diagnosis = ill then refer = yes\notherwise refer = no"
+    assert diff(loads(rules), loads(rules.replace("tsh <= 6", "tsh <= 7")), CASES).cases_changed == 1
+
+
+def test_the_kinds_of_flip_add_up_to_all_the_cases():
+    old, new = (loads(f"input x: number\noutput y: number\notherwise y = x + {more}") for more in (1, 2))
+    kinds = flip_counts(diff(old, new, pl.DataFrame({"x": range(40)})).flips["y"])
+    assert len(kinds) < 40 == sum(cases for *_, cases in kinds)
 
 
 def test_the_command(cli):

@@ -4,8 +4,7 @@ import pytest
 from scipy.stats import binomtest
 from sklearn import metrics
 
-from rulegen.analysis.metrics import score_classes, score_numbers, wilson
-from rulegen.analysis.scores import Share
+from rulegen.analysis.scores import Share, score_classes, score_numbers, wilson
 from rulegen.analysis.wording import percent
 
 

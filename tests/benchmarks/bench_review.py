@@ -9,7 +9,8 @@ from sklearn.metrics import classification_report, confusion_matrix
 import rulegen
 from rulegen.analysis.diff import diff
 from rulegen.analysis.evidence import with_evidence
-from rulegen.analysis.metrics import evaluate, score_classes
+from rulegen.analysis.metrics import evaluate
+from rulegen.analysis.scores import score_classes
 from rulegen.review.cards import rule_key
 from rulegen.review.desk import Desk
 from rulegen.review.edits import thresholds

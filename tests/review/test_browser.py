@@ -163,6 +163,35 @@ def test_nothing_is_approved_while_a_typed_threshold_is_not_applied(page, desk):
     assert load(desk.path).approval is None
 
 
+def test_nothing_is_approved_while_a_chosen_conclusion_is_not_applied(page, desk):
+    opened(page, 0).get_by_label("Conclusion").select_option("ill")
+    page.get_by_label("Your name").fill("Reviewer A")
+    press(page, "Approve and save")
+    expect(page.get_by_role("alert")).to_contain_text("Nothing was saved")
+    assert load(desk.path).approval is None
+
+
+def test_rules_changed_in_another_window_are_not_approved_unseen(page, desk):
+    opened(page, 1).get_by_label("Your note").fill("Agreed.")
+    desk.edit(loads(desk.path.read_text().replace("tsh <= 6", "tsh <= 60")))
+    page.get_by_label("Your name").fill("Reviewer A")
+    press(page, "Approve and save")
+    expect(page.get_by_role("alert")).to_contain_text("another window")
+    opened(page, 0)  # so that any request still waiting has had its turn
+    assert load(desk.path).approval is None
+
+
+def test_text_typed_before_an_edit_does_not_silently_take_it_back(page, desk):
+    area = page.locator("#rewrite-text")
+    area.fill(area.input_value().replace("tsh <= 6", "tsh <= 7"))
+    press(opened(page, 1), "Drop")
+    press(page, "Apply the text")
+    expect(page.get_by_role("alert")).to_contain_text("lacks the changes")
+    assert len(desk.rulebase.rules[1].conditions) == 1
+    press(page, "Apply the text")
+    expect(page.locator(".logic").first).to_contain_text("tsh is at most 7")
+
+
 def test_a_file_changed_meanwhile_is_not_saved_over(page, desk):
     press(opened(page, 1), "Drop")
     desk.path.write_text(theirs := desk.path.read_text().replace("Ward", "Another ward"))

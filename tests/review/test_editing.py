@@ -81,6 +81,25 @@ def test_either_side_of_a_range_and_a_nested_threshold_can_be_edited(desk):
     assert conditions_text(second(desk).conditions) == "age <= 85 and (tsh > 10 or sex = f)"
 
 
+def test_a_threshold_written_constant_first_is_drawn_and_moved(desk):
+    retype(desk, "age > 50 and sex = f", "50 < age and tsh < 45 <= age")
+    charts = dict(Page(desk).cards["diagnosis"][0].charts + Page(desk).cards["diagnosis"][1].charts)
+    assert conditions_text(tuple(charts)) == "tsh <= 6 and age > 50 and tsh < 45 and age >= 45"
+    do(desk, "move_threshold", "r2", condition=0, value=60)
+    do(desk, "move_threshold", "r2", condition=1, value=25)
+    assert conditions_text(second(desk).conditions) == "age > 60 and (tsh < 25 and 45 <= age)"
+    do(desk, "approve", name="Reviewer A")
+    assert is_approved(load(desk.path))
+
+
+def test_a_rule_that_the_table_cannot_score_is_given_no_counts(desk):
+    retype(desk, "# Most are", "output old: number\nrule r9: if age > 65 then old = 1\n# Most are")
+    retype(desk, "age > 65", "age > 70")
+    do(desk, "save")
+    saved = load(desk.path)
+    assert saved.rules_for["old"][0].evidence is None and not stale_rules(saved)
+
+
 def test_adding_moving_and_removing_rules_and_undoing_it_all(desk):
     opened = desk.rulebase
     rule = {"input": key("sex"), "comparison": "=", "value": "M ", "conclusion": "ill"}

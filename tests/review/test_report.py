@@ -8,6 +8,8 @@ import pytest
 
 from rulegen.analysis.evidence import with_evidence
 from rulegen.language import loads, parse_conditions, save
+from rulegen.review.actions import ACTIONS
+from rulegen.review.cards import key
 from rulegen.review.desk import Desk
 from rulegen.review.page import Page, report
 from rulegen.review.subgroups import subgroups
@@ -67,6 +69,37 @@ def test_a_column_that_gives_the_outcome_away_is_named(tmp_path):
     assert "<var>treated</var> gives diagnosis away" in report(open_desk(tmp_path, RULES, frame))
 
 
+def test_part_of_the_training_table_is_not_called_new(desk, tmp_path):
+    pl.read_csv(desk.data).head(8).write_csv(part := tmp_path / "part.csv")
+    html = report(Desk(desk.path, str(part)))
+    assert "may share patients" in html and "New data" not in html
+
+
+def test_invalid_values_are_quoted_only_where_cases_may_be(tmp_path):
+    desk = open_desk(tmp_path, RULES, patients(9876))
+    assert "Row 200: check tsh: 9876" in report(desk, with_cases=True) and "9876" not in report(desk)
+
+
+def test_a_range_set_by_an_unsaved_edit_stays_out_of_the_report(tmp_path):
+    (tmp_path / "a.rules").write_text(RULES)
+    patients(99).with_columns(pulse=pl.Series([61, 71] * 100)).write_csv(tmp_path / "a.csv")
+    desk = Desk(tmp_path / "a.rules", str(tmp_path / "a.csv"))
+    fields = {"rule": key("diagnosis", "r2"), "input": key("pulse"), "comparison": ">", "value": "65"}
+    ACTIONS["add_condition"](desk, fields)
+    assert "31 to 101" in report(desk, with_cases=True) and "31 to 101" not in report(desk)
+
+
+def test_a_rule_that_only_guesses_can_still_never_apply(desk):
+    desk.edit(loads(RULES.replace("age > 50 and sex = f", "tsh > 25").replace("0 to 600", "0 to 25")))
+    card = Page(desk).cards["diagnosis"][1]
+    assert card.score.decides.cases and "Can never apply" in dict(card.cautions)
+
+
+def test_logic_that_could_not_be_checked_is_named_before_approval(desk):
+    desk.edit(loads(RULES.replace("age > 50 and sex = f", "age > tsh and tsh > age * 1 and age > 0")))
+    assert "Could not finish checking rule r2" in report(desk)
+
+
 def test_cautions(desk):
     cards = Page(desk).cards["diagnosis"]
     assert [heading for heading, _ in cards[0].cautions] == ["Thin support"]
@@ -117,6 +150,7 @@ def test_subgroups_share_out_every_case():
     ("text", "words"),
     [
         ("1 < tsh <= 6", "tsh is above 1 mU/L and is at most 6 mU/L"),
+        ("6 < tsh", "tsh is above 6 mU/L"),
         ("sex not in {f, m}", "sex is neither f nor m"),
         (
             "not (age is missing or age >= 2 * (tsh + 1))",

@@ -10,9 +10,11 @@ const element = (tag, properties) => Object.assign(document.createElement(tag), 
 const view = { opened: new Set(), by: one(".by")?.value ?? null, case: null };
 const typedIn = new Set(); // the ids of fields that hold something not yet sent
 let queue = Promise.resolve();
+let textIsBehind = false; // whether the rules have changed since the typing in "Edit as text" began
 
+// Resolves to whether it was done.
 function send(fields = { action: "show" }, formId = null) {
-  queue = queue.then(() => exchange(fields, formId));
+  return (queue = queue.then(() => exchange(fields, formId)));
 }
 
 async function exchange(fields, formId) {
@@ -31,6 +33,7 @@ async function exchange(fields, formId) {
     swap(html, byId(formId)?.dataset.then);
     byId("announcer").textContent = formId === "case" ? one("#verdict .answer").textContent : said;
     if (mistakes.length) showMistakes(mistakes, formId);
+    return !mistakes.length;
   } catch {
     showMistakes([{ text: "That was not done. The review may have been stopped: ask for it to be started again." }], formId);
   } finally {
@@ -48,14 +51,15 @@ function swap(html, fallbackId) {
   const top = anchor?.getBoundingClientRect().top;
   const typed = [...typedIn].map((id) => [id, byId(id)?.value]);
   const panels = all("details[id]").map((panel) => [panel.id, panel.open]);
-  const scrolled = byId("rewrite-text").scrollTop;
+  const { scrollTop, defaultValue } = byId("rewrite-text");
 
   byId("page").innerHTML = html;
 
   for (const [id, open] of panels) if (byId(id)) byId(id).open = open;
   for (const [id, value] of typed) byId(id) && value !== undefined ? (byId(id).value = value) : typedIn.delete(id);
   all("select[name=input]").forEach(suitToInput);
-  byId("rewrite-text").scrollTop = scrolled;
+  byId("rewrite-text").scrollTop = scrollTop;
+  textIsBehind = typedIn.has("rewrite-text") && (textIsBehind || byId("rewrite-text").defaultValue !== defaultValue);
   [byId(focused.id), byId(fallbackId)].find((target) => target && !target.disabled)?.focus({ preventScroll: true });
   if (byId(anchor?.id)) scrollBy(0, byId(anchor.id).getBoundingClientRect().top - top);
 }
@@ -96,24 +100,31 @@ function suitToInput(chooser) {
 }
 
 // A note that is typed but not yet kept would otherwise be lost on closing its rule, or left out of the file.
-function keepNotes() {
-  for (const note of all(".note-form textarea")) if (typedIn.has(note.id)) send(fieldsOf(note.form), note.form.id);
+async function keepNotes() {
+  const notes = all(".note-form textarea").filter((note) => typedIn.has(note.id));
+  return (await Promise.all(notes.map((note) => send(fieldsOf(note.form), note.form.id)))).every(Boolean);
 }
 
-document.addEventListener("submit", (event) => {
+const isAltered = (field) => (field.options ? !field.selectedOptions[0].defaultSelected : field.value !== field.defaultValue);
+
+document.addEventListener("submit", async (event) => {
   event.preventDefault();
-  const fields = fieldsOf(event.target);
+  const [fields, formId] = [fieldsOf(event.target), event.target.id];
   if (byId("page").ariaBusy && fields.action !== "show" && fields.action !== "undo") return; // a double click
-  if (event.target.id === "case") view.case = fields;
+  if (formId === "case") view.case = fields;
+  if (fields.action === "rewrite" && textIsBehind) {
+    textIsBehind = false;
+    return showMistakes([{ text: "This text lacks the changes made since you began typing. To give those up, apply it again." }], formId);
+  }
   if (["save", "approve"].includes(fields.action)) {
-    const pending = all("figure input, #rewrite-text").find((field) => field.value !== field.defaultValue);
+    const pending = all("#rules [name=value], .editor [name=conclusion], #rewrite-text").find(isAltered);
     if (pending) {
       pending.focus();
       return showMistakes([{ text: "Nothing was saved. Apply what is typed here, or put it back, and try again." }], pending.form.id);
     }
-    keepNotes();
+    if (!(await keepNotes())) return; // the page may now show other rules than those that were read
   }
-  send(fields, event.target.id);
+  send(fields, formId);
 });
 
 document.addEventListener("click", ({ target }) => {
@@ -146,7 +157,10 @@ document.addEventListener("change", ({ target }) => {
   }
 });
 
-document.addEventListener("reset", ({ target }) => forgetTyping(target));
+document.addEventListener("reset", ({ target }) => {
+  forgetTyping(target);
+  textIsBehind = false;
+});
 
 addEventListener("beforeunload", (event) => {
   if (all("textarea").some((area) => typedIn.has(area.id))) event.preventDefault();
