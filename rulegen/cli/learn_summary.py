@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from rulegen.analysis.metrics import evaluate
-from rulegen.analysis.scores import ClassScores
+from rulegen.analysis.scores import ClassScore, ClassScores, Scores
 from rulegen.analysis.wording import amount, counts_text, figure_text, headline, plural, share_text
 from rulegen.cli.output import say, say_table
 from rulegen.cli.scores import say_headline
@@ -30,6 +30,8 @@ def say_summary(found: Study, output: Path | None) -> None:
     for line in _rule_lines(found):
         tell(f"  {line}")
     _say_held_out(found)
+    if found.sizes:
+        _say_sizes(found)
     if cautions := [*_data_cautions(job), *found.cautions]:
         tell("\nCheck before use", bold=True, fg="yellow")
         for caution in cautions:
@@ -91,30 +93,52 @@ def _say_held_out(found: Study) -> None:
     method = f"{folds}-fold cross-validation" if folds > 1 else f"{plural(scores.cases, 'row')} held out"
     tell(f"\nOn cases that the rules had not seen ({method})", bold=True)
     say_headline(scores, err=True)
-    for name in found.job.settings.sensitivity:
-        assert isinstance(scores, ClassScores)
-        score = scores.classes[class_place(name, found.job.problem.classes, "--sensitivity")]
-        figures = f"sensitivity {share_text(score.sensitivity)}, specificity {share_text(score.specificity)}"
-        tell(f"  For {score.name}: {figures}.")
+    settings = found.job.settings
+    if isinstance(scores, ClassScores) and (settings.balance or settings.error_cost):
+        for score in scores.classes[:MOST_LISTED]:
+            _say_class(score)
+    elif not settings.sensitivity and found.fit.drafts[:-1] and not _beats_a_constant(scores):
+        tell("  That is not clearly better than one conclusion for all, so the rules may be chance.", fg="yellow")
+    for score in _sought(found.job, scores):
+        _say_class(score)
         unanswered = f"{plural(scores.answered.rest.count, 'case')}, {score.answered.rest.count:,} of them {score.name}"
         tell(f"  Left unanswered, and counted by their guess: {unanswered}.")
         tell("  The setting was chosen on these same folds, so confirm it on new cases.")
-    if found.sizes:
-        tell("\nSize against held-out accuracy", bold=True)
-        rows = (
-            [
-                size.max_conditions or "none",
-                size.rules,
-                size.conditions,
-                *map(figure_text, headline(size.scores).values()),
-            ]
-            for size in found.sizes
-        )
-        say_table(["--max-conditions", "Rules", "Conditions", *headline(scores)], rows, left=0, err=True)
+
+
+def _say_class(score: ClassScore) -> None:
+    figures = f"sensitivity {share_text(score.sensitivity)}, specificity {share_text(score.specificity)}"
+    tell(f"  For {score.name}: {figures}.")
+
+
+def _beats_a_constant(scores: Scores) -> bool:
+    if isinstance(scores, ClassScores):
+        return scores.accuracy.interval[0] > (scores.commonest.value or 0)
+    return (scores.fit.r2 or 0) > 0
+
+
+def _say_sizes(found: Study) -> None:
+    def figures(scores: Scores) -> dict[str, str]:
+        shown = headline(scores)
+        for score in _sought(found.job, scores):
+            shown |= {"Sensitivity": score.sensitivity, "Specificity": score.specificity}
+        return {name: figure_text(figure) for name, figure in shown.items()}
+
+    tell("\nSize against held-out accuracy", bold=True)
+    rows = (
+        [each.max_conditions or "none", each.rules, each.conditions, *figures(each.scores).values()]
+        for each in found.sizes
+    )
+    say_table(["--max-conditions", "Rules", "Conditions", *figures(found.sizes[0].scores)], rows, left=0, err=True)
+
+
+def _sought(job: Job, scores: Scores) -> list[ClassScore]:
+    """The scores of the class that --sensitivity names, if any."""
+    places = (class_place(name, job.problem.classes, "--sensitivity") for name in job.settings.sensitivity)
+    return [scores.classes[place] for place in places] if isinstance(scores, ClassScores) else []
 
 
 def _data_cautions(job: Job) -> Iterator[str]:
-    frame = job.frame.drop(list(job.left_out))
-    for name, reason in giveaway_columns(frame, job.target).items():
+    for name, reason in giveaway_columns(job.frame.drop(list(job.left_out)), job.target).items():
         yield f"{name} {reason.rstrip('.')}. If it is not known beforehand, leave it out with --ignore."
-    yield from oddities(frame, job.target)
+    yield from oddities(job.frame.drop(job.settings.ignore), job.target)

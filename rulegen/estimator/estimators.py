@@ -83,8 +83,10 @@ class RuleClassifier(ClassifierMixin, _RuleEstimator):  # type: ignore[misc]
         method: str = "tuned",
         criterion: str | None = None,
         simplify: str | None = None,
+        prune: bool = True,
         max_depth: int | None = None,
         min_leaf: int | None = None,
+        first: str | None = None,
     ) -> None:
         self._store(locals())
 
@@ -126,8 +128,11 @@ class RuleRegressor(RegressorMixin, _RuleEstimator):  # type: ignore[misc]
         informative_missing: Any = None,
         keep: Any = None,
         method: str = "tuned",
+        simplify: str | None = None,
+        prune: bool = True,
         max_depth: int | None = None,
         min_leaf: int | None = None,
+        first: str | None = None,
     ) -> None:
         self._store(locals())
 

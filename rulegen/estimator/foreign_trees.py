@@ -9,6 +9,7 @@ from sklearn.base import is_classifier
 from sklearn.ensemble import ExtraTreesClassifier, ExtraTreesRegressor, RandomForestClassifier, RandomForestRegressor
 from sklearn.tree import BaseDecisionTree
 
+from rulegen.analysis.scores import class_codes
 from rulegen.errors import DataError, OptionError
 from rulegen.estimator.arrays import as_frame, unused_name
 from rulegen.learning import evidenced
@@ -47,7 +48,9 @@ def from_sklearn(model: Any, X: Any, y: Any, *, target: str | None = None, **opt
     frame = frame.with_columns(pl.Series(target, list(map(label_text if classes else float, outcomes))))
     options |= {"task": "classification" if classes else "regression", "types": dict.fromkeys(names, "number")}
     job = job_for(frame, target, options)
-    fitted = fit(job, given=lambda problem, grid: [_adopted(member.tree_, names, problem, grid) for member in members])
+    fitted = fit(
+        job, given=lambda problem, grid: [_adopted(model, member.tree_, names, problem, grid) for member in members]
+    )
     return evidenced(fitted.rulebase, job)
 
 
@@ -66,6 +69,10 @@ class _Adopted(Tree):
     """Its paths keep the tree's own thresholds, which the bins only come near."""
 
     thresholds: Array = field(kw_only=True)
+    predictions: Array = field(kw_only=True)
+
+    def conclusions(self, problem: Problem) -> Array:
+        return self.predictions
 
     def test(self, node: int) -> Test:
         split = self.nodes.parent[node]
@@ -78,7 +85,7 @@ class _Adopted(Tree):
         return Cut(self.grid.places[column], above, shortest_between(values[left].max(), values[right].min()))
 
 
-def _adopted(foreign: Any, names: list[str], problem: Problem, grid: Grid) -> Tree:
+def _adopted(model: Any, foreign: Any, names: list[str], problem: Problem, grid: Grid) -> Tree:
     """Lay the nodes out level by level, with their rows, as the grower would have."""
     places = {column.name: place for place, column in enumerate(grid.columns) if column.kind == "number"}
     count, rows = foreign.node_count, np.arange(len(problem), dtype=np.uint32)
@@ -111,18 +118,10 @@ def _adopted(foreign: Any, names: list[str], problem: Problem, grid: Grid) -> Tr
             (middle, end[node]),
         )
         originals += children[original].tolist()
-    fields = (
-        parent,
-        depth,
-        column,
-        low,
-        high,
-        np.empty((count, BINS), np.uint8),
-        stray,
-        first_child,
-        branches,
-        start,
-        end,
-        tally,
-    )
-    return _Adopted(grid, Nodes(*(each[: len(originals)] for each in fields)), rows, thresholds=thresholds)
+    route, predictions = np.empty((count, BINS), np.uint8), foreign.value[originals, 0, 0]
+    if problem.classes:
+        codes = class_codes(pl.Series(list(map(label_text, model.classes_.tolist()))), problem.classes)
+        predictions = codes.clip(0)[foreign.value[originals, 0].argmax(axis=1)].astype(float)
+    fields = (parent, depth, column, low, high, route, stray, first_child, branches, start, end, tally)
+    nodes = Nodes(*(each[: len(originals)] for each in fields))
+    return _Adopted(grid, nodes, rows, thresholds=thresholds, predictions=predictions)

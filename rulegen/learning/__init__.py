@@ -66,6 +66,10 @@ def study(data: object, target: str, *, progress: Progress = lambda _: None, **o
             *smaller_sizes(job, conditions, progress),
             Size(job.settings.max_conditions, rules, conditions, trial.scores),
         ]
+    if job.kept.examples:
+        from rulegen.analysis.checks import check
+
+        cautions += [f"The kept {each.message}." for each in check(fitted.rulebase) if each.kind == "example"]
     return Study(evidenced(fitted.rulebase, job), trial, tuple(sizes), tuple(cautions), job, fitted)
 
 

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import count
-from typing import TypeVar
 
 import numpy as np
 
@@ -11,7 +10,7 @@ from rulegen.analysis.declaring import widened_range
 from rulegen.learning.columns import Column, Draft
 from rulegen.learning.decimals import rounded
 from rulegen.learning.preparation import Job, input_costs
-from rulegen.learning.problem import Problem
+from rulegen.learning.problem import Problem, tamed
 from rulegen.model import (
     OTHERWISE,
     Between,
@@ -30,36 +29,33 @@ from rulegen.model import (
 
 UNCOUNTED = Tally(0)
 
-Declared = TypeVar("Declared", Input, Output)
-
 
 def assembled(job: Job, problem: Problem, drafts: list[Draft]) -> Rulebase:
     """`problem` holds the rows that were learned from. The evidence is still to be counted."""
-    kept, columns = job.kept, problem.columns
+    kept, columns, classes = job.kept, problem.columns, problem.classes
     taken = {rule.id for rule in kept.rules}
     ids = (name for number in count(1) if (name := f"r{number}") not in taken)
-    spread = float(problem.truth.std())
+    spread = float(tamed(problem).truth.std())
     rules = [
         Rule(
             next(ids) if draft.tests else OTHERWISE,
             _joined([test.condition(columns) for test in draft.tests]),
             job.target,
-            Constant(rounded(draft.value, spread) if problem.power else problem.classes[int(draft.value)]),
+            Constant(rounded(draft.value, spread) if problem.power else classes[int(draft.value)]),
             Evidence(UNCOUNTED, changes=tuple(_changes(draft, columns))),
         )
         for draft in drafts
     ]
-    used = {columns[test.column].name for draft in drafts for test in draft.tests} | set(kept.declared)
-    learned = {
-        column.name: _input(job, column) for column in columns if column.name in used and column.kind != "presence"
-    }
-    inputs = [*(_widened(each, learned.pop(each.name, each)) for each in kept.inputs), *learned.values()]
-    output = Output(
-        job.target, "number" if problem.power else "category", problem.classes, job.table.units.get(job.target)
-    )
-    outputs = [_with_categories(each, output) if each.name == job.target else each for each in kept.outputs or [output]]
+    used = {columns[test.column].name for draft in drafts for test in draft.tests} - set(kept.declared)
+    costs = input_costs(job.settings, kept)
+    inputs = [*kept.inputs, *(_input(job, each) for each in columns if each.name in used and each.kind != "presence")]
+    output = Output(job.target, "category" if classes else "number", classes, job.table.units.get(job.target))
     return replace(
-        kept, inputs=tuple(inputs), outputs=tuple(outputs), rules=(*kept.rules, *rules), missing=job.table.missing
+        kept,
+        inputs=tuple(replace(each, cost=costs.get(each.name)) for each in inputs),
+        outputs=kept.outputs or (output,),
+        rules=(*kept.rules, *rules),
+        missing=job.table.missing,
     )
 
 
@@ -90,8 +86,7 @@ def _joined(conditions: list[Condition]) -> tuple[Condition, ...]:
 def _input(job: Job, column: Column) -> Input:
     name, known = column.name, column.values[~np.isnan(column.values)]
     kind: Kind = "date" if column.kind == "date" else "category" if column.categories else "number"
-    cost, ask = input_costs(job.settings, job.kept).get(name), job.table.labels.get(name)
-    plain = Input(name, kind, column.categories, cost=cost, ask=ask)
+    plain = Input(name, kind, column.categories, ask=job.table.labels.get(name))
     if column.categories or not len(known):
         return plain
     bounds = widened_range(column.bound(known.min()), column.bound(known.max()))
@@ -99,12 +94,3 @@ def _input(job: Job, column: Column) -> Input:
         return replace(plain, range=bounds)
     low, high = (float(f"{end:.6g}") for end in np.quantile(known, [0.1, 0.9], method="nearest"))
     return replace(plain, range=bounds, unit=job.table.units.get(name), usual=(low, high))
-
-
-def _widened(kept: Input, learned: Input) -> Input:
-    """An expert's declaration stands, with the categories that the data adds and any cost that is given."""
-    return replace(_with_categories(kept, learned), cost=learned.cost)
-
-
-def _with_categories(kept: Declared, learned: Declared) -> Declared:
-    return replace(kept, categories=tuple(dict.fromkeys([*kept.categories, *learned.categories])))

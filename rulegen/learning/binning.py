@@ -8,6 +8,7 @@ import numpy as np
 from rulegen.learning.columns import Column, Cut, Subset
 from rulegen.learning.decimals import shortest_between
 from rulegen.learning.kernels import BINS, MISSING, Array
+from rulegen.learning.problem import Problem
 from rulegen.learning.threads import in_parallel
 
 
@@ -29,15 +30,12 @@ class Binning:
         return bool((self.bottoms != self.tops).any())
 
 
-def _binned(column: Column, most: int | None) -> tuple[Binning, Array]:
+def _binned(column: Column, most: int | None, interest: Array) -> tuple[Binning, Array]:
     order = np.argsort(column.values) if not np.isnan(column.values).any() else _known_in_order(column.values)
     ordered = column.values[order]
     ends = np.flatnonzero(np.append(ordered[1:] != ordered[:-1], len(ordered) > 0)[: len(ordered)])
     if most and len(ends) > most and not column.unordered:
-        # Half of the bins share out the rows, and half the distinct values, which keeps thin tails apart.
-        shares = np.arange(1, most // 2 + 1) / (most // 2)
-        by_rows = np.searchsorted(ends, shares * (len(ordered) - 1))
-        ends = ends[np.union1d(by_rows, ((shares - 1 / most) * len(ends)).astype(int))]
+        ends = ends[_chosen_ends(ends, interest[order], most)]
     counts = np.diff(ends, prepend=-1)
     named = np.ones(len(ends), bool)
     if column.unordered:
@@ -47,6 +45,15 @@ def _binned(column: Column, most: int | None) -> tuple[Binning, Array]:
     bins = np.full(len(column.values), MISSING, np.uint8 if named.sum() < BINS - 1 else np.uint32)
     bins[order] = np.repeat(np.where(named, np.cumsum(named), unnamed).astype(bins.dtype), counts)
     return Binning(ordered[ends - counts + 1][named], ordered[ends][named], unnamed), bins
+
+
+def _chosen_ends(ends: Array, interest: Array, most: int) -> Array:
+    """Half of the bins share out the interest, half the distinct values; a few more halve each tail again and again."""
+    shares, running = (np.arange(most // 2) + 0.5) / (most // 2), np.cumsum(interest)
+    by_interest = np.searchsorted(running[ends], shares * running[-1]) - 1
+    tail = 2 ** np.arange(1, int(np.log2(len(ends) / most)) + 1) - 1
+    chosen = [by_interest.clip(0), (shares * len(ends)).astype(int), tail, len(ends) - 2 - tail, [len(ends) - 1]]
+    return np.unique(np.concatenate(chosen))
 
 
 def _known_in_order(values: Array) -> Array:
@@ -97,8 +104,14 @@ def threshold_between(column: Column, low: float, high: float) -> float:
     return shortest_between(low, high) if column.kind == "number" else (low + high - 1) // 2
 
 
-def grid_for(columns: list[Column], rows: int, most: int | None = None) -> Grid:
-    """At most `most` bins for an ordered column, else one a value."""
-    binned = in_parallel(lambda column: _binned(column, most), columns, worth_it=rows > 5000)
-    bins = np.array([bins for _, bins in binned], None if binned else np.uint8).reshape(len(columns), rows)
+def grid_for(problem: Problem, most: int | None = None) -> Grid:
+    """About `most` bins for an ordered column, else one for each value. Bins are finest round unusual outcomes."""
+    columns, truth = problem.columns, problem.truth
+    if problem.power:
+        interest = np.abs(truth - np.median(truth))
+        interest += interest.mean()
+    else:
+        interest = 1 / np.bincount(truth)[truth]
+    binned = in_parallel(lambda column: _binned(column, most, interest), columns, worth_it=len(truth) > 5000)
+    bins = np.array([bins for _, bins in binned], None if binned else np.uint8).reshape(len(columns), len(truth))
     return Grid(list(range(len(columns))), columns, [binning for binning, _ in binned], bins)

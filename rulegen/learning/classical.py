@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from rulegen.errors import OptionError
 from rulegen.learning.binning import grid_for
 from rulegen.learning.columns import Draft
 from rulegen.learning.kernels import Array
@@ -42,7 +43,7 @@ class Grower:
         if settings.method == "tuned":
             self.grid, self.style = tuned_grid(problem, first_style(style, len(problem)))
         else:
-            self.grid, self.style = grid_for(problem.columns, len(problem)), style
+            self.grid, self.style = grid_for(problem), style
         self.cases = cases_for(self.grid, problem.truth, problem.stakes, len(problem.classes), problem.power)
 
     def grown_on(self, rows: Array) -> Tree:
@@ -58,20 +59,33 @@ class Grower:
 
 
 def rules_from(tree: Tree, problem: Problem, simplify: str) -> list[Draft]:
-    """One rule a leaf, simplified; then an `otherwise` for the cases that none of them takes."""
+    """One rule a leaf, simplified; then an `otherwise` for the cases whose missing values kept them from a leaf."""
     values = tree.conclusions(problem).tolist()
     drafts = [Draft(tree.path(leaf), values[leaf], tree.path(leaf)) for leaf in tree.leaves if leaf]
-    if simplify == "none":
-        return [*drafts, Draft((), values[0])]
-    simplifier, distinct = Simplifier(problem, JUDGES[simplify]), dict[object, Draft]()
-    for draft in drafts:
-        simpler = simplifier.simplified(draft, simplifier.everyone)
-        distinct.setdefault((frozenset(simpler.tests), simpler.value), simpler)
+    if simplify != "none":
+        drafts = _simplified(drafts, Simplifier(problem, JUDGES[simplify]), by_doubt=simplify != "exact")
+    stranded = np.ones(len(problem), bool)
+    for leaf in tree.leaves:
+        stranded[tree.rows_at(leaf)] = False
+    return [*drafts, Draft((), problem.best_value(stranded) if stranded.any() else values[0])]
+
+
+def _simplified(drafts: list[Draft], simplifier: Simplifier, by_doubt: bool) -> list[Draft]:
+    """Rules that let counter-examples in may disagree, so the surest go first. Those left with no case to decide go."""
 
     def doubt(draft: Draft) -> float:
         cover = simplifier.cover(draft)
         return float(error_bound(count_bits(cover), count_bits(cover & simplifier.wrong(draft.value))))
 
-    # Rules that let counter-examples in may overlap and disagree, so the surest go first.
-    drafts = list(distinct.values()) if simplify == "exact" else sorted(distinct.values(), key=doubt)
-    return [*drafts, Draft((), values[0])]
+    simpler = [simplifier.simplified(draft, simplifier.everyone) for draft in drafts]
+    reach, kept = simplifier.everyone, []
+    for draft in sorted(simpler, key=doubt) if by_doubt else simpler:
+        if (reach & simplifier.cover(draft)).any():
+            kept.append(draft)
+            reach = reach & ~simplifier.possible(draft)
+    return kept
+
+
+def require_first(tree: Tree | None, settings: Settings) -> None:
+    if settings.first is not None and (tree is None or not tree.children(0)):
+        raise OptionError(f"--first cannot split the cases on {settings.first!r}. Choose another, or lower --min-leaf.")

@@ -20,5 +20,7 @@ def shortest_between(low: float, high: float) -> float:
 
 
 def rounded(number: float, spread: float) -> float:
-    """To about a thousandth of `spread`."""
-    return round(float(number), 3 - floor(log10(spread))) if 0 < spread < float("inf") else float(number)
+    """To four figures, or to a thousandth of `spread` if that is finer."""
+    if not spread:
+        return float(number)
+    return round(float(number), 3 - floor(log10(min(spread, max(abs(number), 1e-9 * spread)))))

@@ -6,7 +6,7 @@ import numpy as np
 
 from rulegen.errors import OptionError
 from rulegen.learning.assembly import assembled
-from rulegen.learning.classical import Grower, rules_from, style_for
+from rulegen.learning.classical import Grower, require_first, rules_from, style_for
 from rulegen.learning.columns import Draft
 from rulegen.learning.keeping import size_of
 from rulegen.learning.kernels import Array
@@ -49,4 +49,6 @@ def fit(job: Job, rows: Array | None = None, given: Given | None = None) -> Fit:
                 "Limit it with --min-leaf or --max-depth, or use the default learner."
             )
         drafts = rules_from(tree, problem, settings.simplify or "none")
+    if rows is None:
+        require_first(tree, settings)
     return Fit(assembled(job, seen, drafts), drafts, tree)

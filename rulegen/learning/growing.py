@@ -30,7 +30,7 @@ class Nodes(NamedTuple):
     low: Array  # an ordered column is cut between these two bins, which hold cases
     high: Array
     route: Array  # [node, bin]: the branch of each category
-    stray: Array  # the branch that a missing value takes
+    stray: Array  # the branch that a missing value takes; one past the last for a leaf that no test leads to
     first_child: Array
     branches: Array
     start: Array  # a node's rows are `rows[start:end]`
@@ -55,10 +55,9 @@ def grow(cases: Cases, style: Style) -> tuple[Nodes, Array]:
     """A tree on the rows that have weight, and those rows in the order of its leaves."""
     rows, columns, width = np.flatnonzero(cases.weight > 10 * TINY).astype(np.uint32), len(cases.bins), cases.width
     cells = int(cases.offsets[-1]) * width
-    most = (3 if style.multiway else 2) * len(rows) + 1
-    parent, depth, column, low, high, stray, first_child, branches, start, end, shelf, pending = np.zeros(
-        (12, most), int
-    )
+    most = 3 * len(rows) + 1
+    parent, depth, column, low, high, stray, first_child, branches, start, end = np.zeros((10, most), int)
+    shelf, pending = np.zeros((2, most), int)
     route, tally = np.empty((most, BINS), np.uint8), np.zeros((most, width))
     nodes = Nodes(parent, depth, column, low, high, route, stray, first_child, branches, start, end, tally)
     shelves = min(MOST_KEPT_CELLS // max(cells, 1), 16) if style.tried >= columns and not style.multiway else 0
@@ -83,17 +82,18 @@ def grow_nodes(cases: Cases, style: Style, nodes: Nodes, rows: Array, workshop: 
         mixed = add_up(here, cases, tally)
         if not mixed or nodes.depth[node] >= style.most_depth or tally[0] + TINY < 2 * style.least_leaf:
             continue
+        if is_stranded(node, nodes):
+            continue
         slots = bench.slots[: list_slots(tally, cases, style, bench)]
         if not choose_split(node, here, slots, cases, style, nodes, workshop, bench):
             continue
         nodes.first_child[node] = count
-        partition(node, here, cases, nodes, workshop)
-        count += nodes.branches[node]
+        count += partition(node, here, cases, style, nodes, workshop)
         for child in range(nodes.first_child[node], count):
             nodes.parent[child], nodes.depth[child] = node, nodes.depth[node] + 1
             pending[waiting] = child
             waiting += 1
-        if len(workshop.histograms) > 1:
+        if len(workshop.histograms) > 1 and count == nodes.first_child[node] + 2:
             if nodes.end[count - 1] - nodes.start[count - 1] > len(here) // 2:
                 pending[waiting - 1], pending[waiting - 2] = count - 2, count - 1
             hand_down(node, pending[waiting - 1], pending[waiting - 2], rows, cases, nodes, workshop)
@@ -166,6 +166,13 @@ def best_column(columns: Array, gains: Array, spreads: Array, dearness: Array, c
 
 
 @inlined
+def is_stranded(node: int, nodes: Nodes) -> bool:
+    """Whether a node holds the cases that lack what its parent tests. No path leads there."""
+    parent = nodes.parent[node]
+    return node > 0 and node == nodes.first_child[parent] + nodes.branches[parent]
+
+
+@inlined
 def branch_of(node: int, place: int, unordered: bool, nodes: Nodes) -> int:
     if place == MISSING:
         return nodes.stray[node]  # type: ignore[no-any-return]
@@ -175,8 +182,8 @@ def branch_of(node: int, place: int, unordered: bool, nodes: Nodes) -> int:
 
 
 @step
-def partition(node: int, rows: Array, cases: Cases, nodes: Nodes, workshop: Workshop) -> None:
-    """Sort a node's rows by branch, keeping their order. Missing values go with the largest branch."""
+def partition(node: int, rows: Array, cases: Cases, style: Style, nodes: Nodes, workshop: Workshop) -> int:
+    """Sort a node's rows by branch, keeping their order, and count its children."""
     bins, unordered, sizes = cases.bins[nodes.column[node]], cases.unordered[nodes.column[node]], workshop.sizes
     branches = nodes.stray[node] = nodes.branches[node]
     for branch in range(branches + 1):
@@ -188,8 +195,11 @@ def partition(node: int, rows: Array, cases: Cases, nodes: Nodes, workshop: Work
     for branch in range(branches):
         if sizes[branch] > sizes[largest]:
             largest = branch
-    nodes.stray[node] = largest
-    sizes[largest] += sizes[branches]
+    if style.blanks_go_on or sizes[branches] == 0:
+        nodes.stray[node] = largest
+        sizes[largest] += sizes[branches]
+    else:
+        branches += 1
     for branch in range(branches):
         child = nodes.first_child[node] + branch
         nodes.start[child], nodes.end[child] = nodes.start[node] + start, nodes.start[node] + start + sizes[branch]
@@ -198,6 +208,7 @@ def partition(node: int, rows: Array, cases: Cases, nodes: Nodes, workshop: Work
         branch = branch_of(node, bins[row], unordered, nodes)
         rows[sizes[branch]] = row
         sizes[branch] += 1
+    return branches  # type: ignore[no-any-return]
 
 
 @step
@@ -213,17 +224,12 @@ def hand_down(node: int, small: int, large: int, rows: Array, cases: Cases, node
     workshop.shelf[large], workshop.shelf[small] = max(shelf, 1), max(shelf, 1) + 1
     for child in range(nodes.first_child[node], nodes.first_child[node] + 2):
         if child == small or shelf == 0:
-            whole = histograms[workshop.shelf[child]]
+            whole, own = histograms[workshop.shelf[child]], rows[nodes.start[child] : nodes.end[child]]
             for place in range(len(whole)):
                 for slot in range(whole.shape[1]):
                     whole[place, slot] = 0.0
             for column in range(len(cases.bins)):
-                fill(
-                    whole[cases.offsets[column] :],
-                    cases.bins[column],
-                    rows[nodes.start[child] : nodes.end[child]],
-                    cases,
-                )
+                fill(whole[cases.offsets[column] :], cases.bins[column], own, cases)
     if shelf:
         for place in range(histograms.shape[1]):
             for slot in range(histograms.shape[2]):

@@ -2,13 +2,16 @@
 
 from dataclasses import replace
 
+import numpy as np
 import polars as pl
 
 from rulegen.batch import TableEngine
-from rulegen.errors import OptionError, suggest
+from rulegen.engine.facts import folded
+from rulegen.errors import DataError, OptionError, suggest
 from rulegen.files import StrPath
 from rulegen.learning.kernels import Array
-from rulegen.model import Input, Output, Rulebase, count_conditions
+from rulegen.model import Input, Let, Output, Rulebase, count_conditions
+from rulegen.model.text import set_text
 
 
 def kept_rulebase(keep: StrPath | Rulebase | None, target: str) -> Rulebase:
@@ -30,16 +33,46 @@ def size_of(kept: Rulebase, target: str) -> tuple[int, int]:
     return len(rules), sum(count_conditions(*rule.conditions) for rule in rules)
 
 
-def in_declared_spelling(frame: pl.DataFrame, kept: Rulebase) -> pl.DataFrame:
+def reconciled(frame: pl.DataFrame, kept: Rulebase, target: str) -> tuple[pl.DataFrame, Rulebase, list[str]]:
+    """The table in the expert's terms, the expert's declarations with the categories that it adds, and notes."""
+    declared, notes = dict(kept.declared), []
+    for name, each in kept.declared.items():
+        if isinstance(each, Let) or name not in frame.columns or (isinstance(each, Output) and name != target):
+            continue
+        cells = _respelled(frame[name], each) if each.categories else _within_range(frame[name], each)
+        if each.categories and (added := tuple(sorted(set(cells.drop_nulls().unique()) - set(each.categories)))):
+            notes.append(f"Added to the kept values of {name}: {set_text(added[:12])}.")
+            declared[name] = replace(each, categories=each.categories + added)
+        if outside := cells.null_count() - frame[name].null_count():
+            notes.append(f"{name} is outside its kept range in {outside:,} of the rows, and taken as missing.")
+        frame = frame.with_columns(cells)
+    inputs = tuple(each for each in declared.values() if isinstance(each, Input))
+    outputs = tuple(each for each in declared.values() if isinstance(each, Output))
+    return frame, replace(kept, inputs=inputs, outputs=outputs), notes
+
+
+def _respelled(cells: pl.Series, declared: Input | Output) -> pl.Series:
     """Categories match regardless of case, so the table's `Yes` is the expert's `yes`."""
-    for name, declared in kept.declared.items():
-        if isinstance(declared, Input | Output) and declared.categories and frame.schema.get(name) == pl.String:
-            spelling = {category.strip().casefold(): category for category in declared.categories}
-            unlisted = set(frame[name].drop_nulls().unique()) - set(declared.categories)
-            changes = {cell: spelling.get(cell.strip().casefold(), cell) for cell in unlisted}
-            frame = frame.with_columns(pl.col(name).replace(changes)) if changes else frame
-    return frame
+    cells, spelling = cells.cast(pl.String), {folded(each): each for each in declared.categories}
+    seen = tuple(cells.drop_nulls().unique().sort())
+    if seen and not any(folded(cell) in spelling for cell in seen):
+        raise OptionError(
+            f"the rules to keep give {cells.name!r} the values {set_text(declared.categories[:6])}, "
+            f"and the table has {set_text(seen[:6])}. Spell them the same way."
+        )
+    changes = {cell: spelling.get(folded(cell), cell) for cell in seen if cell not in declared.categories}
+    return cells.replace(changes) if changes else cells
+
+
+def _within_range(cells: pl.Series, declared: Input | Output) -> pl.Series:
+    if cells.count() and not (cells.dtype == pl.Date if declared.kind == "date" else cells.dtype.is_numeric()):
+        raise DataError(
+            f"the rules to keep take {cells.name!r} as a {declared.kind}, and not every cell is. Mend either."
+        )
+    if cells.count() and isinstance(declared, Input) and declared.range:
+        return pl.select(pl.when(cells.is_between(*declared.range)).then(cells)).to_series()
+    return cells
 
 
 def undecided_rows(kept: Rulebase, frame: pl.DataFrame, target: str) -> Array:
-    return TableEngine(kept).decide(frame)[target].rule_index < 0
+    return TableEngine(kept).decide(frame)[target].rule_index < 0 if kept.rules else np.ones(len(frame), bool)

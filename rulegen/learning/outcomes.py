@@ -11,7 +11,7 @@ from rulegen.model.text import number_text
 from rulegen.tables.limits import check_classes
 
 FEW_VALUES = 10  # a whole-number target with no more than these means classes
-LARGEST_NUMBER = 1e100  # so that squared errors never overflow
+LARGEST_NUMBER = 1e50  # so that the square of a squared error neither overflows nor vanishes
 
 
 def power_for(target: pl.Series, settings: Settings, declared: str | None) -> int:
@@ -28,8 +28,9 @@ def power_for(target: pl.Series, settings: Settings, declared: str | None) -> in
         return CLASSES
     if not target.dtype.is_numeric():
         raise OptionError(f"regression needs numbers, and {target.name!r} holds text. Leave out --task and --loss.")
-    if (target.cast(pl.Float64).abs() > LARGEST_NUMBER).any():
-        raise DataError(f"{target.name!r} holds numbers beyond {LARGEST_NUMBER:g}. Check them, or use a larger unit.")
+    size = np.abs(target.to_numpy()).max()
+    if size and not 1 / LARGEST_NUMBER <= size <= LARGEST_NUMBER:
+        raise DataError(f"{target.name!r} holds numbers of size {size:g}. Check them, or use another unit.")
     _refuse_class_options(target.name, settings)
     return ABSOLUTE_ERROR if settings.loss == "absolute" else SQUARED_ERROR
 
@@ -59,7 +60,7 @@ def as_outcomes(
         return target, target.cast(pl.Float64).to_numpy(), ()
     seen = target.unique().sort()
     check_classes(len(seen))
-    classes = [each if isinstance(each, str) else number_text(each) for each in seen]
+    classes = [number_text(each) if isinstance(each, float) else str(each) for each in seen]
     if target.dtype.is_numeric():
         target = target.replace_strict(seen, classes, return_dtype=pl.String)
     elif order and set(classes) <= set(order):

@@ -10,13 +10,13 @@ import polars as pl
 
 from rulegen.errors import DataError, OptionError, suggest
 from rulegen.learning.columns import Column, column_from, presence_of
-from rulegen.learning.keeping import in_declared_spelling, kept_rulebase, size_of, undecided_rows
+from rulegen.learning.keeping import kept_rulebase, reconciled, size_of, undecided_rows
 from rulegen.learning.kernels import Array
 from rulegen.learning.outcomes import as_outcomes, error_costs, power_for
 from rulegen.learning.problem import Problem
 from rulegen.learning.settings import Settings, flag, settings_from
 from rulegen.learning.threads import in_parallel
-from rulegen.model import Input, Let, Output, Rulebase
+from rulegen.model import Input, Output, Rulebase
 from rulegen.tables import ReadOptions, Table, read_table
 from rulegen.tables.guards import unusable_columns
 
@@ -37,37 +37,28 @@ class Job:
 
 
 def job_for(data: object, target: str, options: Mapping[str, Any]) -> Job:
-    reading = {each.name for each in fields(ReadOptions)}
-    settings = settings_from({name: value for name, value in options.items() if name not in reading})
-    read_options = ReadOptions(
-        **{name: value for name, value in options.items() if name in reading and value is not None}
-    )
+    given = {name: value for name, value in options.items() if value is not None}
+    reading = ReadOptions(**{each.name: given.pop(each.name) for each in fields(ReadOptions) if each.name in given})
+    settings = settings_from(given)
     kept = kept_rulebase(settings.keep, target)
-    kinds: dict[str, str] = {name: each.kind for name, each in kept.declared.items() if not isinstance(each, Let)}
-    table = read_table(data, read_options, kept if kinds else None, settings.ignore)
-    _check_names(table.frame, target, settings)
-    frame, notes = _usable_rows(in_declared_spelling(table.frame, kept), target, settings.weight)
-
-    power = power_for(frame[target], settings, kinds.get(target))
-    outcomes, truth, classes = as_outcomes(frame[target], power, table.orders.get(target))
-    if not power and frame[target].dtype.is_numeric():
-        notes.append(f"{target} is taken as {len(classes)} classes. For a predicted number, add --task regression.")
-    left_out = _left_out(frame, target, settings, kept, forced={*read_options.types, *kinds})
-    frame = frame.with_columns(outcomes)
-    names = [name for name in frame.columns if name != target and name not in left_out]
-    weight = np.ones(len(frame)) if settings.weight is None else frame[settings.weight].cast(pl.Float64).to_numpy()
-    problem = Problem(
-        _columns(frame, names, table, settings, kept),
-        truth,
-        weight / weight.mean(),
-        _groups(frame, settings),
-        power,
-        classes,
-    )
-    problem = replace(problem, costs=error_costs(problem, settings))
-    open_rows = undecided_rows(kept, frame, target) if kinds else np.ones(len(frame), bool)
     _check_room(kept, target, settings)
-    return Job(target, settings, table, frame, problem, kept, open_rows, left_out, (*table.notes, *notes))
+    table = read_table(data, reading, kept if kept.outputs else None, settings.ignore)
+    _check_names(table.frame, target, settings)
+    frame, kept, kept_notes = reconciled(table.frame, kept, target)
+    frame, notes = _usable_rows(frame, target, settings.weight)
+
+    power = power_for(frame[target], settings, next((each.kind for each in kept.outputs if each.name == target), None))
+    outcomes, truth, classes = as_outcomes(frame[target], power, table.orders.get(target))
+    if classes and frame[target].dtype.is_numeric():
+        notes.append(f"{target} is taken as {len(classes)} classes. For a predicted number, add --task regression.")
+    left_out = _left_out(frame, target, settings, kept, forced={*reading.types, *kept.declared})
+    inputs = [cells for cells in frame if cells.name != target and cells.name not in left_out]
+    weight = np.ones(len(frame)) if settings.weight is None else frame[settings.weight].cast(pl.Float64).to_numpy()
+    columns, groups = _columns(inputs, table, settings, kept), _groups(frame, settings)
+    problem = Problem(columns, truth, weight / weight.mean(), groups, power, classes)
+    problem, frame = replace(problem, costs=error_costs(problem, settings)), frame.with_columns(outcomes)
+    open_rows = undecided_rows(kept, frame, target)
+    return Job(target, settings, table, frame, problem, kept, open_rows, left_out, (*table.notes, *kept_notes, *notes))
 
 
 def _named_columns(target: str, settings: Settings) -> Iterator[tuple[str, str]]:
@@ -124,16 +115,17 @@ def input_costs(settings: Settings, kept: Rulebase) -> dict[str, float]:
     return {each.name: each.cost for each in kept.inputs if each.cost is not None} | dict(settings.test_cost)
 
 
-def _columns(frame: pl.DataFrame, names: list[str], table: Table, settings: Settings, kept: Rulebase) -> list[Column]:
-    orders = {**table.orders, **{name: _checked(frame[name], order) for name, order in settings.ordered.items()}}
+def _columns(inputs: list[pl.Series], table: Table, settings: Settings, kept: Rulebase) -> list[Column]:
     costs = input_costs(settings, kept)
-    dearness = {name: 1 + log1p(costs.get(name, 0)) / 2 for name in names}
+    dearness = {cells.name: 1 + log1p(costs.get(cells.name, 0)) / 2 for cells in inputs}
     cheapest = min(dearness.values(), default=1)
 
-    def column(name: str) -> Column:
-        return replace(column_from(frame[name], orders.get(name)), dearness=dearness[name] / cheapest)
+    def column(cells: pl.Series) -> Column:
+        name = cells.name
+        order = _checked(cells, settings.ordered[name]) if name in settings.ordered else table.orders.get(name)
+        return replace(column_from(cells, order), dearness=dearness[name] / cheapest)
 
-    columns = in_parallel(column, names, worth_it=len(frame) > 50_000)
+    columns = in_parallel(column, inputs, worth_it=len(table.frame) > 50_000)
     return [*columns, *(presence_of(each) for each in columns if each.name in settings.informative_missing)]
 
 

@@ -51,7 +51,9 @@ class Problem:
         truth, weight = self.truth[rows], self.weight[rows]
         if self.power:
             return np.asarray(weight * np.abs(truth - guess) ** self.power)
-        return np.asarray(weight * (truth != guess if self.costs is None else self.costs[truth, np.asarray(guess, int)]))
+        return np.asarray(
+            weight * (truth != guess if self.costs is None else self.costs[truth, np.asarray(guess, int)])
+        )
 
     def best_value(self, rows: Array | slice = slice(None)) -> float:
         """The conclusion that loses least on these rows."""
@@ -87,6 +89,15 @@ def stratified_sample(problem: Problem, most: float) -> Problem:
     sample = problem.at(rows)
     weight = sample.weight / chance[rows]
     return replace(sample, weight=weight / weight.mean())
+
+
+def tamed(problem: Problem) -> Problem:
+    """With far outliers of a numeric outcome pulled in, so that a few cannot hide the pattern in all the rest."""
+    if problem.power == CLASSES:
+        return problem
+    few = max(len(problem) // 200, int(len(problem) >= 20))
+    low, high = np.sort(problem.truth)[[few, -1 - few]]
+    return replace(problem, truth=problem.truth.clip(4 * low - 3 * high, 4 * high - 3 * low)) if low < high else problem
 
 
 def fold_numbers(problem: Problem, folds: int) -> Array:

@@ -123,6 +123,6 @@ def cost_complexity_curve(problem: Problem, grow_on: Callable[[Array], Tree]) ->
     typical = np.append(np.sqrt(prices[:-1] * prices[1:]), np.finfo(float).max)
     mean = sum((part.total(part.held_out, typical) for part in parts), 0 * prices) / weight
     square = sum((part.total(part.held_out_squared, typical) for part in parts), 0 * prices) / weight
-    leaves, training = whole.total(np.ones(len(whole.links)), prices), whole.total(whole.training, prices) / weight
+    leaves, training = whole.total(1.0 * whole.tree.on_a_path, prices), whole.total(whole.training, prices) / weight
     error = np.sqrt((square - mean**2).clip(0) / len(problem))
     return Curve(whole.tree, whole.links, prices, leaves.round().astype(int), training, mean, error)

@@ -13,7 +13,7 @@ from rulegen.learning.desk import (
     refit_set,
     remove_test,
 )
-from rulegen.learning.growing import Nodes
+from rulegen.learning.growing import Nodes, is_stranded
 from rulegen.learning.kernels import MISSING, TINY, Array, inlined, kernel, lowest_bit, step, whole
 from rulegen.learning.standing import Ground, Standing, loss_of
 
@@ -138,7 +138,7 @@ def appraise(
         without, value, spared = NOBODY, values[node], 0.0
         for row in rows[nodes.start[node] : nodes.end[node]]:
             spared += max(0.0, standing.loss[row] - loss_of(row, value, ground.losses, ground.power))
-        if spared < PROMISE * price or nodes.depth[node] > MOST_TESTS:
+        if spared < PROMISE * price or nodes.depth[node] > MOST_TESTS or is_stranded(node, nodes):
             continue
         for _ in range(2):
             count = lay_path(node, nodes, ground, desk)

@@ -17,10 +17,12 @@ from rulegen.learning.standing import Ground
 from rulegen.learning.threads import in_parallel
 from rulegen.learning.tree import Tree
 
-WORTHWHILE = 1e-6
+WORTHWHILE = 1e-6  # a smaller profit is rounding
 REFIT_PASSES = 3
-FALL, FLIP, KICK, BATCH = 2.5, 0.3, 6, 0.8
-SHORT_LIST = 100
+FALL = 2.5  # the asking price falls by this factor at each step of building a list
+NEAR_ENOUGH = 0.8  # an offer is taken at once if its profit is this share of the next one's, or more
+MOST_KNOCKED_OUT, NEW_OTHERWISE = 5, 0.3  # how a list is shaken: that many rules, or this often a whole class
+SHORT_LIST = 100  # in a longer one, changes that gain nothing take too much time
 
 
 # Given its number, and the loss that each row could still be spared, a tree that attends to that loss.
@@ -63,33 +65,38 @@ class Search:
         self.crowded = False  # whether a rule that would pay has found no room
 
     def run(self, price_for: Callable[[RuleList], float], rounds: int) -> RuleList:
-        """Build a list at falling prices; then, each round, knock a few rules out and let new trees fill the gap."""
-        draw, rules = draws(), RuleList.empty(self.ground)
-        asking = binding = rules.loss / 16  # binding: the lowest price at which all that paid had room
-        while True:
-            asking = max(asking, price_for(rules))
-            rules = self.polished(self.offered(rules, asking), asking)
-            binding = binding if self.crowded else asking
-            if asking <= 1.1 * price_for(rules):
-                break
-            asking /= FALL
+        """Build a list; then, each round, knock a few rules out and let new trees fill the gap."""
+        (rules, binding), draw = self.built(price_for), draws()
         best = rules
         for _ in range(rounds):
             price = price_for(best)
-            asking = price * (max(binding, price) / price * 2 if self.crowded else 1 / 2) ** draw.random()
+            # A lower price lets in rules that pay only together. Where room is short, a higher one rations it.
+            asking = price * (2 * max(binding / price, 1) if self.crowded else 1 / 2) ** draw.random()
             trial = self.polished(self.offered(self.shaken(rules, draw), asking), max(asking, price))
-            if trial.cost(price) < rules.cost(price) + price / 2:
+            if trial.cost(price) < rules.cost(price) + price / 2:  # a slightly worse list may lead to a better one
                 rules = trial
             if rules.cost(price) < best.cost(price):
                 best = rules
         return best
 
+    def built(self, price_for: Callable[[RuleList], float]) -> tuple[RuleList, float]:
+        """A list built at falling prices, so its best rules are chosen first; and the last price that left room."""
+        rules = RuleList.empty(self.ground)
+        asking = binding = rules.loss / 16
+        while True:
+            asking = max(asking, price_for(rules))
+            rules = self.polished(self.offered(rules, asking), asking)
+            binding = binding if self.crowded else asking
+            if asking <= 1.1 * price_for(rules):
+                return rules, binding
+            asking /= FALL
+
     def shaken(self, rules: RuleList, draw: np.random.Generator) -> RuleList:
         """Without a few of its rules; or without all that conclude one class, which the `otherwise` takes over."""
         if not rules.rules:
             return rules
-        chosen = draw.integers(len(rules.rules), size=draw.integers(1, KICK))
-        if self.ground.power == CLASSES and draw.random() < FLIP:
+        chosen = draw.integers(len(rules.rules), size=1 + draw.integers(MOST_KNOCKED_OUT))
+        if self.ground.power == CLASSES and draw.random() < NEW_OTHERWISE:
             value = rules.entries[draw.choice([chosen[0], -1])].value
             others = [entry for entry in rules.rules if entry.value != value]
             return RuleList(self.ground, [*others, rules.entries[-1]._replace(value=value)])
@@ -102,7 +109,7 @@ class Search:
         while queue:
             offer = heapq.heappop(queue)
             move = self._best_use(rules, offer, price)
-            if move and queue and move.profit < -BATCH * queue[0].loss:
+            if move and queue and move.profit < -NEAR_ENOUGH * queue[0].loss:
                 heapq.heappush(queue, offer._replace(loss=-move.profit))
             elif move:
                 rules = rules.edited(move.without, move.position, move.entry)

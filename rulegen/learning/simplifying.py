@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from functools import lru_cache
+from functools import cache, lru_cache
 from math import exp, lgamma
 from statistics import NormalDist
 
@@ -70,9 +70,14 @@ class Simplifier:
         self.judge, self.everyone = judge, bits_of(np.ones(len(problem), bool))
         self.passing: Callable[[Test], Array] = lru_cache(2048)(lambda test: bits_of(test.passes(problem.columns)))
         self.wrong: Callable[[float], Array] = lru_cache(2048)(lambda value: bits_of(problem.truth != value))
+        self.blank = cache(lambda column: bits_of(np.isnan(problem.columns[column].values)))
 
     def cover(self, draft: Draft) -> Array:
         return np.asarray(np.bitwise_and.reduce([self.everyone, *map(self.passing, draft.tests)]))
+
+    def possible(self, draft: Draft) -> Array:
+        """The rows that a rule covers, or might if their blanks were filled in."""
+        return np.asarray(np.bitwise_and.reduce([self.passing(test) | self.blank(test.column) for test in draft.tests]))
 
     def simplified(self, draft: Draft, among: Array) -> Draft:
         """Drop conditions one at a time, the freest first, judging by the rows `among`. The last one stays."""

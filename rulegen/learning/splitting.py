@@ -38,6 +38,7 @@ class Style(NamedTuple):
     tried: int = 2**30  # columns tried at a node, drawn at random where that is not all of them
     first: int = -1  # the column that the root must test
     most_enumerated: int = 0  # with up to this many categories, every subset is tried
+    blanks_go_on: bool = False  # whether a missing value follows the largest branch, or stops in a leaf of its own
     seed: int = 1
 
 

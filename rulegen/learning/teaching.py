@@ -10,7 +10,7 @@ import numpy as np
 
 from rulegen.learning.binning import Grid
 from rulegen.learning.growing import add_beliefs
-from rulegen.learning.kernels import Array
+from rulegen.learning.kernels import MISSING, Array
 from rulegen.learning.problem import CLASSES, SQUARED_ERROR, Problem, draws
 from rulegen.learning.splitting import ENTROPY, SQUARED, Style
 from rulegen.learning.threads import in_parallel
@@ -20,8 +20,8 @@ BLEND = 0.35  # the forest's part in a real case's label
 MADE_UP_WEIGHT = 2.0  # of all the made-up cases together, at most, as a multiple of the real ones
 NEIGHBOURS = 30  # a made-up case mixes a real one with another this near it in a tree's order
 SWAPPED = 0.35  # the share of its values that come from the other
+JITTER = 0.05  # and its ordered values move by about this share of their column's bins
 TRUSTED_ROWS = 100  # with fewer, the forest knows less than the cases themselves say
-TRIED, JITTER, SHARP = 1.0, 0, 1
 
 
 @dataclass(frozen=True)
@@ -32,6 +32,7 @@ class Lesson:
     beliefs: Array  # [row, class], or one column of standardised numbers
     weight: Array
     misses: Array | None = None  # by real row: the forest's loss when it had not seen the case
+    suspicion: float = 1.0  # that there is nothing to learn; it multiplies the price of a condition
 
 
 def plain_lesson(problem: Problem, grid: Grid) -> Lesson:
@@ -45,18 +46,15 @@ class Forest:
         self.problem, self.grid = problem, grid
         self.trust = min(1, len(problem) / TRUSTED_ROWS)
         columns, numeric = len(grid.columns), problem.power != CLASSES
-        tried = tried or max(1, round(TRIED * (columns / 3 if numeric else columns**0.5)))
+        tried = tried or max(2, round(columns / 3 if numeric else columns**0.5))
         least_leaf = max(3.0 if numeric else 1.0, len(problem) // 1000 // max(len(problem.classes), 1))
-        style = Style(SQUARED if numeric else ENTROPY, least_leaf=float(least_leaf), tried=tried)
+        style = Style(SQUARED if numeric else ENTROPY, least_leaf=float(least_leaf), tried=tried, blanks_go_on=True)
         power = SQUARED_ERROR if numeric else CLASSES
         cases = cases_for(grid, problem.truth, problem.weight, len(problem.classes), power)
 
         def grow_one(seed: int) -> tuple[Tree, Array]:
-            tree = tree_on(
-                grid,
-                cases._replace(weight=resampled(problem.weight, len(problem), 1 + seed)),
-                style._replace(seed=seed),
-            )
+            drawn = resampled(problem.weight, len(problem), 1 + seed)
+            tree = tree_on(grid, cases._replace(weight=drawn), style._replace(seed=seed))
             tally = tree.nodes.tally
             return tree, tally[:, 1:] / tally[:, :1]
 
@@ -87,7 +85,8 @@ class Forest:
             misses = problem.weight * np.abs(unbiased - labels)[:, 0] ** problem.power
         else:
             misses = problem.losses(problem.expected_costs(unbiased).argmin(axis=1))
-        lesson = Lesson(bins, labels + BLEND * self.trust * (unbiased - labels), problem.weight, misses)
+        suspicion = 1 + self.trust**2 * (2 / max(_skill(unbiased, labels), 0.7)) ** 2
+        lesson = Lesson(bins, labels + BLEND * self.trust * (unbiased - labels), problem.weight, misses, suspicion)
         return self._with_made_up(lesson, made_up) if made_up else lesson
 
     def _with_made_up(self, lesson: Lesson, count: int) -> Lesson:
@@ -100,18 +99,22 @@ class Forest:
         own, other = np.concatenate(pairs, axis=1)
         swapped = draw.integers(256, size=(len(lesson.bins), len(own)), dtype=np.uint8) < 256 * SWAPPED
         bins = np.ascontiguousarray(np.where(swapped, lesson.bins.take(other, axis=1), lesson.bins.take(own, axis=1)))
-        if JITTER:
-            top = np.diff(self.grid.offsets)[:, None] - 1
-            moved = np.rint(bins + draw.normal(size=bins.shape) * top * JITTER).clip(1, top).astype(np.uint8)
-            bins = np.ascontiguousarray(np.where(self.grid.unordered[:, None] | (bins == 0), bins, moved))
+        for column in np.flatnonzero(~self.grid.unordered):
+            last = self.grid.binnings[column].size - 1
+            shifted = (bins[column] + draw.normal(size=len(own)) * JITTER * last).round().clip(1, last)
+            bins[column] = np.where(bins[column] == MISSING, MISSING, shifted)
         total, asked = self.beliefs(bins)
-        if SHARP != 1 and not self.problem.power:
-            total = total**SHARP
-            asked = total.sum(axis=1)
         share = self.trust * min(MADE_UP_WEIGHT, len(own) / rows)
         weight = np.append(lesson.weight, lesson.weight[own] * share * rows / lesson.weight[own].sum()) / (1 + share)
         beliefs = np.vstack([lesson.beliefs, total / asked[:, None]])
         return replace(lesson, bins=np.hstack([lesson.bins, bins]), beliefs=beliefs, weight=weight)
+
+
+def _skill(beliefs: Array, labels: Array) -> float:
+    """How far beliefs about unseen cases go with their labels, in standard errors: about 0 where all is noise."""
+    beliefs, labels = beliefs - beliefs.mean(axis=0), labels - labels.mean(axis=0)
+    by_chance = np.sqrt(((beliefs.T @ beliefs) * (labels.T @ labels)).sum() / len(labels))
+    return float((beliefs * labels).sum() / (by_chance or 1))
 
 
 def resampled(weight: Array, size: int, stream: int) -> Array:

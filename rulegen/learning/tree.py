@@ -74,6 +74,12 @@ class Tree:
         """The nodes at each depth."""
         return np.split(np.argsort(self.nodes.depth, kind="stable"), np.cumsum(np.bincount(self.nodes.depth))[:-1])
 
+    @property
+    def on_a_path(self) -> Array:
+        """By node: false for the leaves where missing values stop."""
+        nodes = self.nodes
+        return np.append(True, np.arange(1, len(nodes.parent)) < (nodes.first_child + nodes.branches)[nodes.parent[1:]])
+
     def leaves_of(self, wanted: Array) -> Array:
         """The leaf of each wanted row of the grid, whether or not the tree was grown on it."""
         numbers, leaves = np.arange(len(self.nodes.parent), dtype=float)[:, None], np.zeros((len(wanted), 1))

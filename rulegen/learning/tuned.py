@@ -12,7 +12,7 @@ from rulegen.learning.finishing import finished
 from rulegen.learning.growing import LEAF
 from rulegen.learning.kernels import Array
 from rulegen.learning.pricing import dearness, price_of_a_condition, value_price
-from rulegen.learning.problem import CLASSES, Problem, stratified_sample
+from rulegen.learning.problem import CLASSES, Problem, stratified_sample, tamed
 from rulegen.learning.rule_list import Entry, RuleList
 from rulegen.learning.selection import Room, Search, TreeSource
 from rulegen.learning.splitting import Style
@@ -26,8 +26,10 @@ ALL_SEARCHED = 25_000  # of more rows, a slowly growing sample is searched; all 
 MOST_CELLS = 4_000_000  # rows searched, times classes
 DOUBT = 0.01  # no class is ever impossible, so a great cost of missing it always tells
 ATTENTION = 0.3  # the weight that a new tree gives to the cases still got wrong, where all cases together have 1
-LEAF_ROWS = 70
-TREES, MADE_UP, ROUNDS, TREE_ROWS, TAUGHT = 80, 6000, 8, 3000, 9000
+LEAVES_A_CLASS = 70  # about the most that a later tree has
+TAUGHT = 9000  # from this many rows on there is no forest
+FULL_LESSON = 6000  # cases are made up to bring a table to this size
+ROUNDS = 8
 
 Given = Callable[[Problem, Grid], Sequence[Tree]]
 
@@ -43,16 +45,16 @@ class Effort:
 
     @classmethod
     def for_size(cls, rows: int, classes: int) -> "Effort":
-        forest = round(TREES * min(1, 1.5 * (1 - rows / TAUGHT)))
+        forest = round(min(200, 3500 / rows**0.5) * min(1, 2 * (1 - rows / TAUGHT)))
         rounds = max(2, round(ROUNDS / max(1, classes * rows / 200_000)))
-        made_up = max(0, min(MADE_UP - rows, 20 * rows))
-        return cls(forest if forest >= 12 else 0, made_up, rounds, max(TREE_ROWS, round(rows**0.85)))
+        made_up = max(0, min(FULL_LESSON - rows, 20 * rows))
+        return cls(forest if forest >= 12 else 0, made_up, rounds, max(3000, round(rows**0.85)))
 
 
 def select_rules(problem: Problem, style: Style, room: Room, given: Given | None = None) -> tuple[list[Draft], Tree]:
     """The rules, and the first tree. With `given` trees, only their paths are on offer."""
     most_rows = min(ALL_SEARCHED * (len(problem) / ALL_SEARCHED) ** 0.4, MOST_CELLS / max(len(problem.classes), 1))
-    sample = stratified_sample(problem, most_rows)
+    sample = tamed(stratified_sample(problem, most_rows))
     (grid, style), effort = tuned_grid(sample, style), Effort.for_size(len(sample), len(sample.classes))
     if len(grid.columns) > MOST_COLUMNS and not given:
         grid, style = _screened(sample, grid, style)
@@ -62,7 +64,8 @@ def select_rules(problem: Problem, style: Style, room: Room, given: Given | None
 
     def price(rules: RuleList) -> float:
         """With so many rows that there is no forest, the rules cannot overfit much, and their own misses serve."""
-        return price_of_a_condition(sample, rules.standing.loss if lesson.misses is None else lesson.misses)
+        misses = rules.standing.loss if lesson.misses is None else lesson.misses
+        return price_of_a_condition(sample, misses) * lesson.suspicion
 
     def next_given(number: int, _avoidable: Array) -> Tree:
         return trees[number % len(trees)]
@@ -74,7 +77,7 @@ def select_rules(problem: Problem, style: Style, room: Room, given: Given | None
 
 def tuned_grid(problem: Problem, style: Style) -> tuple[Grid, Style]:
     """The columns go in an order that only their values decide, so moving or renaming them changes no rule."""
-    grid = grid_for(problem.columns, len(problem), ORDERED_BINS)
+    grid = grid_for(problem, ORDERED_BINS)
     return _keeping(grid, style, sorted(grid.places, key=lambda column: grid.bins[column].tobytes()))
 
 
@@ -120,12 +123,8 @@ def _tree_source(problem: Problem, grid: Grid, ground: Ground, style: Style, eff
     labels, stakes = ground.losses if problem.power else (ground.losses.argmin(axis=0), np.ptp(ground.losses, axis=0))
     cases = cases_for(grid, labels, stakes, len(problem.classes), problem.power)._replace(bins=ground.bins)
     size = min(effort.tree_rows, 2 * len(labels))
-    style = first_style(
-        style._replace(
-            least_leaf=style.least_leaf * size / len(problem) or float(max(2, size // (LEAF_ROWS * cases.width)))
-        ),
-        size,
-    )
+    least_leaf = style.least_leaf * size / len(problem) or max(2, size // (LEAVES_A_CLASS * cases.width))
+    style = first_style(style._replace(least_leaf=float(least_leaf), blanks_go_on=True), size)
 
     def next_tree(number: int, avoidable: Array) -> Tree:
         if number == 0:

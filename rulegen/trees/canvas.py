@@ -25,6 +25,10 @@ def printable(text: str, most: int = 200) -> str:
     return text if len(text) <= most else text[: most - 1] + "…"
 
 
+def tick_text(value: float) -> str:
+    return text if len(text := value_text(value)) <= 8 else f"{value:.6g}"
+
+
 class Svg(str):
     """A picture's source, which a notebook displays."""
 
@@ -67,7 +71,7 @@ class Axis:
     ticks: Sequence[tuple[float, str]]
 
     @classmethod
-    def between(cls, title: str, low: float, high: float, label: Callable[[float], str] = value_text) -> "Axis":
+    def between(cls, title: str, low: float, high: float, label: Callable[[float], str] = tick_text) -> "Axis":
         """With about five ticks at round numbers."""
         rough = (high - low or 1) / 6
         step = min(size for factor in (1, 2, 5, 10, 20) if (size := factor * 10.0 ** floor(log10(rough))) >= rough)

@@ -10,8 +10,7 @@ from rulegen.analysis.wording import amount
 from rulegen.errors import OptionError
 from rulegen.learning.columns import Cut
 from rulegen.learning.kernels import Array
-from rulegen.model.text import value_text
-from rulegen.trees.canvas import INK, Axis, Chart, Svg, colour, printable
+from rulegen.trees.canvas import INK, Axis, Chart, Svg, colour, printable, tick_text
 from rulegen.trees.nodes import Grown
 
 ACROSS, UP = 0, 1
@@ -36,16 +35,23 @@ class Regions:
     def axis(self, place: int) -> Axis:
         column = self.grown.problem.columns[place]
         low, high = float(np.nanmin(column.values)), float(np.nanmax(column.values))
-        label = (lambda day: str(column.bound(day))) if column.kind == "date" else value_text
+        if not high - low < 1e300:
+            raise OptionError(f"{column.name!r} spans too much to draw. Choose another column.")
+        label = (lambda day: str(column.bound(min(max(day, low), high)))) if column.kind == "date" else tick_text
         return Axis.between(column.name, low - (high - low) / 25, high + (high - low) / 25, label)
 
     def boxes(self) -> Iterator[tuple[float, float, float, float, float]]:
         """Each leaf's left, right, bottom and top, and its conclusion."""
         for leaf in self.grown.tree.leaves:
-            cuts = {test.side: test.threshold for test in self.grown.tree.path(leaf) if isinstance(test, Cut)}
+            cuts = {test.side: self._border(test) for test in self.grown.tree.path(leaf) if isinstance(test, Cut)}
             left, bottom = (cuts.get((place, True), -np.inf) for place in (ACROSS, UP))
             right, top = (cuts.get((place, False), np.inf) for place in (ACROSS, UP))
             yield left, right, bottom, top, float(self.grown.values[leaf])
+
+    def _border(self, cut: Cut) -> float:
+        """Midway between the values on its two sides, since the threshold itself often runs through points."""
+        values = self.grown.problem.columns[cut.column].values
+        return float(values[values <= cut.threshold].max() / 2 + values[values > cut.threshold].min() / 2)
 
     def points(self) -> Array:
         """Rows of x, y and outcome; an even sample where there are many."""

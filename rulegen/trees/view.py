@@ -5,7 +5,7 @@ from functools import cached_property
 from typing import Any
 
 from rulegen.errors import OptionError, suggest
-from rulegen.learning.classical import Grower
+from rulegen.learning.classical import Grower, require_first
 from rulegen.learning.preparation import Job, job_for
 from rulegen.learning.pruning import cost_complexity_curve
 from rulegen.trees.canvas import Svg
@@ -32,6 +32,7 @@ class Tree:
     def __init__(self, job: Job) -> None:
         self.job, self._grower = job, Grower(job.problem, job.settings)
         self._grown = Grown(self._grower.pruned_tree(), job.problem, self._grower.cases, self._grower.style)
+        require_first(self._grown.tree, job.settings)
 
     @cached_property
     def root(self) -> Node:
@@ -63,7 +64,8 @@ class Tree:
         if x == y:
             raise OptionError(f"--regions names {x!r} twice. Name two columns.")
         problem = replace(self.job.problem, columns=[columns[x], columns[y]])
-        return Regions(Tree(replace(self.job, problem=problem))._grown, self.job.target)
+        settings = self.job.settings if self.job.settings.first in (x, y) else replace(self.job.settings, first=None)
+        return Regions(Tree(replace(self.job, problem=problem, settings=settings))._grown, self.job.target)
 
     def curve(self) -> SizeCurve:
         """Training and held-out loss for each size that the unpruned tree can be cut back to."""

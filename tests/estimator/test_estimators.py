@@ -73,7 +73,7 @@ def test_a_foreign_tree_becomes_short_accurate_rules(model, numbers):
 def test_unsimplified_it_predicts_as_the_foreign_tree_does(kind):
     x = np.random.default_rng(0).normal(size=(500, 3))
     y = np.digitize(x[:, 0] * x[:, 1], [-0.3, 0.3])
-    model = kind(max_depth=5, random_state=0).fit(x, y)
+    model = kind(max_depth=5, random_state=0).fit(x, y, sample_weight=1 + 9 * (y == 0))
     rulebase = rulegen.from_sklearn(model, x, y, simplify="none")
     assert guesses(rulebase, pl.DataFrame(x, ["x0", "x1", "x2"])).cast(pl.String).cast(
         float

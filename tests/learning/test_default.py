@@ -47,8 +47,7 @@ def test_a_wide_table_gives_up_its_few_real_columns():
     assert {"test_0", "test_1", "test_3", "ward"} <= inputs(rulegen.learn(table, target="risk"))
 
 
-def test_a_table_too_large_to_search_whole_keeps_sharp_thresholds(monkeypatch):
-    monkeypatch.setattr("rulegen.learning.tuned.MOST_ROWS", 7000)
+def test_a_table_too_large_to_search_whole_keeps_sharp_thresholds():
     x = np.random.default_rng(0).uniform(0, 100, 60_000).round(3)
     table = pl.DataFrame({"x": x, "y": np.select([x > 99.7, x > 41.237], ["rare", "b"], "a")})
     rulebase = rulegen.learn(table, target="y")
@@ -190,3 +189,32 @@ def test_thyroid_rules_are_few_accurate_and_safe(shared_data):
     ill = test.filter(pl.col("diagnosis") != "negative").with_columns(TSH=None)
     assert "negative" not in engine.run_table(ill)["diagnosis_answer"].to_list()
     assert engine.run_table(test.drop_nulls(["TSH", "FTI", "TT4"]))["diagnosis_answer"].null_count() == 0
+
+
+@pytest.mark.parametrize(("rows", "low", "high"), [(20_000, 1985, 2000), (5000, 1985, 2000), (5000, 700, 718)])
+def test_a_rare_outcome_in_a_narrow_stretch_is_found(rows, low, high):
+    x = np.arange(rows) * 7919 % 20_000 / 10
+    table = pl.DataFrame({"x": x, "z": np.sin(np.arange(rows)), "y": (low <= x) & (x < high)})
+    rulebase = rulegen.learn(table, target="y")
+    assert (inputs(rulebase), accuracy(rulebase, table)) == ({"x"}, 1)
+
+
+def test_one_wild_outcome_does_not_hide_the_pattern():
+    x = np.arange(500) % 100
+    y = np.where(x > 50, 10.0, 20.0) + np.sin(np.arange(500))
+    table = pl.DataFrame({"x": x, "y": np.append(1e7, y[1:])})
+    assert np.abs(guesses(rulegen.learn(table, target="y", loss="absolute"), table) - y).max() < 2
+
+
+def test_small_conclusions_keep_their_figures_beside_large_ones():
+    table = pl.DataFrame({"arm": list("ab") * 50, "y": [0.25, 50_000.5] * 50})
+    assert guesses(rulegen.learn(table, target="y"), table).head(2).to_list() == [0.25, 50_000]
+
+
+@pytest.mark.parametrize("rows", [200, 2000])
+def test_coin_flips_get_next_to_no_rules(rows):
+    def flips(seed):
+        draw = np.random.default_rng(seed)
+        return pl.DataFrame(draw.normal(size=(rows, 3))).with_columns(y=draw.random(rows) < 0.5)
+
+    assert sum(size(rulegen.learn(flips(seed), target="y"))[1] for seed in range(5)) <= 8

@@ -41,7 +41,7 @@ def made_up(seed, rows, power=CLASSES, blanks=0.1):
     ]
     truth, classes = (truth + draw.normal(size=rows), ()) if power else (truth, ("p", "q", "r"))
     problem = Problem(columns, truth, np.ones(rows), np.arange(rows), power, classes)
-    grid = grid_for(columns, rows)
+    grid = grid_for(problem)
     return problem, grid, cases_for(grid, truth, problem.weight, len(classes), power)
 
 
@@ -83,7 +83,7 @@ def test_subtracting_histograms_changes_nothing(monkeypatch):
 
 
 def test_weakest_links_give_the_cheapest_subtree_at_any_price():
-    problem, grid, cases = made_up(2, 300)
+    problem, grid, cases = made_up(2, 300, blanks=0)
     tree = tree_on(grid, cases, Style(GINI))
     as_leaf = tree.losses(problem, tree.conclusions(problem))
     links = weakest_links(tree, as_leaf)

@@ -166,3 +166,21 @@ def test_the_statistics_match_their_references():
     expected = fisher_exact([[18, 2], [11, 9]], alternative="greater").pvalue
     assert fisher(20, 2, np.array([40]), np.array([11])) + SIGNIFICANCE == pytest.approx(expected)
     assert error_bound(np.array([6, 9, 1]), np.zeros(3)).round(3).tolist() == [0.206, 0.143, 0.75]
+
+
+@pytest.mark.parametrize("method", ["tuned", "id3", "c45", "cart"])
+def test_blank_rows_never_set_the_conclusion_of_a_rule_that_cannot_cover_them(method):
+    table = pl.DataFrame({"c": ["a"] * 30 + ["b"] * 20 + [None] * 50, "y": ["ill"] * 30 + ["well"] * 70})
+    engine = rulegen.Engine(rulegen.learn(table, "y", method=method, simplify="none"))
+    assert [engine.run({"c": c})["y"].answer for c in ("a", "b", None)] == ["ill", "well", None]
+
+
+@pytest.mark.parametrize("simplify", ["none", "exact", "fisher", "pessimistic"])
+def test_rules_from_a_tree_pass_the_checks(rulebases, simplify):
+    rulebase = rulegen.learn(rulebases / "heart.csv", "diagnosis", method="id3", simplify=simplify)
+    assert [each.message for each in rulegen.check(rulebase) if each.severity == "error"] == []
+
+
+def test_a_root_that_cannot_be_forced_is_refused():
+    with pytest.raises(rulegen.RulegenError, match="cannot split"):
+        rulegen.learn(clinic_table(100, tests=4), "risk", method="id3", first="ward", min_leaf=40)
