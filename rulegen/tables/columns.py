@@ -11,7 +11,7 @@ from rulegen.errors import DataError, OptionError, suggest
 from rulegen.model import Input, Kind, Output, Rulebase
 from rulegen.tables.categories import commonest_spellings, declared_spellings, respell
 from rulegen.tables.conventions import Conventions
-from rulegen.tables.frames import as_text, plain
+from rulegen.tables.frames import as_text, is_finite, plain
 from rulegen.tables.limits import MAX_CATEGORIES
 from rulegen.tables.markers import Markers
 from rulegen.tables.spelling import tidy
@@ -94,7 +94,7 @@ class Typing:
         """Whole numbers are integers in any file, since most formats cannot tell 12 from 12.0."""
         if not numbers.dtype.is_float():
             return numbers
-        if numbers.name not in self._declared and (endless := numbers.is_infinite()).any():
+        if numbers.name not in self._declared and not is_finite(numbers) and (endless := numbers.is_infinite()).any():
             self._notes[numbers.name].append(
                 f"{numbers.name}: {counted(int(endless.sum()), 'infinite value')} counted as missing."
             )

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import polars as pl
 
 from rulegen.errors import DataError
-from rulegen.tables.layout import HEAD_ROWS, Header, filled, header_notes, header_position
+from rulegen.tables.layout import HEAD_ROWS, Header, filled, header_cells, header_notes, header_position
 from rulegen.tables.limits import LONG_CELL, MAX_COLUMNS, check_width
 from rulegen.tables.shortcut import Shortcut
 from rulegen.tables.table import USUAL_MISSING, Dialect, ReadOptions, Table, counted
@@ -60,7 +60,7 @@ def read_delimited(path: Path, options: ReadOptions, *, numbers_as_typed: bool =
     shortcut, may_cut = None, not numbers_as_typed and separator == "," and len(first) > BLOCK_BYTES / 2
     for data in chain([first[start:]], blocks):
         block = _regular_block(data, separator, width, row, shortcut) or _irregular_block(data, separator, width, row)
-        header = header or Header(rows[position], block.columns)
+        header = header or Header(header_cells(rows, position), block.columns)
         if may_cut and not shortcut:
             shortcut = Shortcut(block.columns, list(USUAL_MISSING if options.missing is None else options.missing))
         columns = shortcut.applied(block.columns) if shortcut else block.columns
@@ -112,7 +112,7 @@ def _regular_block(data: bytes, separator: str, width: int, row: int, shortcut: 
     has_lone_return = b"\r" in data and re.search(rb"\r(?!\n)", data)
     if has_lone_return or (has_quotes and re.search(re.escape(mark) + rb' +"[^"]', data)):
         return None
-    floats, markers = (shortcut.places, [*shortcut.markers_seen] or None) if shortcut else (set(), None)
+    floats, markers = (shortcut.places_in(data), [*shortcut.markers_seen] or None) if shortcut else (set(), None)
     schema = {str(place): pl.Float64 if place in floats else pl.String for place in range(width)}
     try:
         frame = pl.read_csv(data, has_header=False, separator=separator, schema=schema, null_values=markers)

@@ -3,6 +3,7 @@
 import datetime
 import decimal
 import json
+import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -50,6 +51,8 @@ def _from_pandas(name: str, column: Any) -> pl.Series:
         codes = pl.Series(column.cat.codes.to_numpy()).cast(pl.Int64).replace(-1, None)
         values = levels.gather(codes)
         return values.cast(pl.Enum(levels.unique(maintain_order=True))) if column.cat.ordered else values
+    if column.dtype.name.startswith("period"):
+        column = column.dt.start_time
     if type(column.dtype).__module__.startswith("numpy") and column.dtype.kind in "biufMm":
         if column.dtype.kind in "Mm":
             column = column.dt.as_unit("us")
@@ -77,8 +80,8 @@ def plain(column: pl.Series) -> pl.Series:
     if dtype in (pl.Int64, pl.String, pl.Date):
         return column
     if dtype.is_float():
-        column = column.cast(pl.Float64)
-        return column.fill_nan(None) if column.is_nan().any() else column
+        column = column if dtype == pl.Float64 else column.cast(pl.Float64)
+        return column if is_finite(column) else column.fill_nan(None)
     if dtype.is_integer():
         narrowed = column.cast(pl.Int64, strict=False)
         return narrowed if narrowed.count() == column.count() else column.cast(pl.Float64)
@@ -89,6 +92,11 @@ def plain(column: pl.Series) -> pl.Series:
     if dtype == pl.Duration:
         return column.dt.total_microseconds() / 86_400e6  # in days, as dates are
     return _unboxed(column) if dtype == pl.Object else as_text(column)
+
+
+def is_finite(numbers: pl.Series) -> bool:
+    """One NaN or infinity spoils a sum, which is far quicker to find than either. So may an overflow."""
+    return math.isfinite(numbers.sum())
 
 
 def _unboxed(column: pl.Series) -> pl.Series:

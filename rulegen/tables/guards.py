@@ -10,8 +10,9 @@ from numpy.typing import NDArray
 
 from rulegen.model import Rulebase
 from rulegen.model.text import number_text
-from rulegen.tables.identifiers import identifies_rows
+from rulegen.tables.identifiers import identifies_rows, known_numbers
 from rulegen.tables.limits import MAX_CATEGORIES
+from rulegen.tables.table import counted
 
 SAMPLE_ROWS, SAMPLE_CELLS = 4_000, 2_000_000
 MISSING_CODE = re.compile(r"-1|-9+|99+|888+")
@@ -80,7 +81,7 @@ def giveaway_columns(frame: pl.DataFrame, target: str) -> dict[str, str]:
 
 
 def _sortable(column: pl.Series) -> NDArray[np.float64]:
-    return (column.hash() if column.dtype == pl.String else column.to_physical()).to_numpy().astype(float)
+    return (column.hash() if column.dtype == pl.String else column).to_numpy().astype(float)
 
 
 def oddities(frame: pl.DataFrame, target: str) -> list[str]:
@@ -92,16 +93,15 @@ def oddities(frame: pl.DataFrame, target: str) -> list[str]:
     for column, sample in zip(frame, _sample(frame), strict=True):
         if not column.dtype.is_numeric() or sample.count() < 20:
             continue
-        seen = np.unique(np.append(sample.drop_nulls().to_numpy(), np.array([column.min(), column.max()], float)))
+        seen = np.unique(np.append(known_numbers(sample), np.array([column.min(), column.max()], float)))
         for value, rest in (seen[0], seen[1:]), (seen[-1], seen[:-1]):
-            if len(rest) < (2 if column.name != target else 10) or not _stands_apart(
-                value, rest[0], rest[-1], len(rest)
-            ):
+            fewest = 10 if column.name == target else 2
+            if len(rest) < fewest or not _stands_apart(value, rest[0], rest[-1], len(rest)):
                 continue
             others = column.filter(column != value)
             low, high = np.array([others.min(), others.max()], float)
             if _stands_apart(value, low, high, len(rest)):
-                rows = f"{(count := column.count() - len(others)):,} row{'s' * (count > 1)}"
+                rows = counted(column.count() - len(others), "row")
                 found.append(
                     f"{column.name} is {number_text(value)} in {rows} and otherwise {number_text(low)} to "
                     f"{number_text(high)}. Check that this is not a slip or a code for missing."
@@ -127,7 +127,7 @@ def drifted_inputs(frame: pl.DataFrame, rulebase: Rulebase) -> dict[str, str]:
     for declared in rulebase.inputs:
         if declared.usual is None or declared.name not in frame.columns:
             continue
-        values = frame[declared.name].cast(pl.Float64, strict=False).drop_nulls().drop_nans().to_numpy()
+        values = known_numbers(frame[declared.name].cast(pl.Float64, strict=False))
         low, high = declared.usual
         if len(values) >= 5 and max((values < low).sum(), (values > high).sum()) > 2 / 3 * len(values) + 1:
             reasons[declared.name] = (

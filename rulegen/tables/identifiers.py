@@ -1,6 +1,7 @@
 """Telling a column that names a row from one that measures something, by its name and by its pattern."""
 
 import re
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -34,20 +35,25 @@ NAMES_A_MEASURE = re.compile(
 
 def identifies_rows(column: pl.Series, sample: pl.Series, *, only_input: bool) -> bool:
     """`sample` is a spread of the column's rows, which settles most columns without a pass over them all."""
-    name = _words(column.name)
     if column.dtype == pl.String:
-        return _named_as_one(name, column) or (_mostly_distinct(sample, 6) and _mostly_distinct(column, 6))
+        return _named_as_one(column) or (_mostly_distinct(sample, 6) and _mostly_distinct(column, 6))
     if not column.dtype.is_numeric():
         return False
-    sampled = sample.drop_nulls().to_numpy()
+    sampled = known_numbers(sample)
     if (sampled != np.floor(sampled)).any():
         return False
-    if _named_as_one(name, column):
+    if _named_as_one(column):
         return True
-    if only_input or NAMES_A_MEASURE.fullmatch(name):
+    if only_input or NAMES_A_MEASURE.fullmatch(_words(column.name)):
         return False
     may_be_issued = len(np.unique(sampled)) == len(sampled) or _ascends(sampled)
     return may_be_issued and _looks_issued(column.drop_nulls().to_numpy().astype(np.int64))
+
+
+def known_numbers(column: pl.Series) -> NDArray[Any]:
+    """By numpy, since each call to polars costs more than a short column's work, and there may be thousands."""
+    numbers = column.to_numpy()
+    return np.extract(numbers == numbers, numbers)
 
 
 def _words(name: str) -> str:
@@ -55,9 +61,9 @@ def _words(name: str) -> str:
     return " ".join(re.findall(r"[^\W\d_]+|\d+|#", spaced.lower()))
 
 
-def _named_as_one(name: str, column: pl.Series) -> bool:
+def _named_as_one(column: pl.Series) -> bool:
     """A person's number may repeat over visits. Any other, such as a ward's, is a fair input if it repeats often."""
-    if NAMES_A_PERSON.fullmatch(name):
+    if NAMES_A_PERSON.fullmatch(name := _words(column.name)):
         return column.n_unique() > min(8, column.count() / 2)
     if NAMES_A_RECORD.fullmatch(name):
         is_tagged = " " in name or name.endswith("id")  # a bare word, such as "index" or "NO", may be a measure

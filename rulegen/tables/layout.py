@@ -1,10 +1,12 @@
-"""Finding the table in a sheet: its header under any title, and its rows among blank ones and totals."""
+"""Finding the table in a sheet: its header under any title, and its rows among blank ones, totals and remarks."""
 
 import math
 import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
+from itertools import product, takewhile, zip_longest
 
 import polars as pl
 
@@ -14,7 +16,14 @@ from rulegen.tables.spelling import date_readings, number_readings, tidy
 from rulegen.tables.table import Table, cited, counted
 
 HEAD_ROWS = 60
-TOTAL = re.compile(r"(grand )?(totals?|totale|totaal|sum|summe|gesamt|somme|suma):?", re.IGNORECASE)
+FOOT_ROWS = 12
+SUMMARY = re.compile(
+    r"(?:(?P<sum>(grand )?(totals?|totale|totaal|sum|summe|gesamt|somme|suma))"
+    r"|(?P<mean>mean|average|mittelwert|moyenne)|median|sd|std\.? ?dev|min(imum)?|max(imum)?|count|n):?",
+    re.IGNORECASE,
+)
+ROUNDING = {"sum": 1e-4, "mean": 1e-2}
+REMARK = re.compile(r"^[*†‡#(©]|\w:( |$)| = |(\S+ +){3}\S")  # as against a name or a code
 
 
 def filled(row: Sequence[str]) -> int:
@@ -32,7 +41,18 @@ def header_position(rows: Sequence[Sequence[str]], stated: int | None) -> int:
         return stated - 1
     full = widths.index(max(widths))
     headers = [row for row in range(full + 1) if 2 * widths[row] >= widths[full] and _are_names(rows[row:])]
-    return max(headers, key=widths.__getitem__, default=full)
+    position = max(headers, key=widths.__getitem__, default=full)
+    return position + (
+        position < full and _heads_groups(*rows[position : position + 2]) and _are_names(rows[position + 1 :])
+    )
+
+
+def _heads_groups(upper: Sequence[str], lower: Sequence[str]) -> bool:
+    """Whether the lower row is filled just where a name in the upper one runs on into blank cells."""
+    named = {place for place, cell in enumerate(upper) if cell.strip()}
+    below = {place for place, cell in enumerate(lower) if cell.strip()}
+    starts = {place - 1 for place in below - named} & named
+    return bool(starts) and below & named == starts
 
 
 def _are_names(rows: Sequence[Sequence[str]]) -> bool:
@@ -41,6 +61,13 @@ def _are_names(rows: Sequence[Sequence[str]]) -> bool:
     if any(number_readings(tidy(cell)) or date_readings(tidy(cell)) for _, cell in cells):
         return False
     return not any(row[place : place + 1] == [cell] for row in rows[1:] for place, cell in cells if row != rows[0])
+
+
+def header_cells(rows: Sequence[Sequence[str]], position: int) -> list[str]:
+    """Under a row of group names, a name that was merged across both rows is held by the upper one."""
+    upper = rows[position - 1] if position and filled(rows[position - 1]) > 1 else []
+    pairs = zip_longest(rows[position], upper[: len(rows[position])], fillvalue="")
+    return [cell if cell.strip() or not above.strip() else above for cell, above in pairs]
 
 
 def header_notes(rows: Sequence[Sequence[str]], position: int) -> tuple[str, ...]:
@@ -93,24 +120,48 @@ def without_blank_rows(table: Table, *, keep_inner: bool) -> Table:
     return _without(table, blank, f"{counted(int(blank.sum()), 'blank row')} skipped.") if blank.any() else table
 
 
-def without_total(table: Table) -> Table:
-    """A last row is dropped if it says that it is a total, and the sum above one of its cells bears that out."""
+def without_footer(table: Table) -> Table:
+    """Without the remarks at its foot, and the totals or means above those."""
     frame = table.frame
-    if frame.height < 3 or not any(isinstance(cell, str) and TOTAL.fullmatch(cell.strip()) for cell in frame.row(-1)):
+    foot = range(max(frame.height - FOOT_ROWS, 2), frame.height)
+    end = frame.height - len(list(takewhile(partial(_is_remark, frame), reversed(foot))))
+    labelled = list(takewhile(partial(_summary_label, frame), reversed(range(foot.start, end))))
+    end = next((row for row in reversed(labelled) if _sums_up(frame, range(row, end))), end)
+    if end == frame.height:
         return table
-    if not any(map(_ends_in_its_sum, frame)):
-        return table
-    is_last = pl.int_range(frame.height, eager=True) == frame.height - 1
-    return _without(table, is_last, "The last row holds totals, and was skipped.")
+    first = cited(next(cell for cell in frame.row(end) if isinstance(cell, str) and cell.strip()))
+    note = f"{counted(frame.height - end, 'row')} of totals or remarks skipped at the foot, from {first}."
+    return _without(table, pl.int_range(frame.height, eager=True) >= end, note)
 
 
-def _ends_in_its_sum(column: pl.Series) -> bool:
-    is_plain = column.dtype == pl.String or column.dtype.is_numeric()
-    text = column.cast(pl.String) if is_plain else pl.Series([*map(str, column.to_list())])
-    for mark in ".,":
+def _is_remark(frame: pl.DataFrame, row: int) -> bool:
+    """A sentence alone in the first cell of its row, in a column that does not hold sentences."""
+    first, *others = (str(cell).strip() if cell is not None else "" for cell in frame.row(row))
+    if not others or any(others) or not REMARK.search(first):
+        return False
+    above = frame[: min(max(frame.height - FOOT_ROWS, 2), HEAD_ROWS), 0]
+    return not any(REMARK.search(str(cell)) for cell in above)
+
+
+def _summary_label(frame: pl.DataFrame, row: int) -> re.Match[str] | None:
+    """A word such as Total, unless it is one of its column's categories."""
+    for place, cell in enumerate(frame.row(row)):
+        if isinstance(cell, str) and (label := SUMMARY.fullmatch(cell.strip())):
+            return None if cell in frame[:row, place].to_list() else label
+    return None
+
+
+def _sums_up(frame: pl.DataFrame, rows: range) -> bool:
+    """Whether one of the rows holds the sum or the mean that it claims to, of a column above them all."""
+    claims = {row: label.lastgroup for row in rows if (label := _summary_label(frame, row)) and label.lastgroup}
+    for column, mark in product(frame if claims else (), ".,"):
+        is_plain = column.dtype == pl.String or column.dtype.is_numeric()
+        text = column.cast(pl.String) if is_plain else pl.Series([*map(str, column.to_list())])
         numbers = text.str.replace_all(f"[^-0-9{mark}]", "").str.replace(",", ".").cast(pl.Float64, strict=False)
-        if numbers[-1] and math.isclose(numbers[:-1].sum(), numbers[-1], rel_tol=1e-4):
-            return True
+        for row, claim in claims.items():
+            found = getattr(numbers[: rows.start], claim)()
+            if numbers[row] and found and math.isclose(found, numbers[row], rel_tol=ROUNDING[claim]):
+                return True
     return False
 
 

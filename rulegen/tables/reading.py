@@ -15,7 +15,7 @@ from rulegen.tables import statistical
 from rulegen.tables.columns import Typing
 from rulegen.tables.delimited import read_delimited
 from rulegen.tables.frames import as_polars, orders_of, stacked
-from rulegen.tables.layout import check_names, without_blank_rows, without_total
+from rulegen.tables.layout import check_names, without_blank_rows, without_footer
 from rulegen.tables.limits import MAX_CELLS, check_cell_size, check_limit
 from rulegen.tables.records import read_json, read_parquet
 from rulegen.tables.shortcut import NotPlainError
@@ -48,7 +48,7 @@ def read_table(
     table = _by_shortcut(source, options) if form == "text" and not rulebase else None
     table = table or _joined(_checked(_batches(source, form, options, rulebase), form, rulebase))
     if form in SHEETS:
-        table = without_total(table)
+        table = without_footer(table)
     return _typing(form, options, rulebase).apply(table, ignore)
 
 
@@ -57,7 +57,7 @@ def read_batches(source: object, options: ReadOptions = DEFAULTS, rulebase: Rule
     form = _form(source, options)
     typing = _typing(form, options, rulebase)
     for batch in _checked(_batches(source, form, options, rulebase), form, rulebase):
-        yield typing.apply(without_total(batch) if form in SHEETS else batch, only_declared=bool(rulebase))
+        yield typing.apply(without_footer(batch) if form in SHEETS else batch, only_declared=bool(rulebase))
 
 
 def source_name(source: object) -> str:

@@ -1,10 +1,12 @@
 """A long CSV file's plain numbers, parsed straight to floats: holding them as text first doubles time and memory."""
 
+import numpy as np
 import polars as pl
 
-from rulegen.tables.values import CODE
+from rulegen.tables.values import CODE, starts_whole
 
 SAMPLE_ROWS = 5_000
+LONG_CODE = 1e15
 
 
 class NotPlainError(Exception):
@@ -17,18 +19,20 @@ class Shortcut:
     def __init__(self, first: list[pl.Series], markers: list[str]) -> None:
         self._markers = markers
         self.markers_seen: set[str] = set()  # polars is slowed by each marker that it must look for
-        self.places = {place for place, column in enumerate(first) if self._is_plain(column.head(SAMPLE_ROWS))}
+        samples = (column.head(SAMPLE_ROWS).replace(markers, None).drop_nulls() for column in first)
+        plain = {place: text for place, text in enumerate(samples) if _is_plain(text)}
+        self._places = set(plain)
+        self._whole = {place for place, text in plain.items() if starts_whole(text.cast(pl.Float64))}
 
-    def _is_plain(self, text: pl.Series) -> bool:
-        text = text.filter(~text.is_in(self._markers)).drop_nulls()
-        if text.is_empty() or text.cast(pl.Float64, strict=False).has_nulls():
-            return False
-        widths = text.str.len_bytes().unique()
-        has_fixed_width = len(widths) == 1 and widths[0] > 2 and "." not in text[0]  # so codes like 007 may follow
-        return not has_fixed_width and not text.str.contains(CODE).any()
+    def places_in(self, data: bytes) -> set[int]:
+        """The columns to parse as floats. Where a code such as 007 may be among whole numbers, those stay text."""
+        return self._places - self._whole if self._whole and _has_leading_zero(data) else self._places
 
     def applied(self, columns: list[pl.Series]) -> list[pl.Series]:
-        return [self._floats(column) if place in self.places else column for place, column in enumerate(columns)]
+        floats = [self._floats(column) if place in self._places else column for place, column in enumerate(columns)]
+        if any(_has_codes(columns[place]) for place in self._whole):
+            raise NotPlainError
+        return floats
 
     def _floats(self, column: pl.Series) -> pl.Series:
         if column.dtype != pl.String:
@@ -40,3 +44,21 @@ class Shortcut:
                 raise NotPlainError
             self.markers_seen |= others
         return numbers
+
+
+def _is_plain(text: pl.Series) -> bool:
+    return not (text.is_empty() or text.cast(pl.Float64, strict=False).has_nulls() or _has_codes(text))
+
+
+def _has_codes(column: pl.Series) -> bool:
+    if column.dtype == pl.String:
+        return column.str.contains(CODE).any()
+    return isinstance(most := column.max(), float) and most >= LONG_CODE
+
+
+def _has_leading_zero(data: bytes) -> bool:
+    """Commas, quotes, spaces and line ends all sort below the point, the minus sign and the digits."""
+    text = np.frombuffer(data, np.uint8)
+    return data.startswith(b"0") or bool(
+        ((text[:-2] <= ord(",")) & (text[1:-1] == ord("0")) & (text[2:] >= ord("0"))).any()
+    )

@@ -96,19 +96,19 @@ def _shared_unit(parts: Collection[tuple[str, str]]) -> str:
 
 
 def whole_if_possible(numbers: pl.Series) -> pl.Series:
-    if _starts_whole(numbers) and (whole := numbers.cast(pl.Int64, strict=False)).cast(pl.Float64).equals(numbers):
+    if starts_whole(numbers) and (whole := numbers.cast(pl.Int64, strict=False)).cast(pl.Float64).equals(numbers):
         return whole
     return numbers
 
 
-def _starts_whole(numbers: pl.Series) -> bool:
+def starts_whole(numbers: pl.Series) -> bool:
     return all(number is None or number.is_integer() for number in numbers.head(20).to_list())
 
 
 def are_categories(text: pl.Series, parsed: Parsed) -> bool:
     """Whether a column that is largely numbers holds codes, or levels such as 1, 2 and `3+`, not measurements."""
     values, misfits = parsed.values, parsed.misfits
-    if values.dtype != pl.Date and _starts_whole(values) and text.str.contains(CODE).any():
+    if values.dtype != pl.Date and starts_whole(values) and text.str.contains(CODE).any():
         return True
     if not misfits:
         return False

@@ -11,7 +11,7 @@ import polars as pl
 
 from rulegen.errors import FileError, OptionError, suggest
 from rulegen.tables.frames import column_of
-from rulegen.tables.layout import HEAD_ROWS, Header, header_notes, header_position
+from rulegen.tables.layout import HEAD_ROWS, Header, header_cells, header_notes, header_position
 from rulegen.tables.limits import MAX_WORKBOOK_BYTES, MAX_WORKBOOK_CELLS, check_limit
 from rulegen.tables.table import ReadOptions, Table
 
@@ -28,7 +28,8 @@ def read_workbook(path: Path, options: ReadOptions) -> Iterator[Table]:
             book = calamine.CalamineWorkbook.from_filelike(file)
         sheets = {each.name: each.visible == calamine.SheetVisibleEnum.Visible for each in book.sheets_metadata}
         candidates = [_named(options.sheet, list(sheets))] if options.sheet is not None else filter(sheets.get, sheets)
-        loaded = {name: book.get_sheet_by_name(name, load_merged_cells=False) for name in candidates}
+        tells_merges = path.suffix.lower() != ".ods"
+        loaded = {name: book.get_sheet_by_name(name, load_merged_cells=tells_merges) for name in candidates}
     except (calamine.CalamineError, zipfile.BadZipFile, OSError) as error:
         remedy = "Save it again from the spreadsheet, with no password."
         raise FileError(f"cannot read {path} as a workbook: {error}. {remedy}") from error
@@ -39,9 +40,14 @@ def read_workbook(path: Path, options: ReadOptions) -> Iterator[Table]:
         [str(_value(cell)) if cell != "" else "" for cell in row] for row in rows[: HEAD_ROWS + (options.header or 0)]
     ]
     position = header_position(head, options.header)
+    for (top, left), (bottom, _) in loaded[name].merged_cell_ranges if tells_merges else ():
+        for row in rows[top + 1 : bottom + 1] if top > position and left < len(rows[0]) else ():
+            row[left] = rows[top][left]  # a cell merged down several cases holds for them all
     body = rows[position + 1 :]
     columns = [column_of("", [_value(row[place]) for row in body]) for place in range(len(rows[0]))]
-    table = Header(head[position], columns).table(columns, pl.int_range(position + 2, len(rows) + 1, eager=True))
+    table = Header(header_cells(head, position), columns).table(
+        columns, pl.int_range(position + 2, len(rows) + 1, eager=True)
+    )
     yield replace(table, notes=notes + header_notes(head, position))
 
 

@@ -2,6 +2,7 @@ import json
 import sys
 from datetime import date, datetime
 from decimal import Decimal
+from functools import partial
 
 import numpy as np
 import openpyxl
@@ -51,6 +52,32 @@ def test_a_damaged_file_gets_one_line(read, suffix):
     assert "\n" not in str(raised.value)
 
 
+def write_xls(frame, path):
+    xlwt = pytest.importorskip("xlwt")
+    sheet = (book := xlwt.Workbook()).add_sheet("cases")
+    for row, cells in enumerate([frame.columns, *frame.to_numpy()]):
+        for place, cell in enumerate(cells):
+            sheet.write(row, place, cell, xlwt.easyxf(num_format_str="dd/mm/yy" if place == 2 else "General"))
+    book.save(path)
+
+
+@pytest.mark.parametrize(
+    ("suffix", "write"),
+    [
+        ("xls", write_xls),
+        ("ods", partial(pd.DataFrame.to_excel, index=False)),
+        ("zsav", partial(pyreadstat.write_sav, compress=True)),
+        ("por", pyreadstat.write_por),
+    ],
+)
+def test_older_formats(tmp_path, suffix, write):
+    if suffix == "ods":
+        pytest.importorskip("odf")
+    rows = [(1.5, "007", date(2024, 1, 31)), (None, "ward", date(1950, 3, 1)), (-2.0, None, None)]
+    write(pd.DataFrame(rows, columns=["DOSE", "CODE", "SEEN"], dtype=object), path := tmp_path / f"a.{suffix}")
+    assert read_table(path).frame.rows() == rows
+
+
 def test_a_sheet_as_people_lay_it_out(tmp_path):
     rows = [
         [None, "Clinic"],
@@ -68,6 +95,16 @@ def test_a_sheet_as_people_lay_it_out(tmp_path):
         (1.23456789012e-9, None, None, None),
     ]
     assert "The sheet 'data' was read." in table.notes
+
+
+def test_merged_cells(tmp_path):
+    rows = [["ward", "pressure"], [None, "high", "low"], ["east", 120, 80], [None, 130, 85], [None, 140, 90]]
+    book = openpyxl.load_workbook(path := workbook(tmp_path / "a.xlsx", data=rows))
+    for cells in "A1:A2", "B1:C1", "A3:A4", "F3:F9":
+        book.active.merge_cells(cells)
+    book.save(path)
+    frame = read_table(path).frame
+    assert (frame.columns, frame["ward"].to_list()) == (["ward", "high", "low"], ["east", "east", None])
 
 
 def test_formatting_far_from_the_table_costs_nothing(tmp_path):
@@ -192,6 +229,11 @@ def test_pandas_columns_of_every_type():
         None,
     )
     assert table.orders == {"size": ("low", "mid", "high")}
+
+
+def test_a_pandas_period_is_its_first_day():
+    frame = pd.DataFrame({"month": pd.PeriodIndex(["2024-02", None], freq="M")})
+    assert read_table(frame).frame["month"].to_list() == [date(2024, 2, 1), None]
 
 
 def test_an_ordered_arrow_dictionary_keeps_its_order():

@@ -36,6 +36,10 @@ SAVED = {
     "separator after each row": CLEAN.replace("l\n", "l,\n"),
     "totals": CLEAN + "5.25,Total,\n",
     "European totals": EUROPEAN + "5,25;Summe;\n",
+    "rounded means and more": CLEAN + "1.75,Mean,\n0.25,SD,\n5.25,Total,\n",
+    "remarks": CLEAN + "\nSource: the clinic,,\n* fasting\n(3 rows affected)\n",
+    "totals and remarks": CLEAN + "5.25,Total,\nn = 3,,\n",
+    "a name merged across two rows": CLEAN.replace("Größe,town,result", "Größe,Visit,\n,town,result"),
     "accents apart": CLEAN.replace("ü", "u\u0308").replace("ö", "o\u0308"),
 }
 
@@ -128,6 +132,28 @@ def test_broken_files_get_a_cause(read, content, error, message):
 
 def test_a_category_called_total_is_a_case(read):
     assert read("surgery,days\npartial,3\nnone,4\ntotal,9\n").frame.height == 3
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        "good,1\naverage,1\npoor,1\naverage,1",
+        "P1,3\nP2,4\nP 3,",
+        "2024-01-01 10:00,3\n2024-01-01 11:00,4\n2024-01-01 12:00,",
+        "seen: twice,3\nseen: once,4\nseen: never,",
+    ],
+)
+def test_a_last_case_is_not_taken_for_a_footer(read, rows):
+    assert read(f"a,b\n{rows}\n").frame.height == len(rows.splitlines())
+
+
+def test_a_group_among_single_names(read):
+    table = read("id,age,pressure,,result\n,,high,low,\n1,50,120,80,ill\n2,60,130,85,well\n")
+    assert (table.frame.columns, table.frame.height) == (["id", "age", "high", "low", "result"], 2)
+
+
+def test_a_title_does_not_name_a_column(read):
+    assert read("Clinic report,,\n,age,sex\n0,50,f\n1,60,m\n").frame.columns == ["column 1", "age", "sex"]
 
 
 def test_a_blank_row_is_a_case_where_there_are_only_inputs(read):

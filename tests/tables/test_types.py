@@ -98,6 +98,13 @@ def test_the_whole_of_a_long_column_counts(read, small_blocks, last):
         assert read(text).frame["v"].to_list() == [*range(400), 2.5 if last == "2.5" else None]
 
 
+@pytest.mark.parametrize("code", ["007", '"007"', " 007", "12345678901234567"])
+@pytest.mark.parametrize("row", ["{0},x", "x,{0}"])
+def test_a_code_far_down_a_long_column_stays_text(read, small_blocks, row, code):
+    cells = ["v", *range(400), code, 5]
+    assert read("\n".join(map(row.format, cells)).replace("x", "w", 1)).frame["v"][-2] == code.strip('" ')
+
+
 def test_a_unit_on_every_cell_is_recorded(read):
     table = read("share,cost\n12%,$5\n7.5 %,-$2\n")
     assert (table.frame.rows(), table.units) == ([(12, 5), (7.5, -2)], {"share": "%", "cost": "$"})
