@@ -10,13 +10,12 @@ from pathlib import Path
 
 from rulegen.errors import Diagnostic, FileError, OptionError, RulebaseError, suggest
 from rulegen.files import StrPath, write_text
-from rulegen.language import statements
 from rulegen.language.builder import build
 from rulegen.language.limits import MAX_SIZE
 from rulegen.language.rules_reader import read_rules
 from rulegen.language.scope import Scope, kind_of
 from rulegen.language.source import Source, Word, require_at_most
-from rulegen.model import And, Condition, Let, Rule, Rulebase
+from rulegen.model import And, Condition, Let, Rulebase
 
 FORMS = ("rules", "yaml")
 
@@ -83,25 +82,17 @@ def formatted(text: str, form: str = "rules", file: str = "<text>") -> str:
 
 def parse_conditions(text: str, rulebase: Rulebase) -> tuple[Condition, ...]:
     """What stands between a rule's `if` and `then`."""
-    scope = _scope(text, rulebase)
+    scope = Scope(Source(text, "<text>"))
+    for declaration in rulebase.declared.values():
+        if not isinstance(declaration, Let):
+            scope.declare(declaration, declaration.kind)
+    for name in rulebase.order:
+        if isinstance(let := rulebase.declared[name], Let):
+            scope.declare(let, kind_of(let.expression, scope.kinds))
     found = scope.conditions([Word("CODE", scope.source.text, 0)])
     if scope.source.diagnostics:
         raise scope.source.error()
     return found[0].parts if isinstance(found[0], And) else found
-
-
-def parse_rule(text: str, rulebase: Rulebase) -> Rule:
-    """One `rule` or `otherwise`. Whether it fits among the others shows only when the whole is loaded or saved."""
-    scope = _scope(text, rulebase)
-    source = scope.source
-    entries = read_rules(source)
-    source.share_comments(entries)
-    if not source.diagnostics and [entry.kind for entry in entries] != ["rule"]:
-        source.report(source.span(0), "this is not one rule", "Write it as in: rule r1: if age > 60 then risk = high")
-    rule = None if source.diagnostics else source.attempt(statements.rule, scope, entries[0])
-    if rule is None or source.diagnostics:
-        raise source.error()
-    return rule
 
 
 def read_text(path: StrPath) -> str:
@@ -125,14 +116,3 @@ def _is_yaml(form: str) -> bool:
     if form not in FORMS:
         raise OptionError(f"there is no form {form!r}. {suggest(form, FORMS)}")
     return form == "yaml"
-
-
-def _scope(text: str, rulebase: Rulebase) -> Scope:
-    scope = Scope(Source(text, "<text>"))
-    for declaration in rulebase.declared.values():
-        if not isinstance(declaration, Let):
-            scope.declare(declaration, declaration.kind)
-    for name in rulebase.order:
-        if isinstance(let := rulebase.declared[name], Let):
-            scope.declare(let, kind_of(let.expression, scope.kinds))
-    return scope

@@ -99,8 +99,12 @@ def _for_word(word: Word, seen: list[Word], accepted: set[str]) -> str | None:
         return f"Close it with another {text} on the same line."
     if text == "," and "COMPARATOR" in accepted | {seen[-3:][0].type} and seen[-2].type == "NUMBER":
         return "Write numbers as in 1234.5, and join conditions with 'and'."
-    if before == "is":
-        return "Write 'is missing' or 'is known', or compare with = or !=."
+    if before == "is" or (text.casefold() == "missing" and before in ("=", "!=")):
+        return """Write 'is missing' or 'is known', or compare with = or !=. A value spelled "missing" needs quotes."""
+    if text == "^" or (text == "(" and "TIMES" in accepted):
+        return "Arithmetic has only +, -, * and /, with no powers or functions."
+    if text.casefold() == "between":
+        return "Write it as in: 18 <= age <= 65"
     if before == "date" and "STRING" in accepted:
         return 'Write a date as in date "2024-01-31". As a name, write `date` in backticks; as a value, "date".'
     if text.casefold() in KEYWORDS and "WORD" in accepted and before != "rule":

@@ -148,6 +148,9 @@ class Scope:
         name = self.name(parts[0])
         if len(parts) == 1:
             raise Mistake(tree, "the list of values is empty", "Put a value between the braces.")
+        for part in parts[2:] if self.kind(name) == "number" else ():
+            if is_a(part, "NUMBER") and re.match("0[0-9]", text_of(part)):
+                raise Mistake(part, "a comma seems to split one number into two", "Write numbers as in 1000.05.")
         return Member(name, tuple(self.value(name, part) for part in parts[1:]), tree.data == "not_in")
 
     def _comparison(self, tree: Tree[Any], parts: list[Any], depth: int) -> Compare:

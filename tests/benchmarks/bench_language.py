@@ -7,7 +7,7 @@ from importlib.util import find_spec
 import yaml
 
 from rulegen.engine import CaseEngine
-from rulegen.language import FORMS, load, loads, parse_conditions, parse_rule, save
+from rulegen.language import FORMS, load, loads, parse_conditions, save
 from tests.benchmarks.harness import RULEGEN, Timing, best_seconds, process_seconds
 
 NAMES = [f"n{number}" for number in range(20)]
@@ -53,7 +53,6 @@ def measure_size(folder, count):
     bare_yaml = best_seconds(lambda: yaml.load(paths["yaml"].read_text(), yaml.CSafeLoader), 2)
     yield Timing(f"load {count:,} rules from YAML", best_seconds(lambda: load(paths["yaml"])), "libyaml", bare_yaml)
     yield Timing(f"parse_conditions, {count:,} rules", best_seconds(lambda: parse_conditions("n0 > 1", rulebase)))
-    yield Timing(f"parse_rule, {count:,} rules", best_seconds(lambda: parse_rule("otherwise y = a", rulebase)))
 
 
 def measure(folder):

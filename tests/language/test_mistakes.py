@@ -64,6 +64,11 @@ def assert_marked(marked, words, form="rules"):
         ("§1 < age > 3", "same way"),
         ("§age in {}", "empty"),
         ("age > §cost", "`cost` in backticks"),
+        ("age = §missing", "'is missing'"),
+        ("age §^ 2 > 1", "no powers"),
+        ("max§(age) > 1", "functions"),
+        ("age §between 1 and 5", "18 <= age"),
+        ("age in {1,§000}", "split one number"),
         ("my §age > 3", "backticks"),
     ],
 )

@@ -5,7 +5,7 @@ import sys
 import pytest
 
 from rulegen.errors import FileError, RulebaseError
-from rulegen.language import FORMS, dumps, load, loads, parse_conditions, parse_rule
+from rulegen.language import FORMS, dumps, load, loads, parse_conditions
 from rulegen.model import And, Arithmetic, Between, Compare, Constant, Member, Name, Not, Or
 
 BASE = loads("""
@@ -51,16 +51,9 @@ def test_unsound_conditions_are_refused(text):
         parse_conditions(text, BASE)
 
 
-def test_one_rule_is_parsed_against_a_rulebase():
-    rule = parse_rule("# why\nRULE 7: IF a > 1\n  AND b > 1 THEN y = yes", BASE)
+def test_a_rule_may_span_lines_in_any_letter_case():
+    rule = loads(dumps(BASE) + "# why\nRULE 7: IF a > 1\n  AND b > 1 THEN y = yes").rules[-1]
     assert (rule.id, rule.conditions, rule.conclusion, rule.comments) == ("7", (A1, B1), Constant("yes"), ("why",))
-    assert parse_rule("otherwise y = no", BASE).is_otherwise
-
-
-@pytest.mark.parametrize("text", ["", "let c = 1", "otherwise y = no otherwise y = no", "rule r: if c > 1 then y = no"])
-def test_what_is_not_one_sound_rule_is_refused(text):
-    with pytest.raises(RulebaseError):
-        parse_rule(text, BASE)
 
 
 def test_statements_may_come_in_any_order_and_share_a_line():
