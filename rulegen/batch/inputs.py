@@ -1,7 +1,6 @@
 """Checking a column against its input. Plain cells go through polars, and all others as they would in a single case."""
 
 import datetime
-import secrets
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
@@ -18,7 +17,6 @@ from rulegen.model import Input
 
 EPOCH = datetime.date(1970, 1, 1).toordinal()
 FEW_CATEGORIES = 32  # up to here, comparing hashes with each category's is quicker than looking each cell up
-SEED = secrets.randbits(64)  # not known in advance, so any other text has a category's hash with a chance of 2**-64
 NAN = pl.Series([np.nan])
 
 
@@ -99,13 +97,13 @@ def _plain_codes(cells: pl.Series, categories: tuple[str, ...]) -> tuple[NDArray
     nothing = len(categories)
     codes = np.full(len(cells), nothing, np.min_scalar_type(nothing))
     if cells.dtype in (pl.String, pl.Categorical, pl.Enum, pl.Boolean) or cells.dtype.is_integer():
-        texts = cells.cast(pl.String)
-        if nothing > FEW_CATEGORIES:
-            codes = texts.cast(pl.Enum(categories), strict=False).to_physical().fill_null(nothing).to_numpy()
-        else:
-            hashes = texts.hash(SEED).to_numpy()
-            for code, wanted in enumerate(pl.Series(categories, dtype=pl.String).hash(SEED).to_numpy()):
+        texts, spellings = cells.cast(pl.String), pl.Series([*categories, None], dtype=pl.String)
+        if nothing <= FEW_CATEGORIES:
+            hashes = texts.hash().to_numpy()
+            for code, wanted in enumerate(spellings.hash().to_numpy()[:-1]):
                 codes -= (hashes == wanted).view(np.uint8) * np.uint8(nothing - code)
-    if np.count_nonzero(unread := codes == nothing) == cells.null_count():
-        return codes, np.arange(0)
-    return codes, np.flatnonzero(unread & cells.is_not_null().to_numpy())
+            found = spellings.gather(pl.Series(codes.clip(max=nothing).astype(np.uint32)))
+            if found.equals(texts):  # a hash alone proves nothing
+                return codes, np.arange(0)
+        codes = texts.cast(pl.Enum(categories), strict=False).to_physical().fill_null(nothing).to_numpy()
+    return codes, np.flatnonzero((codes == nothing) & cells.is_not_null().to_numpy())

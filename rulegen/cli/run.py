@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from rulegen.explain.why import Explanation
 
 LONGEST_LINE = 16 << 20  # bytes
+TABLE_ENDINGS = (".csv", ".tsv", ".xlsx", ".parquet")
 
 
 @click.command()
@@ -58,7 +59,11 @@ def run(
     refuse_existing(output, force)
     rulebase = load(rules)
     say_approval(rulebase)
-    if data is not None and not _is_json(data):
+    wants_table = output is not None and output.name.lower().removesuffix(".gz").endswith(TABLE_ENDINGS)
+    if wants_table and (as_json or data is None):
+        cause = "--json writes JSON" if as_json else "there is no table to run"
+        raise OptionError(f"{output} is named as a table, but {cause}. Give the file another ending.")
+    if data is not None and (wants_table or not _is_json(data)):
         _refuse("a table", {"--set": settings, "--explain": explain, "--why-not": why_not})
         from rulegen.cli.run_table import run_table
         from rulegen.tables import ReadOptions

@@ -14,6 +14,7 @@ from rulegen.cli.output import progress, say
 from rulegen.model import Rulebase
 from rulegen.tables import ReadOptions, Table, read_batches, read_table, write_batches
 from rulegen.tables.guards import drifted_inputs
+from rulegen.tables.table import counted
 
 SAMPLED = 2000  # rows of a full batch, for noticing drift
 MOST_LISTED = 8
@@ -62,7 +63,7 @@ class Summary:
         self.undecided, self._answered, self._problems = Counter[str](), Counter[str](), Counter[str]()
         self._needs = {output: Counter[str]() for output in rulebase.rules_for}
         self._examples: dict[str, str] = {}
-        self._notes: tuple[str, ...] = ()
+        self._notes: dict[str, None] = {}
         self._samples: list[pl.DataFrame] = []
 
     def add(self, batch: Table, decisions: Decisions) -> None:
@@ -72,10 +73,11 @@ class Summary:
             self._needs[output].update(decision.needing())
         for cause, (positions, texts, _) in decisions.problems_by_cause.items():
             self._problems[cause] += len(positions)
-            self._examples.setdefault(cause, f"row {self.rows + positions[0] + 1:,}: {texts[0]}")
+            row = self.rows + positions[0] + 1 if batch.row_numbers is None else batch.row_numbers[int(positions[0])]
+            self._examples.setdefault(cause, f"row {row:,}: {texts[0]}")
         self._troubled += decisions.problems.count()
         self.rows += batch.frame.height
-        self._notes = batch.notes or self._notes
+        self._notes |= dict.fromkeys(batch.notes)
         self._stride = self._stride or 1 + batch.frame.height // SAMPLED
         watched = [each.name for each in self._rulebase.inputs if each.usual and each.name in batch.frame.columns]
         self._samples.append(batch.frame[:: self._stride].select(pl.selectors.by_name(watched)).rechunk())
@@ -85,19 +87,15 @@ class Summary:
         for output, needs in self._needs.items():
             answered, undecided = self._answered[output], self.undecided[output]
             share = f" ({answered * 1000 // self.rows / 10:g}%)" if self.rows else ""  # never rounded up to 100%
-            yield f"{output}: answered {answered:,} of {_rows(self.rows)}{share}"
+            yield f"{output}: answered {answered:,} of {counted(self.rows, 'row')}{share}"
             if unconcluded := self.rows - answered - undecided:
-                yield f"  no rule applies to {_rows(unconcluded)}"
+                yield f"  no rule applies to {counted(unconcluded, 'row')}"
             if undecided:
                 wanted = ", ".join(f"{name} ({count:,})" for name, count in needs.most_common(MOST_LISTED))
-                yield f"  cannot decide {_rows(undecided)}" + (f": needs {wanted}" if wanted else "")
+                yield f"  cannot decide {counted(undecided, 'row')}" + (f": needs {wanted}" if wanted else "")
         if self._troubled:
-            yield f"Problems in {_rows(self._troubled)}:"
+            yield f"Problems in {counted(self._troubled, 'row')}:"
         for cause, count in self._problems.most_common(MOST_LISTED):
             yield f"  {self._examples[cause]}" + (f"; and {count - 1:,} more there" if count > 1 else "")
         for name, reason in drifted_inputs(pl.concat(self._samples, how="vertical_relaxed"), self._rulebase).items():
             yield f"Warning: {name} {reason}."
-
-
-def _rows(count: int) -> str:
-    return "1 row" if count == 1 else f"{count:,} rows"

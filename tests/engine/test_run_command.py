@@ -117,7 +117,7 @@ def test_a_table_keeps_its_cells_and_gets_a_summary(run):
     assert all(line.startswith(f"{cells},") for line, cells in zip(written, TABLE.splitlines(), strict=True))
     assert pl.read_csv("out.csv")["diagnosis_answer"].to_list() == ["negative", None, None, "primary"]
     assert "diagnosis: answered 2 of 4 rows (50%)\n  cannot decide 2 rows: needs tsh (2)" in result.stderr
-    assert 'row 3: check tsh: "high" is not a number' in result.stderr
+    assert 'row 4: check tsh: "high" is not a number' in result.stderr
     assert "--prefix" in run("out.csv").stderr
     assert json.loads(run("out.csv", "--prefix", "new_", "--json").stdout.splitlines()[0])["new_refer_answer"] == "no"
 
@@ -128,12 +128,25 @@ def test_an_absent_column_is_refused_and_nothing_is_written(run):
     assert sorted(path.name for path in Path().iterdir()) == ["t.csv", "t.rules"]
 
 
+@pytest.mark.parametrize("words", [("--set", "tsh=1"), ("t.csv", "--json")])
+def test_a_workbook_never_holds_text_or_json(run, words):
+    assert "another ending" in run(*words, "-o", "out.xlsx").stderr
+    assert not Path("out.xlsx").exists()
+
+
+def test_a_list_of_cases_can_be_written_as_a_table(run):
+    Path("cases.json").write_text(pl.read_csv("t.csv").head(1).write_json())
+    run("cases.json", "-o", "out.csv")
+    assert pl.read_csv("out.csv")["diagnosis_answer"].to_list() == ["negative"]
+
+
 def test_batches_give_what_the_whole_table_gives(run, monkeypatch):
     whole = run("t.csv")
 
     def pairs(*arguments):
         table = read_table(*arguments)
-        return (replace(table, frame=table.frame[at : at + 2], cells=table.cells[at : at + 2]) for at in (0, 2))
+        parts = {"frame": table.frame, "cells": table.cells, "row_numbers": table.row_numbers}
+        return (replace(table, **{name: part[at : at + 2] for name, part in parts.items()}) for at in (0, 2))
 
     monkeypatch.setattr(run_table, "read_batches", pairs)
     batched = run("t.csv")

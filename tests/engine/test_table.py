@@ -146,3 +146,10 @@ def test_ranking_by_a_number():
         engine.rank(KNOWN, "y", 3)
     with pytest.raises(RulegenError, match="risk=high"):
         RISK.rank(KNOWN)
+
+
+def test_a_category_is_never_matched_by_its_hash_alone(monkeypatch):
+    monkeypatch.setattr(pl.Series, "hash", lambda texts: pl.Series([7] * len(texts), dtype=pl.UInt64))
+    engine = engine_for("input c: one of {a, b, c}\noutput y: number\nrule r: if c = a then y = 1\notherwise y = 2")
+    table = engine.run_table(pl.DataFrame({"c": ["a", "b", "z"]}))
+    assert table["y_answer"].to_list() == [1, 2, None]
