@@ -137,7 +137,7 @@ class Formulas:
         atom = _atom(variable, cells if surely else cells | MISSING)
         if isinstance(atom, Atom) and variable.derived:
             atom.some = not surely and not self.space.doubtful.isdisjoint(variable.behind)
-            atom.because = self._through_rules(((term, edges),), truth, not atom.some)
+            atom.because = self._through_rules(((term, edges),), truth, surely)
         return atom
 
     def _through_rules(self, tests: tuple[Test, ...], truth: bool, surely: bool) -> Later:

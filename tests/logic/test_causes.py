@@ -69,6 +69,18 @@ def test_lets_that_share_lets_are_not_written_out():
     assert texts("out", "yes", rules=rules) == ["v80 > 1"]
 
 
+def test_a_division_by_an_output_that_may_be_zero_is_allowed_for():
+    rules = """format 1
+    input x: number
+    output points: number
+    output out: one of {no, yes}
+    rule r1: if x > 0 then points = 1
+    otherwise points = 0
+    rule r2: if 1 / points > 5 then out = no
+    otherwise out = yes"""
+    assert texts("out", "yes", rules=rules) == ["x > 0"]
+
+
 def test_the_shortest_causes_of_a_long_list_are_proved_so():
     found = causes(loads(listed_rules(50)), "risk", "high", limit=2)
     assert (len(found), found.more, found.complete) == (2, True, True)
