@@ -5,16 +5,16 @@ from pathlib import Path
 import click
 
 import rulegen.export as formats
-from rulegen.cli.output import deliver, output_options
+from rulegen.cli.output import deliver, output_options, say
 from rulegen.errors import OptionError
 from rulegen.files import atomic_path, refuse_existing
-from rulegen.language import load
+from rulegen.language import form_of, load
 
 
 @click.command()
 @click.argument("rules", type=click.Path(path_type=Path))
 @click.option("--to", type=click.Choice(formats.FORMATS, False), required=True, help="The format to write.")
-@click.option("--dialect", type=click.Choice(formats.DIALECTS, False), help="For sql: the database.")
+@click.option("--dialect", type=click.Choice(formats.DIALECTS, False), help="For sql: the database.  [default: sqlite]")
 @click.option("--table", metavar="NAME", help="For sql: the table that the query reads.  [default: cases]")
 @click.option("--keep", metavar="COLUMN", multiple=True, help="For sql: also return this column, such as an id.")
 @output_options("the export")
@@ -33,6 +33,13 @@ def export(
     markdown and xlsx are decision tables to read.
     """
     refuse_existing(output, force)
+    if (
+        output
+        and to in ("rules", "yaml")
+        and output.suffix.lower() in (".rules", ".yaml", ".yml")
+        and form_of(output) != to
+    ):
+        raise OptionError(f"{output} would be loaded as {form_of(output)}, not as {to}. End its name in .{to}.")
     written = formats.export(load(rules), to, dialect=dialect, table=table, keep=keep)
     if isinstance(written, str):
         deliver(written, output)
@@ -41,3 +48,7 @@ def export(
     else:
         with atomic_path(output) as scratch:
             scratch.write_bytes(written)
+    if to == "sql" and dialect is None:
+        say(
+            f"This query is for SQLite. For another database, add --dialect {'|'.join(formats.DIALECTS[1:])}.", err=True
+        )

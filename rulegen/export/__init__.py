@@ -15,15 +15,16 @@ def export(
 ) -> str | bytes:
     """The file's text, or its bytes for `xlsx`.
 
-    SQL needs a `dialect`. Its query reads `table` ("cases" unless told), and also returns the columns in `keep`.
+    SQL is for SQLite unless another `dialect` is named. Its query reads `table` ("cases" unless told),
+    and also returns the columns in `keep`.
     """
     if to not in FORMATS:
         raise OptionError(f"{to!r} is not a format. {suggest(to, FORMATS)}")
     if to == "sql":
         from rulegen.export.sql import to_sql
 
-        if dialect not in DIALECTS:
-            raise OptionError(f"SQL differs between databases, so name a dialect. {suggest(dialect or '', DIALECTS)}")
+        if (dialect := dialect or "sqlite") not in DIALECTS:
+            raise OptionError(f"{dialect!r} is not a dialect. {suggest(dialect, DIALECTS)}")
         return to_sql(rulebase, dialect, table or "cases", [keep] if isinstance(keep, str) else keep)
     if dialect or table or keep:
         raise OptionError(f"a dialect, a table and columns to keep apply only to sql, not to {to}. Leave them out.")

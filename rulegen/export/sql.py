@@ -113,7 +113,8 @@ def to_sql(rulebase: Rulebase, dialect: str, table: str, keep: Sequence[str]) ->
         origin, last = f"{last}{write.settings['fence']}", names.fresh(f"stage_{at}")
         layers.append(_layer(last, ["*", *map(write.column, steps)], origin))
     columns = ",\n  ".join([*map(write.name, carried), *write.results(program)])
-    guide = heading(rulebase, mark="-- ").replace("$", "\\u0024")
+    more = f"This query is for {write.settings['title']}. For another database, export it again with --dialect."
+    guide = heading(rulebase, more, "-- ").replace("$", "\\u0024")
     return f"{guide}\nWITH {', '.join(layers)}\nSELECT\n  {columns}\nFROM {last}\n"
 
 

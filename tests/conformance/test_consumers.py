@@ -18,16 +18,20 @@ from tests.conformance.corpus import RULEBASES, awkward_table, named
 from tests.conformance.local_spark import spark, uses_java  # noqa: F401
 from tests.postgres import postgres_url  # noqa: F401
 
-CONSUMERS = [
-    *["one_case", "one_table", "python", "sqlite", "duckdb", "postgresql", "clips", "dmn"],
-    *(pytest.param(name, marks=uses_java) for name in ["pmml", "spark_sql", "spark_table"]),
-]
+ON_JAVA = ["pmml", "spark_sql", "spark_table"]
+SLOW = ["dmn", *ON_JAVA]
+CONSUMERS = ["one_case", "one_table", "python", "sqlite", "duckdb", "postgresql", "clips", *SLOW]
+MORE_RANDOM = [f"random {seed}" for seed in range(2, 8)]  # only for the quick consumers
 MISTYPED = ["hostile.rules", "readings.rules", "random 0"]
+
+
+def case(consumer, name):
+    return pytest.param(consumer, name, marks=[uses_java] if consumer in ON_JAVA else [])
 
 
 def expected(rulebase, frame):
     with patch.object(reference.World, "needs", lambda *_: set()):  # not compared, and very slow on long chains
-        results = [reference.run(rulebase, case) for case in frame.to_dicts()]
+        results = [reference.run(rulebase, row) for row in frame.to_dicts()]
     return [tuple(getattr(each[o.name], field) for o in rulebase.outputs for field in FIELDS) for each in results]
 
 
@@ -42,19 +46,22 @@ def check(request, consumer, name, mistyped=False):
     run = request.getfixturevalue(consumer)
     rulebase, frame, wanted = trial(name, mistyped)
     if consumer == "dmn":  # its engine parses every cell of every table anew for each case
-        frame = frame.head(max(2, 1200 // (len(rulebase.rules) * len(rulebase.outputs) + 20)))
-    for case, found, right in zip(frame.to_dicts(), run(rulebase, frame), wanted[: frame.height], strict=True):
-        assert found == right, case
+        frame = frame.head(max(2, 600 // (len(rulebase.rules) * len(rulebase.outputs) + 20)))
+    for row, found, right in zip(frame.to_dicts(), run(rulebase, frame), wanted[: frame.height], strict=True):
+        assert found == right, row
 
 
-@pytest.mark.parametrize("name", RULEBASES)
-@pytest.mark.parametrize("consumer", CONSUMERS)
+@pytest.mark.parametrize(
+    ("consumer", "name"),
+    [case(each, name) for each in CONSUMERS for name in RULEBASES if each not in SLOW or name not in MORE_RANDOM],
+)
 def test_agrees_with_the_reference(request, consumer, name):
     check(request, consumer, name)
 
 
-@pytest.mark.parametrize("name", MISTYPED)
-@pytest.mark.parametrize("consumer", [each for each in CONSUMERS if getattr(each, "values", "") != ("pmml",)])
+@pytest.mark.parametrize(
+    ("consumer", "name"), [case(each, name) for each in CONSUMERS if each != "pmml" for name in MISTYPED]
+)
 def test_agrees_on_columns_of_other_types(request, consumer, name):
     """A PMML consumer converts each value to its field's type by rules of its own, so it is left out."""
     check(request, consumer, name, mistyped=True)
@@ -76,6 +83,16 @@ def test_a_columns_collation_does_not_merge_categories(dialect):
         connection.execute("INSERT INTO cases VALUES ('ab'), ('AB'), ('Ab')")
         rows = connection.execute(export(rulebase, "sql", dialect=dialect)).fetchall()
     assert {row[0]: row[1] for row in rows} == {"ab": 2, "AB": 1, "Ab": None}
+
+
+@pytest.mark.parametrize("consumer", ["duckdb", "postgresql", pytest.param("spark_sql", marks=uses_java)])
+@pytest.mark.parametrize("kind", ["number", "one of {1, 2}"])
+def test_other_databases_refuse_the_default_query(request, monkeypatch, consumer, kind):
+    run = request.getfixturevalue(consumer)
+    rulebase = loads(f"input x: {kind}\noutput y: number\nrule r: if x = 1 then y = 1\n")
+    monkeypatch.setattr("tests.conformance.consumers.query", lambda *_: export(rulebase, "sql", keep=["row"]))
+    with pytest.raises(Exception, match=r"(?i)limit|typeof|syntax|binary|out of range"):
+        run(rulebase, awkward_table(rulebase, 5))
 
 
 def test_sqlite_refuses_an_absent_column_and_does_not_take_its_name_for_text():

@@ -184,9 +184,20 @@ def test_the_command_writes_each_kind_of_file_and_replaces_none(cli, rulebases, 
     assert (tmp_path / "out").read_bytes().startswith(b"PK")
 
 
+def test_sql_is_for_sqlite_unless_told_and_says_so(cli, rulebases):
+    done = cli("export", rules := rulebases / "curb65.rules", "--to", "sql")
+    assert done.stdout == export(rulegen.load(rules), "sql", dialect="sqlite")
+    assert "for SQLite" in done.stdout
+    assert "--dialect" in done.stderr
+
+
 @pytest.mark.parametrize(
     ("words", "message"),
-    [(["sql"], "name a dialect"), (["python", "--dialect", "spark"], "only to sql"), (["xlsx"], "-o rules.xlsx")],
+    [
+        (["python", "--dialect", "spark"], "only to sql"),
+        (["xlsx"], "-o rules.xlsx"),
+        (["yaml", "-o", "a.rules"], "in .yaml"),
+    ],
 )
 def test_the_command_says_what_is_wanted(cli, rulebases, words, message):
     done = cli("export", rulebases / "curb65.rules", "--to", *words)
