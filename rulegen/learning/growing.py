@@ -117,6 +117,7 @@ def choose_split(
 ) -> bool:
     """Scan the columns, then scan the best once more to write its split into the node."""
     columns, gains, spreads, shelf = workshop.columns, workshop.gains, workshop.spreads, workshop.shelf[node]
+    tally = nodes.tally[node]
     tried, usable, best, luck = 0, 0, style.first if node == 0 else -1, style.seed * 7919 + node
     while True:
         if best < 0 and (tried == len(columns) or usable == style.tried):
@@ -128,10 +129,11 @@ def choose_split(
             drawn = tried + (luck >> 33 & 0x3FFFFFFF) % (len(columns) - tried)
             columns[tried], columns[drawn] = columns[drawn], columns[tried]
         column = columns[tried] if best < 0 else best
-        histogram = workshop.histograms[shelf, cases.offsets[column] : cases.offsets[column + 1]]
+        start = cases.offsets[column] if shelf else 0  # one stretch serves every column, and stays in the cache
+        histogram = workshop.histograms[shelf, start : start + cases.offsets[column + 1] - cases.offsets[column]]
         if shelf == 0:
             fill(histogram, cases.bins[column], rows, cases)
-        gain, spreads[column], low, high, filled = scan(histogram, column, rows, slots, cases, style, bench)
+        gain, spreads[column], low, high, filled = scan(histogram, column, rows, tally, slots, cases, style, bench)
         if shelf == 0:
             clear(histogram, bench.filled[:filled], slots)
         gains[column] = gain

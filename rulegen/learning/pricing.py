@@ -11,7 +11,7 @@ from rulegen.learning.problem import Problem
 # These were fitted to cross-validated accuracy and size on some sixty public tables. The optimum is broad.
 FLOOR = 0.055  # errors that any condition must save, times the fourth root of the rows
 NOISE = 0.7  # further errors for each hundred that noise causes on a class boundary
-NUMBER = 0.6  # for a number: mean losses, times the power of the error and the rows to the 0.3
+NUMBER = 0.7  # for a number: mean losses, times the power of the error and the rows to the 0.3
 COST, BLANK = 3.0, 0.5  # how much a dear column, and one that is often blank, add to the price
 VALUE = 0.15  # the share of a condition that each further category in a list counts for
 

@@ -59,7 +59,7 @@ class Problem:
         """The conclusion that loses least on these rows."""
         truth, weight = self.truth[rows], self.weight[rows]
         if self.power:
-            return centre(truth, weight, self.power)
+            return float(centres(np.zeros(len(truth), int), 1, truth, weight, self.power)[0])
         return float((np.bincount(truth, weight, len(self.classes)) @ self.error_costs).argmin())
 
 
@@ -68,14 +68,15 @@ def draws(stream: int = 0) -> np.random.Generator:
     return np.random.default_rng([int.from_bytes(b"rule"), stream])
 
 
-def centre(numbers: Array, weight: Array, power: int) -> float:
-    """The weighted mean for squared error, or the weighted median for absolute error."""
+def centres(groups: Array, count: int, numbers: Array, weight: Array, power: int) -> Array:
+    """Each group's weighted mean for squared error, or its weighted median for absolute error."""
+    totals = np.bincount(groups, weight, count)
     if power == SQUARED_ERROR:
-        return float(np.average(numbers, weights=weight))
-    order = np.argsort(numbers, kind="stable")
-    below = np.cumsum(weight[order])
-    low, high = np.searchsorted(below, below[-1] * np.array([0.5 - 1e-12, 0.5 + 1e-12]))
-    return float(numbers[order[low]] / 2 + numbers[order[high]] / 2)
+        return np.asarray(np.bincount(groups, weight * numbers, count) / np.where(totals > 0, totals, 1))
+    order = np.lexsort((numbers, groups))
+    running, halfway, slack = np.cumsum(weight[order]), np.cumsum(totals) - totals / 2, 1e-7 * totals
+    low, high = (order[np.searchsorted(running, halfway + by).clip(max=len(order) - 1)] for by in (-slack, slack))
+    return np.asarray(numbers[low] / 2 + numbers[high] / 2)
 
 
 def stratified_sample(problem: Problem, most: float) -> Problem:

@@ -1,13 +1,12 @@
 """The classical ways to cut a tree back."""
 
-import heapq
 from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 
-from rulegen.learning.growing import LEAF
-from rulegen.learning.kernels import Array
+from rulegen.learning.growing import LEAF, Nodes
+from rulegen.learning.kernels import Array, kernel
 from rulegen.learning.problem import Problem, fold_numbers
 from rulegen.learning.simplifying import error_bound
 from rulegen.learning.threads import in_parallel
@@ -29,30 +28,32 @@ def pessimistically_pruned(tree: Tree, keep_root: bool) -> Tree:
     return tree.cut_back(cut)
 
 
-def weakest_links(tree: Tree, as_leaf: Array) -> Array:
-    """For each node, the price of a leaf at which it becomes one (Breiman et al., 1984, chapter 3).
+@kernel
+def find_links(nodes: Nodes, as_leaf: Array, links: Array, pending: Array) -> None:
+    """A node's link is the loss added for each leaf removed, once the weaker links below it have gone."""
+    for top in range(len(links) - 1, -1, -1):
+        price = -np.inf
+        while nodes.column[top] != LEAF:
+            added, removed, waiting, pending[0] = as_leaf[top], -1, 1, top
+            while waiting:
+                waiting -= 1
+                node = pending[waiting]
+                if nodes.column[node] == LEAF or (node != top and links[node] <= price):
+                    added, removed = added - as_leaf[node], removed + 1
+                    continue
+                for branch in range(max(nodes.branches[node], nodes.stray[node] + 1)):
+                    pending[waiting] = nodes.first_child[node] + branch
+                    waiting += 1
+            if added / removed <= price:
+                break
+            price = added / removed
+        links[top] = max(price, 0.0)
 
-    A subtree's least cost is piecewise linear in that price. Each node keeps the bends of its own as a heap of
-    (-price, loss added, leaves removed), and swallows those that come later than its own collapse.
-    """
-    parents, losses, count = tree.nodes.parent.tolist(), as_leaf.tolist(), len(as_leaf)
-    prices, below, branches = [0.0] * count, [0.0] * count, [0] * count
-    bends: list[list[tuple[float, float, int]]] = [[] for _ in range(count)]
-    for node in reversed(range(count)):
-        heap = bends[node]
-        if branches[node]:
-            added, removed = max(losses[node] - below[node], 0.0), branches[node] - 1
-            while heap and -heap[0][0] >= added / removed:
-                _, more_loss, more_leaves = heapq.heappop(heap)
-                added, removed = added + more_loss, removed + more_leaves
-            prices[node] = added / removed
-            heapq.heappush(heap, (-prices[node], added, removed))
-        if (parent := parents[node]) >= 0:
-            below[parent], branches[parent] = below[parent] + losses[node], branches[parent] + 1
-            smaller, bends[parent] = sorted((heap, bends[parent]), key=len)
-            for bend in smaller:
-                heapq.heappush(bends[parent], bend)
-    links = np.array(prices)
+
+def weakest_links(tree: Tree, as_leaf: Array) -> Array:
+    """For each node, the price of a leaf at which it becomes one (Breiman et al., 1984, chapter 3)."""
+    links = np.zeros(len(as_leaf))
+    find_links(tree.nodes, as_leaf, links, np.empty(len(as_leaf), int))
     for level in tree.levels[1:]:
         links[level] = np.minimum(links[level], links[tree.nodes.parent[level]])
     return links
@@ -116,7 +117,7 @@ def _pruning(problem: Problem, grow_on: Callable[[Array], Tree], held_out: Array
 
 def cost_complexity_curve(problem: Problem, grow_on: Callable[[Array], Tree]) -> Curve:
     """`grow_on` grows a tree on the rows that it is given as a mask."""
-    fold = fold_numbers(problem, 10 if len(problem) <= MANY_ROWS else 3)
+    fold = fold_numbers(problem, 10 if len(problem) <= MANY_ROWS else 2)
     held = [fold == number for number in np.unique(fold)] if fold.any() else []
     whole, *parts = in_parallel(lambda rows: _pruning(problem, grow_on, rows), [fold < 0, *held])
     prices, weight = np.unique(whole.links), problem.weight.sum()

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from rulegen.learning.kernels import BINS, TINY, Array
-from rulegen.learning.problem import ABSOLUTE_ERROR, CLASSES, centre
+from rulegen.learning.problem import CLASSES, centres
 from rulegen.learning.refitting import NOBODY
 from rulegen.learning.standing import Ground, Standing, settle
 from rulegen.learning.tree import Tree
@@ -64,13 +64,8 @@ class RuleList:
             by_class = np.array([np.bincount(owner, class_losses, count) for class_losses in losses])
             better = by_class.min(axis=0) < by_class[old.astype(int), np.arange(count)] - TINY
             new = np.where(better, by_class.argmin(axis=0), old)
-        elif self.ground.power == ABSOLUTE_ERROR:
-            shares = np.split(np.argsort(owner, kind="stable"), np.cumsum(np.bincount(owner, minlength=count))[:-1])
-            new = np.array(
-                [centre(losses[0, rows], losses[1, rows], ABSOLUTE_ERROR) if len(rows) else 0.0 for rows in shares]
-            )
         else:
-            new = np.bincount(owner, losses[0] * losses[1], count) / np.bincount(owner, losses[1], count).clip(TINY)
+            new = centres(owner, count, losses[0], losses[1], self.ground.power)
         if np.array_equal(new, old):
             return self
         return RuleList(

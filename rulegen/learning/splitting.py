@@ -51,6 +51,7 @@ class Bench(NamedTuple):
 
     filled: Array  # the bins that hold cases, in the order that they are cut
     marks: Array  # a bit for each bin; all clear between uses
+    marked: Array  # a bit for each word of `marks`
     keys: Array
     gains: Array  # of cutting after each of `filled`
     route: Array  # the branch of each category in the best split
@@ -62,9 +63,10 @@ class Bench(NamedTuple):
 
 def new_bench(most_bins: int, width: int) -> Bench:
     size = max(most_bins, BINS)
-    filled, marks, route = np.empty(size, np.uint32), np.zeros(size // 64 + 1, np.int64), np.zeros(BINS, np.uint8)
-    tallies = np.zeros((3, width))
-    return Bench(filled, marks, np.empty(max(BINS, width)), np.empty(size), route, np.zeros(width, np.uint32), *tallies)
+    filled, slots, route = np.empty(size, np.uint32), np.zeros(width, np.uint32), np.zeros(BINS, np.uint8)
+    marks, marked = np.zeros((2, size // 64 + 1), np.int64)
+    keys, gains = np.empty((2, max(size, width)))
+    return Bench(filled, marks, marked, keys, gains, route, slots, *np.zeros((3, width)))
 
 
 @inlined
@@ -113,20 +115,25 @@ def fill(histogram: Array, bins: Array, rows: Array, cases: Cases) -> None:
 @step
 def list_filled(histogram: Array, bins: Array, rows: Array, bench: Bench) -> int:
     """List the bins that hold cases. Small nodes mark theirs, so as not to look through thousands."""
-    filled, marks, count = bench.filled, bench.marks, 0
+    filled, marks, marked, count = bench.filled, bench.marks, bench.marked, 0
     if len(histogram) < 4 * len(rows):
         for place in range(1, len(histogram)):
             filled[count] = place
             count += histogram[place, 0] > TINY
         return count
     for row in rows:
-        marks[bins[row] >> 6] |= 1 << (bins[row] & 63)
+        word = bins[row] >> 6
+        marks[word] |= 1 << (bins[row] & 63)
+        marked[word >> 6] |= 1 << (word & 63)
     marks[0] &= ~1
-    for word in range(len(histogram) // 64 + 1):
-        while marks[word]:
-            filled[count] = 64 * word + lowest_bit(marks[word])
-            marks[word] &= marks[word] - 1
-            count += 1
+    for stretch in range(len(histogram) // 4096 + 1):
+        while marked[stretch]:
+            word = 64 * stretch + lowest_bit(marked[stretch])
+            marked[stretch] &= marked[stretch] - 1
+            while marks[word]:
+                filled[count] = 64 * word + lowest_bit(marks[word])
+                marks[word] &= marks[word] - 1
+                count += 1
     return count
 
 
@@ -216,18 +223,16 @@ def split_two_ways(histogram: Array, filled: Array, slots: Array, style: Style, 
 
 
 @step
-def scan(histogram: Array, column: int, rows: Array, slots: Array, cases: Cases, style: Style, bench: Bench) -> Found:
+def scan(
+    histogram: Array, column: int, rows: Array, tally: Array, slots: Array, cases: Cases, style: Style, bench: Bench
+) -> Found:
     """The best split of a column's filled histogram, judged on the cases whose value is known."""
     filled, known = bench.filled[: list_filled(histogram, cases.bins[column], rows, bench)], bench.known
     if len(filled) < 2:
         return -np.inf, 1.0, 0, 0, len(filled)
-    known[0] = 0.0
+    known[0] = tally[0] - histogram[MISSING, 0]
     for slot in slots:
-        known[slot] = 0.0
-    for place in filled:
-        known[0] += histogram[place, 0]
-        for slot in slots:
-            known[slot] += histogram[place, slot]
+        known[slot] = tally[slot] - histogram[MISSING, slot]
     spread, low, high = x_log_x(known[0]), 0, 0
     if not cases.unordered[column]:
         cut = best_cut(histogram, filled, slots, style, cases.levels, bench)
@@ -279,5 +284,5 @@ def try_column(
     """What the grower finds in one column at a node, and the disorder before the split, for showing its work."""
     slots = bench.slots[: list_slots(tally, cases, style, bench)]
     fill(histogram, cases.bins[column], rows, cases)
-    found = scan(histogram, column, rows, slots, cases, style, bench)
+    found = scan(histogram, column, rows, tally, slots, cases, style, bench)
     return found, impurity(bench.known, slots, style.criterion, cases.levels)

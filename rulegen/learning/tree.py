@@ -1,5 +1,6 @@
 """A grown tree, and the tests along its paths."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -9,7 +10,7 @@ from rulegen.learning.binning import Grid
 from rulegen.learning.columns import Test, narrowed
 from rulegen.learning.growing import LEAF, Nodes, add_beliefs, grow
 from rulegen.learning.kernels import Array
-from rulegen.learning.problem import CLASSES, SQUARED_ERROR, Problem
+from rulegen.learning.problem import CLASSES, SQUARED_ERROR, Problem, centres
 from rulegen.learning.splitting import Cases, Style
 
 MOST_LEVEL_CELLS = 2**21  # absolute loss is exact while rows times distinct outcomes stay below this
@@ -116,22 +117,27 @@ class Tree:
             if problem.costs is not None:  # the tallies are of stakes, which already hold each class's mean cost
                 counts = -counts @ (problem.costs / problem.costs.sum(axis=1, keepdims=True))
             values = counts.argmax(axis=1).astype(float)
-        elif problem.power == SQUARED_ERROR:
-            values = self.sums(problem.weight * problem.truth) / np.where(filled, self.sums(problem.weight), 1)
         else:
-            values = np.array([problem.best_value(self.rows_at(n)) if filled[n] else 0 for n in range(len(filled))])
+            values = np.zeros(len(filled))
+            for level, places, rows in self._rows_by_level():
+                values[level] = centres(places, len(level), problem.truth[rows], problem.weight[rows], problem.power)
         return np.asarray(np.where(filled, values, values[nodes.parent]))
 
     def losses(self, problem: Problem, values: Array) -> Array:
         """What each node's own rows would lose if it concluded its value."""
-        sizes, losses = self.nodes.end - self.nodes.start, np.zeros(len(values))
         if problem.power == CLASSES and problem.costs is None:
             return np.asarray(self.nodes.tally[:, 0] - self.nodes.tally[:, 1:].max(axis=1))
-        for level in self.levels:
-            nodes = np.repeat(level, sizes[level])
-            places = np.arange(len(nodes)) + np.repeat(self.nodes.end[level] - np.cumsum(sizes[level]), sizes[level])
-            losses += np.bincount(nodes, problem.losses(values[nodes], self.rows[places]), len(values))
+        losses = np.zeros(len(values))
+        for level, places, rows in self._rows_by_level():
+            losses[level] = np.bincount(places, problem.losses(values[level][places], rows), len(level))
         return losses
+
+    def _rows_by_level(self) -> Iterator[tuple[Array, Array, Array]]:
+        """The nodes at each depth and, for each row that gets so far, its node's place among them and the row."""
+        for level in self.levels:
+            sizes = self.nodes.end[level] - self.nodes.start[level]
+            places = np.repeat(np.arange(len(level)), sizes)
+            yield level, places, self.rows[np.arange(len(places)) + (self.nodes.end[level] - np.cumsum(sizes))[places]]
 
     def sums(self, by_row: Array) -> Array:
         """The total at each node."""
