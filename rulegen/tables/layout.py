@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import product, takewhile, zip_longest
+from typing import cast
 
 import polars as pl
 
@@ -23,7 +24,7 @@ SUMMARY = re.compile(
     re.IGNORECASE,
 )
 ROUNDING = {"sum": 1e-4, "mean": 1e-2}
-REMARK = re.compile(r"^[*†‡#(©]|\w:( |$)| = |(\S+ +){3}\S")  # as against a name or a code
+REMARK = re.compile(r"^[*†‡#(©`]|\w:( |$)| = |(\S+ +){3}\S")  # as against a name or a code
 
 
 def filled(row: Sequence[str]) -> int:
@@ -67,7 +68,7 @@ def header_cells(rows: Sequence[Sequence[str]], position: int) -> list[str]:
     """Under a row of group names, a name that was merged across both rows is held by the upper one."""
     upper = rows[position - 1] if position and filled(rows[position - 1]) > 1 else []
     pairs = zip_longest(rows[position], upper[: len(rows[position])], fillvalue="")
-    return [cell if cell.strip() or not above.strip() else above for cell, above in pairs]
+    return [cell if cell.strip() or not above.strip() or REMARK.search(above) else above for cell, above in pairs]
 
 
 def header_notes(rows: Sequence[Sequence[str]], position: int) -> tuple[str, ...]:
@@ -144,11 +145,14 @@ def _is_remark(frame: pl.DataFrame, row: int) -> bool:
 
 
 def _summary_label(frame: pl.DataFrame, row: int) -> re.Match[str] | None:
-    """A word such as Total, unless it is one of its column's categories."""
-    for place, cell in enumerate(frame.row(row)):
-        if isinstance(cell, str) and (label := SUMMARY.fullmatch(cell.strip())):
-            return None if cell in frame[:row, place].to_list() else label
-    return None
+    """A word such as Total, alone among numbers, unless it is one of its column's categories."""
+    cells = enumerate(frame.row(row))
+    words = [(place, cell) for place, cell in cells if isinstance(cell, str) and cell.strip()[:1].isalpha()]
+    if len(words) != 1:
+        return None
+    place, word = words[0]
+    label = SUMMARY.fullmatch(word.strip())
+    return label if label and word not in frame[:row, place].to_list() else None
 
 
 def _sums_up(frame: pl.DataFrame, rows: range) -> bool:
@@ -159,8 +163,9 @@ def _sums_up(frame: pl.DataFrame, rows: range) -> bool:
         text = column.cast(pl.String) if is_plain else pl.Series([*map(str, column.to_list())])
         numbers = text.str.replace_all(f"[^-0-9{mark}]", "").str.replace(",", ".").cast(pl.Float64, strict=False)
         for row, claim in claims.items():
-            found = getattr(numbers[: rows.start], claim)()
-            if numbers[row] and found and math.isclose(found, numbers[row], rel_tol=ROUNDING[claim]):
+            above = numbers[: rows.start]
+            found = above.sum() if claim == "sum" else above.n_unique() > 1 and above.mean()
+            if numbers[row] and found and math.isclose(cast(float, found), numbers[row], rel_tol=ROUNDING[claim]):
                 return True
     return False
 

@@ -132,12 +132,14 @@ def test_broken_files_get_a_cause(read, content, error, message):
 
 def test_a_category_called_total_is_a_case(read):
     assert read("surgery,days\npartial,3\nnone,4\ntotal,9\n").frame.height == 3
+    assert read("surgery,bled,result\npartial,0,well\nnone,1,ill\ntotal,1,ill\n").frame.height == 3
 
 
 @pytest.mark.parametrize(
     "rows",
     [
         "good,1\naverage,1\npoor,1\naverage,1",
+        "good,1\npoor,1\ngood,1\naverage,1",
         "P1,3\nP2,4\nP 3,",
         "2024-01-01 10:00,3\n2024-01-01 11:00,4\n2024-01-01 12:00,",
         "seen: twice,3\nseen: once,4\nseen: never,",
@@ -152,8 +154,9 @@ def test_a_group_among_single_names(read):
     assert (table.frame.columns, table.frame.height) == (["id", "age", "high", "low", "result"], 2)
 
 
-def test_a_title_does_not_name_a_column(read):
-    assert read("Clinic report,,\n,age,sex\n0,50,f\n1,60,m\n").frame.columns == ["column 1", "age", "sex"]
+@pytest.mark.parametrize("title", ["Clinic report,,", "Printed:,today,"])
+def test_a_title_does_not_name_a_column(read, title):
+    assert read(f"{title}\n,age,sex\n0,50,f\n1,60,m\n").frame.columns == ["column 1", "age", "sex"]
 
 
 def test_a_blank_row_is_a_case_where_there_are_only_inputs(read):
