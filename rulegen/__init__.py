@@ -1,28 +1,48 @@
 """Learn short IF-THEN rulebases from a table of cases, review them and run them."""
 
 from importlib import import_module
-from typing import Any
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from rulegen.analysis.checks import check as check
+    from rulegen.analysis.diff import diff as diff
+    from rulegen.analysis.metrics import evaluate as evaluate
+    from rulegen.errors import RulegenError as RulegenError
+    from rulegen.estimator import RuleClassifier as RuleClassifier
+    from rulegen.estimator import RuleRegressor as RuleRegressor
+    from rulegen.estimator import from_sklearn as from_sklearn
+    from rulegen.explain.causes import causes as causes
+    from rulegen.explain.consultation import Consultation as Consultation
+    from rulegen.language import dumps as dumps
+    from rulegen.language import load as load
+    from rulegen.language import loads as loads
+    from rulegen.language import save as save
+    from rulegen.learning import learn as learn
+    from rulegen.learning import study as study
+    from rulegen.model import Rulebase as Rulebase
+    from rulegen.runner import Engine as Engine
+    from rulegen.trees import tree as tree
 
 # Names load on first use, so that running one case never pays for numpy, polars or numba.
 _HOMES = {
     "Consultation": "rulegen.explain.consultation",
+    "Engine": "rulegen.runner",
     "RuleClassifier": "rulegen.estimator",
     "RuleRegressor": "rulegen.estimator",
+    "Rulebase": "rulegen.model",
+    "RulegenError": "rulegen.errors",
     "causes": "rulegen.explain.causes",
     "check": "rulegen.analysis.checks",
     "diff": "rulegen.analysis.diff",
     "dumps": "rulegen.language",
     "evaluate": "rulegen.analysis.metrics",
     "from_sklearn": "rulegen.estimator",
-    "loads": "rulegen.language",
-    "tree": "rulegen.trees",
-    "Engine": "rulegen.runner",
-    "Rulebase": "rulegen.model",
-    "RulegenError": "rulegen.errors",
     "learn": "rulegen.learning",
     "load": "rulegen.language",
-    "study": "rulegen.learning",
+    "loads": "rulegen.language",
     "save": "rulegen.language",
+    "study": "rulegen.learning",
+    "tree": "rulegen.trees",
 }
 
 

@@ -1,11 +1,16 @@
 """Every error that a user can cause. A message gives the cause, then the remedy."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 
 
 class RulegenError(Exception):
     """The base of every error that a user can cause."""
+
+    def __str__(self) -> str:
+        # A database URL typed where a file's name belongs would otherwise be echoed whole.
+        return re.sub(r"(\w\w:/+[^\s:/@]+:)\S*@", r"\1***@", super().__str__())
 
 
 class DataError(RulegenError, ValueError):

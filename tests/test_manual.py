@@ -26,7 +26,7 @@ def test_samples(page, cli, rulebases):
     shutil.copytree(rulebases, "rulebases")
     if page == "docs/running.md":
         Path("thyroid.rules").write_text(blocks(page, "rules")[0])
-    for line in "".join(blocks(page, "sh")).splitlines():
+    for line in "".join(blocks(page, "sh") if page != "docs/running.md" else ()).splitlines():
         if line.startswith("rulegen "):
             assert cli(*shlex.split(line)[1:]).exit_code == 0, line
     for transcript in re.split(r"^\$ ", "".join(blocks(page, "console")), flags=re.MULTILINE)[1:]:

@@ -14,7 +14,6 @@ from numpy.typing import ArrayLike, NDArray
 from rulegen.analysis.declaring import input_for
 from rulegen.analysis.shares import Shares, class_shares
 from rulegen.analysis.trial import Outcome, Trial, class_of
-from rulegen.explain.space import MIRRORED
 from rulegen.model import (
     Between,
     Change,
@@ -28,6 +27,7 @@ from rulegen.model import (
     Tally,
     names_in,
 )
+from rulegen.model.expressions import MIRRORED
 from rulegen.model.seals import rule_seals
 
 

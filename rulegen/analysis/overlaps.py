@@ -8,9 +8,8 @@ import polars as pl
 
 from rulegen.analysis.findings import Finding
 from rulegen.analysis.trial import Trial, class_of
-from rulegen.analysis.wording import plural
 from rulegen.model import Rule, Rulebase
-from rulegen.model.text import conclusion_text, name_text
+from rulegen.model.text import conclusion_text, name_text, plural
 
 MOST_OVERLAPS = 10
 

@@ -7,6 +7,7 @@ import polars as pl
 from rulegen.analysis.metrics import OutputScores
 from rulegen.analysis.scores import ClassScores, Scores, Share
 from rulegen.model import Tally
+from rulegen.model.text import plural
 
 MOST_FLIP_KINDS = 12
 CLASS_MEASURES = {
@@ -15,10 +16,6 @@ CLASS_MEASURES = {
     "positive_predictive_value": "Positive predictive value",
     "negative_predictive_value": "Negative predictive value",
 }
-
-
-def plural(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def percent(value: float | None, digits: int = 1) -> str:

@@ -11,6 +11,7 @@ import click
 
 from rulegen.cli.output import deliver, progress, say
 from rulegen.cli.reading import read_options
+from rulegen.model.text import plural
 
 if TYPE_CHECKING:
     from rulegen.analysis.findings import Findings
@@ -72,15 +73,11 @@ def _say_findings(findings: Findings, rulebase: Rulebase, path: Path) -> None:
         say(heading, fg=COLOURS[finding.severity])
         if excerpt and finding.severity != "note":
             say(excerpt)
-    counts = f"{_counted(findings.count('error'), 'error')}, {_counted(findings.count('warning'), 'warning')}"
-    scope = _counted(sum(not rule.is_otherwise for rule in rulebase.rules), "rule")
-    scope += f" and {_counted(len(rulebase.examples), 'example')}" if rulebase.examples else ""
+    counts = f"{plural(findings.count('error'), 'error')}, {plural(findings.count('warning'), 'warning')}"
+    scope = plural(sum(not rule.is_otherwise for rule in rulebase.rules), "rule")
+    scope += f" and {plural(len(rulebase.examples), 'example')}" if rulebase.examples else ""
     say(f"{path}: {counts} in {scope}{'' if findings.complete else ', not all fully checked'}.", bold=True)
     if findings.approval == "approved" and rulebase.approval:
         say(f"Approved by {rulebase.approval.name} on {rulebase.approval.date}, and unchanged since.")
     elif findings.approval == "none":
         say("No approval is recorded.")
-
-
-def _counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"

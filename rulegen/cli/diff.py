@@ -8,7 +8,7 @@ import click
 
 from rulegen.cli.output import deliver, progress, say, say_table
 from rulegen.cli.reading import read_options
-from rulegen.model.text import rule_text
+from rulegen.model.text import plural, rule_text
 
 if TYPE_CHECKING:
     import polars as pl
@@ -62,7 +62,7 @@ def _say_pair(heading: str, old: str | None, new: str | None) -> None:
 
 
 def _say_results(found: "Diff", output: str, flips: "pl.DataFrame") -> None:
-    from rulegen.analysis.wording import change_text, figure_text, flip_counts, plural
+    from rulegen.analysis.wording import change_text, figure_text, flip_counts
 
     say(f"\n{output}: the result changes for {plural(flips.height, 'case')}", bold=True)
     if flips.height:

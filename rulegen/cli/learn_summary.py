@@ -8,13 +8,14 @@ import numpy as np
 
 from rulegen.analysis.metrics import evaluate
 from rulegen.analysis.scores import ClassScore, ClassScores, Scores
-from rulegen.analysis.wording import amount, counts_text, figure_text, headline, plural, share_text
+from rulegen.analysis.wording import amount, counts_text, figure_text, headline, share_text
 from rulegen.cli.output import say, say_table
 from rulegen.cli.scores import say_headline
 from rulegen.learning import Study
 from rulegen.learning.outcomes import class_place
 from rulegen.learning.preparation import Job
 from rulegen.learning.validation import count_rules
+from rulegen.model.text import plural
 from rulegen.tables.guards import giveaway_columns, oddities
 
 MOST_LISTED = 12

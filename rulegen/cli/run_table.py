@@ -12,9 +12,9 @@ from rulegen.batch.results import ranked, result_columns
 from rulegen.cli.cases import split_pair
 from rulegen.cli.output import progress, say
 from rulegen.model import Rulebase
+from rulegen.model.text import plural
 from rulegen.tables import ReadOptions, Table, read_batches, read_table, write_batches
 from rulegen.tables.guards import drifted_inputs
-from rulegen.tables.table import counted
 
 SAMPLED = 2000  # rows of a full batch, for noticing drift
 MOST_LISTED = 8
@@ -87,14 +87,14 @@ class Summary:
         for output, needs in self._needs.items():
             answered, undecided = self._answered[output], self.undecided[output]
             share = f" ({answered * 1000 // self.rows / 10:g}%)" if self.rows else ""  # never rounded up to 100%
-            yield f"{output}: answered {answered:,} of {counted(self.rows, 'row')}{share}"
+            yield f"{output}: answered {answered:,} of {plural(self.rows, 'row')}{share}"
             if unconcluded := self.rows - answered - undecided:
-                yield f"  no rule applies to {counted(unconcluded, 'row')}"
+                yield f"  no rule applies to {plural(unconcluded, 'row')}"
             if undecided:
                 wanted = ", ".join(f"{name} ({count:,})" for name, count in needs.most_common(MOST_LISTED))
-                yield f"  cannot decide {counted(undecided, 'row')}" + (f": needs {wanted}" if wanted else "")
+                yield f"  cannot decide {plural(undecided, 'row')}" + (f": needs {wanted}" if wanted else "")
         if self._troubled:
-            yield f"Problems in {counted(self._troubled, 'row')}:"
+            yield f"Problems in {plural(self._troubled, 'row')}:"
         for cause, count in self._problems.most_common(MOST_LISTED):
             yield f"  {self._examples[cause]}" + (f"; and {count - 1:,} more there" if count > 1 else "")
         for name, reason in drifted_inputs(pl.concat(self._samples, how="vertical_relaxed"), self._rulebase).items():

@@ -9,13 +9,12 @@ from rulegen.analysis.wording import (
     interval_text,
     outcome_notes,
     percent,
-    plural,
     share_text,
     source_text,
     tally_text,
 )
 from rulegen.cli.output import say, say_table
-from rulegen.model.text import node_text
+from rulegen.model.text import node_text, plural
 
 WIDEST_MATRIX = 12
 

@@ -34,10 +34,10 @@ from rulegen.model import (
     names_in,
     walk,
 )
+from rulegen.model.expressions import MIRRORED
 
 MISSING = 1  # the cell of a missing value
 NO_CONCLUSION = Constant(-LARGEST)  # it equals no value
-MIRRORED: dict[Comparator, Comparator] = {"=": "=", "!=": "!=", "<": ">", "<=": ">=", ">": "<", ">=": "<="}
 
 Edges = tuple[float, ...]  # a set of numbers: going up the line, each edge leads into the set or out of it
 Test = tuple[Expression, Edges]  # a term, and the numbers for which the test is true

@@ -28,7 +28,8 @@ def _refitted_upwards(drafts: list[Draft], problem: Problem, grid: Grid) -> list
         reach, own = owner >= place, problem.losses(drafts[place].value)
         gains = below - own
         draft, covered = _with_raw_thresholds(drafts[place], problem, binnings, reach, gains)
-        if gains @ (covered & reach) > 0 or (problem.costs is not None and gains[covered & reach].any()):
+        decided = gains[covered & reach]
+        if decided.sum() > 0 or (problem.costs is not None and decided.any()):
             done.append(draft)
             below = np.where(covered, own, below)
     return done[::-1]

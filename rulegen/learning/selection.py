@@ -19,9 +19,10 @@ from rulegen.learning.tree import Tree
 
 WORTHWHILE = 1e-6  # a smaller profit is rounding
 REFIT_PASSES = 3
-FALL = 2.5  # the asking price falls by this factor at each step of building a list
+FALL = 3  # the asking price falls by this factor at each step of building a list
 NEAR_ENOUGH = 0.8  # an offer is taken at once if its profit is this share of the next one's, or more
-MOST_KNOCKED_OUT, NEW_OTHERWISE = 5, 0.3  # how a list is shaken: that many rules, or this often a whole class
+MOST_KNOCKED_OUT = 5
+PATIENCE = 4  # rounds that find nothing better, before the search ends
 SHORT_LIST = 100  # in a longer one, changes that gain nothing take too much time
 
 
@@ -62,45 +63,43 @@ class Search:
         self.ground, self.room, self.source = ground, room, source
         self.least_loss = ground.losses.min(axis=0) if ground.power == CLASSES else 0.0
         self.desk, self.tree_numbers = new_desk(self.ground, 1), count()
-        self.crowded = False  # whether a rule that would pay has found no room
+        self.crowded_at = 0.0  # the highest price at which a rule that would pay has found no room
 
     def run(self, price_for: Callable[[RuleList], float], rounds: int) -> RuleList:
         """Build a list; then, each round, knock a few rules out and let new trees fill the gap."""
-        (rules, binding), draw = self.built(price_for), draws()
-        best = rules
+        empty, draw = RuleList.empty(self.ground), draws()
+        best = self.built(empty, empty.loss / 32, price_for)
+        # Rules that agree with the `otherwise` only hold cases back. They often force patches that a fresh try avoids.
+        unblocked = [entry for entry in best.rules if entry.value != empty.entries[0].value]
+        if len(unblocked) < len(best.rules) <= SHORT_LIST:
+            fresh = self.built(RuleList(self.ground, unblocked + empty.entries), empty.loss / 32 / FALL, price_for)
+            best = min(best, fresh, key=lambda rules: rules.cost(price_for(best)))
+        rules, idle = best, 0
         for _ in range(rounds):
             price = price_for(best)
             # A lower price lets in rules that pay only together. Where room is short, a higher one rations it.
-            asking = price * (2 * max(binding / price, 1) if self.crowded else 1 / 2) ** draw.random()
+            asking = price * (FALL * max(self.crowded_at / price, 1) if self.crowded_at else 1 / 2) ** draw.random()
             trial = self.polished(self.offered(self.shaken(rules, draw), asking), max(asking, price))
             if trial.cost(price) < rules.cost(price) + price / 2:  # a slightly worse list may lead to a better one
                 rules = trial
-            if rules.cost(price) < best.cost(price):
-                best = rules
+            best, idle = (rules, 0) if rules.cost(price) < best.cost(price) - WORTHWHILE else (best, idle + 1)
+            if idle == PATIENCE and not self.crowded_at:
+                break
         return best
 
-    def built(self, price_for: Callable[[RuleList], float]) -> tuple[RuleList, float]:
-        """A list built at falling prices, so its best rules are chosen first; and the last price that left room."""
-        rules = RuleList.empty(self.ground)
-        asking = binding = rules.loss / 16
+    def built(self, rules: RuleList, asking: float, price_for: Callable[[RuleList], float]) -> RuleList:
+        """Add to a list at falling prices, so that the best rules are chosen first."""
         while True:
             asking = max(asking, price_for(rules))
             rules = self.polished(self.offered(rules, asking), asking)
-            binding = binding if self.crowded else asking
-            if asking <= 1.1 * price_for(rules):
-                return rules, binding
+            if asking <= 1.3 * price_for(rules):
+                return rules
             asking /= FALL
 
     def shaken(self, rules: RuleList, draw: np.random.Generator) -> RuleList:
-        """Without a few of its rules; or without all that conclude one class, which the `otherwise` takes over."""
-        if not rules.rules:
-            return rules
-        chosen = draw.integers(len(rules.rules), size=1 + draw.integers(MOST_KNOCKED_OUT))
-        if self.ground.power == CLASSES and draw.random() < NEW_OTHERWISE:
-            value = rules.entries[draw.choice([chosen[0], -1])].value
-            others = [entry for entry in rules.rules if entry.value != value]
-            return RuleList(self.ground, [*others, rules.entries[-1]._replace(value=value)])
-        return RuleList(self.ground, [entry for place, entry in enumerate(rules.entries) if place not in chosen])
+        gone = draw.choice(len(rules.entries), 1 + draw.integers(MOST_KNOCKED_OUT))
+        kept = [entry for place, entry in enumerate(rules.rules) if place not in gone]
+        return RuleList(self.ground, [*kept, rules.entries[-1]])
 
     def offered(self, rules: RuleList, price: float) -> RuleList:
         """Add each path of two new trees that pays, best first. A path is judged again only when its turn comes."""
@@ -159,7 +158,7 @@ class Search:
             if move.profit > WORTHWHILE:
                 if self.room.allows(rules, move):
                     return move
-                self.crowded = True
+                self.crowded_at = max(self.crowded_at, price)
         return None
 
     def _refitted(

@@ -48,7 +48,7 @@ class Effort:
         forest = round(min(200, 3500 / rows**0.5) * min(1, 2 * (1 - rows / TAUGHT)))
         rounds = max(2, round(ROUNDS / max(1, classes * rows / 200_000)))
         made_up = max(0, min(FULL_LESSON - rows, 20 * rows))
-        return cls(forest if forest >= 12 else 0, made_up, rounds, max(3000, round(rows**0.85)))
+        return cls(forest if forest >= 12 else 0, made_up, rounds, max(2500, round(rows**0.8)))
 
 
 def select_rules(problem: Problem, style: Style, room: Room, given: Given | None = None) -> tuple[list[Draft], Tree]:
@@ -71,7 +71,7 @@ def select_rules(problem: Problem, style: Style, room: Room, given: Given | None
         return trees[number % len(trees)]
 
     source = next_given if given else _tree_source(sample, grid, ground, style, effort, trees[0])
-    entries = Search(ground, room, source).run(price, max(effort.rounds, len(trees) // 2)).entries
+    entries = Search(ground, room, source).run(price, effort.rounds).entries
     return finished([_draft(entry, grid) for entry in entries], problem, grid), trees[0]
 
 

@@ -53,6 +53,10 @@ def number_text(number: float) -> str:
     return repr(float(number) + 0.0).removesuffix(".0")
 
 
+def plural(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
 def value_text(value: Value) -> str:
     if isinstance(value, str):
         return value if is_bare(value) else quoted(value)

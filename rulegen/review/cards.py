@@ -12,8 +12,9 @@ from rulegen.analysis.evidence import counted_changes, one_sided, steps, tree_pa
 from rulegen.analysis.metrics import RuleScore
 from rulegen.analysis.scores import Share
 from rulegen.analysis.trial import Outcome, class_of
-from rulegen.analysis.wording import amount, percent, plural
+from rulegen.analysis.wording import amount, percent
 from rulegen.model import Change, Compare, Condition, Rule, Tally, names_in
+from rulegen.model.text import plural
 from rulegen.review.charts import Chart, threshold_chart
 from rulegen.review.desk import Draft
 from rulegen.review.edits import thresholds

@@ -11,8 +11,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rulegen.analysis.trial import Mask, Outcome
-from rulegen.analysis.wording import amount, plural
+from rulegen.analysis.wording import amount
 from rulegen.model import Arithmetic, Compare, Constant
+from rulegen.model.text import plural
 
 Floats = NDArray[np.float64]
 EPOCH = datetime.date(1970, 1, 1)

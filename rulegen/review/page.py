@@ -23,6 +23,7 @@ from rulegen.language import dumps, parse_conditions
 from rulegen.language.scope import kind_of
 from rulegen.model import Input, Kind, Let, Output, Rule, count_conditions, names_in
 from rulegen.model.seals import is_approved, logic_seal
+from rulegen.model.text import plural
 from rulegen.review import cards, edits, words
 from rulegen.review.desk import Desk
 from rulegen.review.subgroups import FEW_NUMBERS, subgroups
@@ -196,7 +197,7 @@ def _templates() -> Environment:
     borrowed = (explain, is_approved, logic_seal, parse_conditions)
     templates.globals |= {helper.__name__: helper for helper in (*helpers, *borrowed)}
     templates.globals |= {"wording": wording, "COMPARISONS": words.COMPARISONS, "VALUES_OFFERED": VALUES_OFFERED}
-    templates.filters |= {helper.__name__: helper for helper in (wording.percent, wording.plural, wording.amount)}
+    templates.filters |= {helper.__name__: helper for helper in (wording.percent, plural, wording.amount)}
     templates.filters |= {
         "value": words.value_words,
         "sentence": words.sentence,

@@ -9,13 +9,14 @@ import polars as pl
 
 from rulegen.errors import DataError, OptionError, suggest
 from rulegen.model import Input, Kind, Output, Rulebase
+from rulegen.model.text import plural
 from rulegen.tables.categories import commonest_spellings, declared_spellings, respell
 from rulegen.tables.conventions import Conventions
 from rulegen.tables.frames import as_text, is_finite, plain
 from rulegen.tables.limits import MAX_CATEGORIES
 from rulegen.tables.markers import Markers
 from rulegen.tables.spelling import tidy
-from rulegen.tables.table import USUAL_MISSING, ReadOptions, Table, cited, counted
+from rulegen.tables.table import USUAL_MISSING, ReadOptions, Table, cited
 from rulegen.tables.values import Parsed, are_categories, likely_kind, parse_dates, parse_numbers, whole_if_possible
 
 ROWS_FOR_THREADS = 100_000
@@ -96,7 +97,7 @@ class Typing:
             return numbers
         if numbers.name not in self._declared and not is_finite(numbers) and (endless := numbers.is_infinite()).any():
             self._notes[numbers.name].append(
-                f"{numbers.name}: {counted(int(endless.sum()), 'infinite value')} counted as missing."
+                f"{numbers.name}: {plural(int(endless.sum()), 'infinite value')} counted as missing."
             )
             numbers = numbers.set(endless, None)
         return numbers if self._literal else whole_if_possible(numbers)
@@ -172,7 +173,7 @@ class Typing:
     def _located(self, text: pl.Series, parsed: Parsed) -> str:
         places = text.is_in(parsed.misfits).arg_true()
         row = places[0] + 1 if self._rows is None else self._rows[places[0]]
-        others = f" (with {counted(len(places) - 1, 'other such cell')})" if len(places) > 1 else ""
+        others = f" (with {plural(len(places) - 1, 'other such cell')})" if len(places) > 1 else ""
         return f"row {row} has {cited(text[places[0]])}{others}"
 
 

@@ -13,10 +13,11 @@ from typing import TYPE_CHECKING, NamedTuple
 import polars as pl
 
 from rulegen.errors import DataError
+from rulegen.model.text import plural
 from rulegen.tables.layout import HEAD_ROWS, Header, filled, header_cells, header_notes, header_position
 from rulegen.tables.limits import LONG_CELL, MAX_COLUMNS, check_width
 from rulegen.tables.shortcut import Shortcut
-from rulegen.tables.table import USUAL_MISSING, Dialect, ReadOptions, Table, counted
+from rulegen.tables.table import USUAL_MISSING, Dialect, ReadOptions, Table
 from rulegen.tables.text import BLOCK_BYTES, TextFile
 
 if TYPE_CHECKING:
@@ -142,7 +143,7 @@ def _irregular_block(data: bytes, separator: str, width: int, number: int) -> Bl
         raise DataError(f"in row {number}, {LONG_CELL}" if "limit" in str(error) else misquoted) from None
     short = [place for place, row in rows.items() if len(row) < width and filled(row)]
     notes = [
-        f"{counted(len(short), 'row')}, from row {first}, had too few cells. The rest count as missing."
+        f"{plural(len(short), 'row')}, from row {first}, had too few cells. The rest count as missing."
         for first in short[:1]
     ]
     cells = ([row[place] or None if place < len(row) else None for row in rows.values()] for place in range(width))

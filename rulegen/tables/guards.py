@@ -9,10 +9,9 @@ import polars as pl
 from numpy.typing import NDArray
 
 from rulegen.model import Rulebase
-from rulegen.model.text import number_text
+from rulegen.model.text import number_text, plural
 from rulegen.tables.identifiers import identifies_rows, known_numbers
 from rulegen.tables.limits import MAX_CATEGORIES
-from rulegen.tables.table import counted
 
 SAMPLE_ROWS, SAMPLE_CELLS = 4_000, 2_000_000
 MISSING_CODE = re.compile(r"-1|-9+|99+|888+")
@@ -101,7 +100,7 @@ def oddities(frame: pl.DataFrame, target: str) -> list[str]:
             others = column.filter(column != value)
             low, high = np.array([others.min(), others.max()], float)
             if _stands_apart(value, low, high, len(rest)):
-                rows = counted(column.count() - len(others), "row")
+                rows = plural(column.count() - len(others), "row")
                 found.append(
                     f"{column.name} is {number_text(value)} in {rows} and otherwise {number_text(low)} to "
                     f"{number_text(high)}. Check that this is not a slip or a code for missing."

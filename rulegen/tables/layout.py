@@ -12,9 +12,10 @@ from typing import cast
 import polars as pl
 
 from rulegen.errors import DataError, OptionError
+from rulegen.model.text import plural
 from rulegen.tables.limits import check_width
 from rulegen.tables.spelling import date_readings, number_readings, tidy
-from rulegen.tables.table import Table, cited, counted
+from rulegen.tables.table import Table, cited
 
 HEAD_ROWS = 60
 FOOT_ROWS = 12
@@ -118,7 +119,7 @@ def without_blank_rows(table: Table, *, keep_inner: bool) -> Table:
             return table
     if keep_inner:
         blank = blank.reverse().cum_min().reverse()
-    return _without(table, blank, f"{counted(int(blank.sum()), 'blank row')} skipped.") if blank.any() else table
+    return _without(table, blank, f"{plural(int(blank.sum()), 'blank row')} skipped.") if blank.any() else table
 
 
 def without_footer(table: Table) -> Table:
@@ -131,7 +132,7 @@ def without_footer(table: Table) -> Table:
     if end == frame.height:
         return table
     first = cited(next(cell for cell in frame.row(end) if isinstance(cell, str) and cell.strip()))
-    note = f"{counted(frame.height - end, 'row')} of totals or remarks skipped at the foot, from {first}."
+    note = f"{plural(frame.height - end, 'row')} of totals or remarks skipped at the foot, from {first}."
     return _without(table, pl.int_range(frame.height, eager=True) >= end, note)
 
 

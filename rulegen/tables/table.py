@@ -74,10 +74,6 @@ class Table:
         return replace(self, cells=self.cells.hstack(added), added=(*self.added, *added.columns))
 
 
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
-
-
 def cited(text: str) -> str:
     """A cell in a message, on one line and of bounded length."""
     return repr(text if len(text) <= 40 else text[:40] + "…")

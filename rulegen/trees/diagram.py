@@ -11,7 +11,7 @@ ROW, BOX_HEIGHT, GAP, LONGEST = 96, 42, 14, 44
 def _heading(node: Node, depth: int) -> str:
     if node.column is None:
         return prediction_text(node)
-    return name_text(node.column) + ("?" if node.depth < depth else "? …")
+    return node.column + ("?" if node.depth < depth else "? …")
 
 
 def _branch_label(node: Node, parent: Node) -> str:

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from rulegen.analysis.wording import amount, plural
+from rulegen.analysis.wording import amount
 from rulegen.learning.splitting import ABSOLUTE, ENTROPY, GAIN_RATIO, GINI, MAJORITY, PURE, SQUARED
-from rulegen.model.text import name_text, node_text, value_text
+from rulegen.model.text import name_text, node_text, plural, value_text
 from rulegen.trees.nodes import Branch, Candidate, Node
 
 MOST_CLASSES = 6
