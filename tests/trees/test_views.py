@@ -1,3 +1,5 @@
+import shutil
+import subprocess
 from xml.etree import ElementTree
 
 import numpy as np
@@ -107,3 +109,10 @@ def test_the_file_name_chooses_the_format(cli, rulebases, tmp_path, words, start
 def test_impossible_views_are_refused(cli, rulebases, words, cause):
     result = cli("tree", rulebases / "heart.csv", "--target", "diagnosis", *words)
     assert result.exit_code == 1 and cause in result.stderr
+
+
+@pytest.mark.skipif(not shutil.which("dot"), reason="Graphviz is not installed")
+def test_graphviz_draws_the_dot_with_its_text_intact():
+    name = 'a "b" \\N <c> &amp;'
+    tree = rulegen.tree(pl.DataFrame({name: ["x", "y"] * 5, "y": ["p", "q"] * 5}), "y", method="id3")
+    assert f"{name}?" in texts(subprocess.check_output(["dot", "-Tsvg"], input=tree.dot(), text=True))
