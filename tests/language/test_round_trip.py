@@ -29,7 +29,8 @@ def test_other_programs_read_the_same_text_from_our_yaml(rulebase):
     assert [one["name"] for one in document["inputs"]] == [one.name for one in rulebase.inputs]
     assert [tuple(one.get("values", ())) for one in document["inputs"]] == [one.categories for one in rulebase.inputs]
     assert [one.get("cost") for one in document["inputs"]] == [one.cost for one in rulebase.inputs]
-    rewritten = loads(yaml.safe_dump(document, sort_keys=False), "yaml")
+    # Unwrapped: a line that starts with a minus sign looks like a misplaced item, and is refused.
+    rewritten = loads(yaml.safe_dump(document, sort_keys=False, width=float("inf")), "yaml")
     assert [replace(rule, comments=(), remark=None) for rule in rulebase.rules] == list(rewritten.rules)
 
 
