@@ -2,13 +2,14 @@
 
 import csv
 import re
-from collections import Counter
-from collections.abc import Iterator
+from collections import Counter, deque
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import replace
 from itertools import chain, islice
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 import polars as pl
 
@@ -26,6 +27,8 @@ if TYPE_CHECKING:
 SEPARATORS = "\t;,|"  # where two fit equally well, commas are the likelier to be within cells
 LINE = re.compile(rb"[^\r\n]*(?:\r*\n|\r)|[^\r\n]+")
 DECIMAL_COMMA = re.compile(r"[-+]?\d+,\d+")
+
+Parsed = TypeVar("Parsed")
 
 
 class Head(NamedTuple):
@@ -59,14 +62,27 @@ def read_delimited(path: Path, options: ReadOptions, *, numbers_as_typed: bool =
     start = sum(len(line[0]) for line in islice(LINE.finditer(first), ends[position]))
     header, row, width = None, position + 2, len(rows[position])
     shortcut, may_cut = None, not numbers_as_typed and separator == "," and len(first) > BLOCK_BYTES / 2
-    for data in chain([first[start:]], blocks):
-        block = _regular_block(data, separator, width, row, shortcut) or _irregular_block(data, separator, width, row)
+
+    def parsed(data: bytes) -> tuple[bytes, list[pl.Series] | None]:
+        return data, _regular_columns(data, separator, width, shortcut)
+
+    for data, cells in chain([parsed(first[start:])], _ahead(parsed, blocks)):
+        block = _regular_block(cells, row) if cells else _irregular_block(data, separator, width, row)
         header = header or Header(header_cells(rows, position), block.columns)
         if may_cut and not shortcut:
             shortcut = Shortcut(block.columns, list(USUAL_MISSING if options.missing is None else options.missing))
         columns = shortcut.applied(block.columns) if shortcut else block.columns
         yield replace(header.table(columns, block.row_numbers), notes=notes + block.notes, dialect=dialect)
         row, notes = block.next_row, ()
+
+
+def _ahead(parse: Callable[[bytes], Parsed], blocks: Iterator[bytes]) -> Iterator[Parsed]:
+    """Two blocks are parsed while the one before them is checked, so that no core waits."""
+    with ThreadPoolExecutor(2) as threads:
+        pending = deque(threads.submit(parse, data) for data in islice(blocks, 2))
+        while pending:
+            pending += (threads.submit(parse, data) for data in islice(blocks, 1))
+            yield pending.popleft().result()
 
 
 def _best_head(data: bytes, length: int) -> Head:
@@ -107,14 +123,14 @@ def _reader(data: bytes, separator: str, *, strict: bool) -> "Reader":
     return csv.reader(trimmed, delimiter=separator, skipinitialspace=is_padded, strict=strict)
 
 
-def _regular_block(data: bytes, separator: str, width: int, row: int, shortcut: Shortcut | None) -> Block | None:
+def _regular_columns(data: bytes, separator: str, width: int, shortcut: Shortcut | None) -> list[pl.Series] | None:
     """None if there is anything that polars would refuse or misread."""
     has_quotes, mark = b'"' in data, separator.encode()
     has_lone_return = b"\r" in data and re.search(rb"\r(?!\n)", data)
     if has_lone_return or (has_quotes and re.search(re.escape(mark) + rb' +"[^"]', data)):
         return None
-    floats, markers = (shortcut.places_in(data), [*shortcut.markers_seen] or None) if shortcut else (set(), None)
-    schema = {str(place): pl.Float64 if place in floats else pl.String for place in range(width)}
+    numbers, markers = (shortcut.types_in(data), [*shortcut.markers_seen] or None) if shortcut else ({}, None)
+    schema = {str(place): numbers.get(place, pl.String()) for place in range(width)}
     try:
         frame = pl.read_csv(data, has_header=False, separator=separator, schema=schema, null_values=markers)
     except pl.exceptions.PolarsError:
@@ -125,7 +141,12 @@ def _regular_block(data: bytes, separator: str, width: int, row: int, shortcut: 
         within = sum(int(text.str.count_matches(separator, literal=True).sum()) for text in texts)
         if data.count(mark) - within != height * (width - 1):
             return None
-    return Block(columns, pl.int_range(row, row + height, eager=True), row + height)
+    return columns
+
+
+def _regular_block(columns: list[pl.Series], row: int) -> Block:
+    end = row + len(columns[0])
+    return Block(columns, pl.int_range(row, end, eager=True), end)
 
 
 def _irregular_block(data: bytes, separator: str, width: int, number: int) -> Block:
