@@ -56,6 +56,19 @@ class RuleList:
         entries.insert(position, entry)
         return RuleList(self.ground, [each for each in entries if each])
 
+    def leftovers(self) -> list[float]:
+        """The classes that might best be the `otherwise`: the one that most rows get low in the list, and its own."""
+        if self.ground.power != CLASSES:
+            return []
+        owner, values = self.standing.owner, self.standing.values
+        low = np.bincount(values[owner[owner >= len(values) // 2]].astype(int), minlength=1)
+        return list(dict.fromkeys([float(low.argmax()), float(values[-1])]))
+
+    def falling_back_on(self, value: float) -> "RuleList":
+        """With this as the `otherwise`, and so without the rules that conclude it."""
+        others = [entry for entry in self.rules if entry.value != value]
+        return RuleList(self.ground, [*others, self.entries[-1]._replace(value=value)])
+
     def revalued(self) -> "RuleList":
         """With each rule concluding what is best for the rows that it decides."""
         losses, owner, old = self.ground.losses, self.standing.owner, self.standing.values

@@ -22,7 +22,7 @@ REFIT_PASSES = 3
 FALL = 3  # the asking price falls by this factor at each step of building a list
 NEAR_ENOUGH = 0.8  # an offer is taken at once if its profit is this share of the next one's, or more
 MOST_KNOCKED_OUT = 5
-PATIENCE = 4  # rounds that find nothing better, before the search ends
+PATIENCE = 4  # rounds that gain less than one condition's price, before the search ends
 SHORT_LIST = 100  # in a longer one, changes that gain nothing take too much time
 
 
@@ -65,15 +65,12 @@ class Search:
         self.desk, self.tree_numbers = new_desk(self.ground, 1), count()
         self.crowded_at = 0.0  # the highest price at which a rule that would pay has found no room
 
-    def run(self, price_for: Callable[[RuleList], float], rounds: int) -> RuleList:
+    def run(self, price_for: Callable[[RuleList], float], rounds: int, rebuilds: int = 1) -> RuleList:
         """Build a list; then, each round, knock a few rules out and let new trees fill the gap."""
         empty, draw = RuleList.empty(self.ground), draws()
         best = self.built(empty, empty.loss / 32, price_for)
-        # Rules that agree with the `otherwise` only hold cases back. They often force patches that a fresh try avoids.
-        unblocked = [entry for entry in best.rules if entry.value != empty.entries[0].value]
-        if len(unblocked) < len(best.rules) <= SHORT_LIST:
-            fresh = self.built(RuleList(self.ground, unblocked + empty.entries), empty.loss / 32 / FALL, price_for)
-            best = min(best, fresh, key=lambda rules: rules.cost(price_for(best)))
+        for _ in range(rebuilds):
+            best = self.rebuilt(best, empty.loss / 32 / FALL, price_for)
         rules, idle = best, 0
         for _ in range(rounds):
             price = price_for(best)
@@ -82,7 +79,8 @@ class Search:
             trial = self.polished(self.offered(self.shaken(rules, draw), asking), max(asking, price))
             if trial.cost(price) < rules.cost(price) + price / 2:  # a slightly worse list may lead to a better one
                 rules = trial
-            best, idle = (rules, 0) if rules.cost(price) < best.cost(price) - WORTHWHILE else (best, idle + 1)
+            gain = best.cost(price) - rules.cost(price)
+            best, idle = rules if gain > 0 else best, 0 if gain > price else idle + 1
             if idle == PATIENCE and not self.crowded_at:
                 break
         return best
@@ -95,6 +93,14 @@ class Search:
             if asking <= 1.3 * price_for(rules):
                 return rules
             asking /= FALL
+
+    def rebuilt(self, best: RuleList, asking: float, price_for: Callable[[RuleList], float]) -> RuleList:
+        """Rules for the class that is left over only hold cases back. Taken early, they force many patches."""
+        for leftover in best.leftovers() if len(best.rules) <= SHORT_LIST else ():
+            if any(entry.value == leftover for entry in best.rules):
+                fresh, price = self.built(best.falling_back_on(leftover), asking, price_for), price_for(best)
+                best = fresh if fresh.cost(price) < best.cost(price) else best
+        return best
 
     def shaken(self, rules: RuleList, draw: np.random.Generator) -> RuleList:
         gone = draw.choice(len(rules.entries), 1 + draw.integers(MOST_KNOCKED_OUT))

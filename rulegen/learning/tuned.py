@@ -26,7 +26,7 @@ ALL_SEARCHED = 25_000  # of more rows, a slowly growing sample is searched; all 
 MOST_CELLS = 4_000_000  # rows searched, times classes
 DOUBT = 0.01  # no class is ever impossible, so a great cost of missing it always tells
 ATTENTION = 0.3  # the weight that a new tree gives to the cases still got wrong, where all cases together have 1
-LEAVES_A_CLASS = 70  # about the most that a later tree has
+LEAVES_A_CLASS = 35  # about the most that a later tree has
 TAUGHT = 9000  # from this many rows on there is no forest
 FULL_LESSON = 6000  # cases are made up to bring a table to this size
 ROUNDS = 8
@@ -42,13 +42,15 @@ class Effort:
     made_up: int
     rounds: int
     tree_rows: int
+    rebuilds: int
 
     @classmethod
     def for_size(cls, rows: int, classes: int) -> "Effort":
         forest = round(min(200, 3500 / rows**0.5) * min(1, 2 * (1 - rows / TAUGHT)))
         rounds = max(2, round(ROUNDS / max(1, classes * rows / 200_000)))
         made_up = max(0, min(FULL_LESSON - rows, 20 * rows))
-        return cls(forest if forest >= 12 else 0, made_up, rounds, max(2500, round(rows**0.8)))
+        rebuilds = 1 if rows <= ALL_SEARCHED else 2  # the more rows, the more patches can pay
+        return cls(forest if forest >= 12 else 0, made_up, rounds, max(2500, round(rows**0.8)), rebuilds)
 
 
 def select_rules(problem: Problem, style: Style, room: Room, given: Given | None = None) -> tuple[list[Draft], Tree]:
@@ -71,7 +73,7 @@ def select_rules(problem: Problem, style: Style, room: Room, given: Given | None
         return trees[number % len(trees)]
 
     source = next_given if given else _tree_source(sample, grid, ground, style, effort, trees[0])
-    entries = Search(ground, room, source).run(price, effort.rounds).entries
+    entries = Search(ground, room, source).run(price, effort.rounds, effort.rebuilds).entries
     return finished([_draft(entry, grid) for entry in entries], problem, grid), trees[0]
 
 
