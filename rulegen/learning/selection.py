@@ -99,7 +99,8 @@ class Search:
         for leftover in best.leftovers() if len(best.rules) <= SHORT_LIST else ():
             if any(entry.value == leftover for entry in best.rules):
                 fresh, price = self.built(best.falling_back_on(leftover), asking, price_for), price_for(best)
-                best = fresh if fresh.cost(price) < best.cost(price) else best
+                if fresh.cost(price) < best.cost(price):
+                    return fresh
         return best
 
     def shaken(self, rules: RuleList, draw: np.random.Generator) -> RuleList:

@@ -26,7 +26,6 @@ ALL_SEARCHED = 25_000  # of more rows, a slowly growing sample is searched; all 
 MOST_CELLS = 4_000_000  # rows searched, times classes
 DOUBT = 0.01  # no class is ever impossible, so a great cost of missing it always tells
 ATTENTION = 0.3  # the weight that a new tree gives to the cases still got wrong, where all cases together have 1
-LEAVES_A_CLASS = 35  # about the most that a later tree has
 TAUGHT = 9000  # from this many rows on there is no forest
 FULL_LESSON = 6000  # cases are made up to bring a table to this size
 ROUNDS = 8
@@ -42,6 +41,7 @@ class Effort:
     made_up: int
     rounds: int
     tree_rows: int
+    leaves: int  # about the most that a later tree has for each class
     rebuilds: int
 
     @classmethod
@@ -50,7 +50,8 @@ class Effort:
         rounds = max(2, round(ROUNDS / max(1, classes * rows / 200_000)))
         made_up = max(0, min(FULL_LESSON - rows, 20 * rows))
         rebuilds = 1 if rows <= ALL_SEARCHED else 2  # the more rows, the more patches can pay
-        return cls(forest if forest >= 12 else 0, made_up, rounds, max(2500, round(rows**0.8)), rebuilds)
+        leaves = 35 if classes and rows >= TAUGHT else 70
+        return cls(forest if forest >= 12 else 0, made_up, rounds, max(2500, round(rows**0.8)), leaves, rebuilds)
 
 
 def select_rules(problem: Problem, style: Style, room: Room, given: Given | None = None) -> tuple[list[Draft], Tree]:
@@ -125,7 +126,7 @@ def _tree_source(problem: Problem, grid: Grid, ground: Ground, style: Style, eff
     labels, stakes = ground.losses if problem.power else (ground.losses.argmin(axis=0), np.ptp(ground.losses, axis=0))
     cases = cases_for(grid, labels, stakes, len(problem.classes), problem.power)._replace(bins=ground.bins)
     size = min(effort.tree_rows, 2 * len(labels))
-    least_leaf = style.least_leaf * size / len(problem) or max(2, size // (LEAVES_A_CLASS * cases.width))
+    least_leaf = style.least_leaf * size / len(problem) or max(2, size // (effort.leaves * cases.width))
     style = first_style(style._replace(least_leaf=float(least_leaf), blanks_go_on=True), size)
 
     def next_tree(number: int, avoidable: Array) -> Tree:
