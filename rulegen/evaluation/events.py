@@ -9,7 +9,7 @@ from math import floor, isfinite, log10
 import numpy as np
 import polars as pl
 
-from rulegen.engine.case.events import DAYS_FROM, time_unit
+from rulegen.advice.events import DAYS_FROM, time_unit
 from rulegen.errors import DataError, OptionError, suggest
 from rulegen.evaluation.statistics import Cohort, Floats, Mask
 from rulegen.evaluation.statistics.cohort import Codes

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Literal, TypedDict, cast, get_args
@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Literal, TypedDict, cast, get_args
 from rulegen.errors import DataError, OptionError, suggest
 from rulegen.model import Kind
 from rulegen.values.numbers import Limit
+from rulegen.values.spelling import folded
 
 if TYPE_CHECKING:
     import polars as pl
@@ -133,6 +134,16 @@ class Table:
 
     def row_number(self, place: int) -> int:
         return place + 1 if self.row_numbers is None else int(self.row_numbers[place])
+
+
+def listed_columns(given: Iterable[str], columns: Collection[str]) -> list[str]:
+    """The names in an option's values. A comma parts them, unless a column has the whole value as its name."""
+    whole = set(map(folded, columns))
+    lists = (
+        [text] if folded(text) in whole or "," not in text else filter(None, map(str.strip, text.split(",")))
+        for text in given
+    )
+    return [name for names in lists for name in names]
 
 
 def cited(text: str) -> str:

@@ -3,7 +3,7 @@
 import pytest
 
 from rulegen import Engine, loads
-from rulegen.engine.case.events import horizon_text
+from rulegen.advice.events import horizon_text
 from rulegen.engine.case.wording import risk_shown
 from rulegen.model import Risk
 from tests.evaluation.cardiac import RULES, TIMED_RULES

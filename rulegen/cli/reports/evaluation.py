@@ -1,9 +1,9 @@
 """What `rulegen evaluate` prints."""
 
+from rulegen.advice.events import event_text, horizon_text
 from rulegen.cli.output import say, say_table
 from rulegen.cli.reports.headline import headline_lines, say_figures
 from rulegen.cli.reports.risks import say_card, say_cuts, say_groups
-from rulegen.engine.case.events import event_text, horizon_text
 from rulegen.evaluation.metrics import Evaluation, OutputScores
 from rulegen.evaluation.risks import RiskScores
 from rulegen.evaluation.scores import ClassScores, NumberScores, Scores, SetScores

@@ -7,13 +7,13 @@ from typing import Any
 
 import polars as pl
 
+from rulegen.advice.events import event_text
 from rulegen.cli.output import say, say_table
 from rulegen.cli.reports.cautions import cautions_of
 from rulegen.cli.reports.formula import say_formula
 from rulegen.cli.reports.headline import headline_lines, say_figures
 from rulegen.cli.reports.risks import say_card, say_groups
 from rulegen.cli.reports.training import data_lines, patients, size_text
-from rulegen.engine.case.events import event_text
 from rulegen.evaluation.metrics import plain, scores_by_output
 from rulegen.evaluation.risks import RiskScores
 from rulegen.evaluation.scores import ClassScore, ClassScores, Scores

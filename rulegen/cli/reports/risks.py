@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
+from rulegen.advice.events import horizon_text
 from rulegen.cli.output import say_table
-from rulegen.engine.case.events import horizon_text
 from rulegen.evaluation.risks import RiskScores
 from rulegen.evaluation.statistics import CutScores, Estimate, Group
 from rulegen.evaluation.wording import (

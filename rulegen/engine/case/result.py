@@ -7,10 +7,10 @@ from collections.abc import Iterator, Mapping
 from functools import cached_property
 from typing import Any
 
+from rulegen.advice.events import is_plain, with_event
 from rulegen.engine import arithmetic
 from rulegen.engine.bounds import ANY_NUMBER, Bounds
 from rulegen.engine.case.cuts import cut, risk_beside
-from rulegen.engine.case.events import is_plain, with_event
 from rulegen.engine.case.facts import Facts, Program
 from rulegen.engine.case.state import Held, State, extent, possibilities
 from rulegen.engine.case.wording import (

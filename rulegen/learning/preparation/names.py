@@ -7,7 +7,7 @@ from typing import Any
 from rulegen.errors import OptionError, suggest
 from rulegen.learning.options import Options, flag
 from rulegen.learning.options.declaration import declarations
-from rulegen.tables.names import listed_columns
+from rulegen.tables.table import listed_columns
 from rulegen.values.spelling import folded
 
 

@@ -2,8 +2,8 @@
 
 from dataclasses import replace
 
+from rulegen.advice.events import horizon_text
 from rulegen.engine.case.cuts import Cut, cut, risk_beside
-from rulegen.engine.case.events import horizon_text
 from rulegen.engine.case.facts import Program
 from rulegen.evaluation.trial import Trial
 from rulegen.model import Evidence, Rule, Rulebase, Tally

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from rulegen.engine.case.events import time_unit
+from rulegen.advice.events import time_unit
 from rulegen.evaluation import statistics
 from rulegen.evaluation.risks import RiskScores
 from rulegen.evaluation.statistics import Cohort, CutScores, Estimate, Floats, Mask, Share

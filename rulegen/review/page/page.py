@@ -11,8 +11,8 @@ from importlib.resources import files
 import polars as pl
 from markupsafe import Markup
 
+from rulegen.advice.events import event_text, horizon_text
 from rulegen.engine.case.cuts import Cut
-from rulegen.engine.case.events import event_text, horizon_text
 from rulegen.evaluation.diff import Diff, Figure
 from rulegen.evaluation.trial import inputs_behind, risks_behind
 from rulegen.evaluation.wording import figure_label

@@ -4,7 +4,7 @@ from functools import cache
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from rulegen.engine.case.events import event_text, is_plain
+from rulegen.advice.events import event_text, is_plain
 from rulegen.evaluation import wording
 from rulegen.evaluation.trial import inputs_behind
 from rulegen.language import parse_conditions

@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from rulegen.engine.case.events import event_text
+from rulegen.advice.events import event_text
 from rulegen.evaluation.statistics import Mask
 from rulegen.evaluation.trial import ScoredOutput, ScoredRisk, class_of
 from rulegen.model import Arithmetic, Call, Compare, Constant, Expression, Name, Rule, Rulebase

@@ -9,16 +9,12 @@ from typing import cast
 
 import polars as pl
 
+from rulegen.advice.layout import SUMMARY
 from rulegen.model.text import plural
 from rulegen.tables.formats.header import HEAD_ROWS, REMARK, blanks
 from rulegen.tables.table import Table, cited
 
 FOOT_ROWS = 12
-SUMMARY = re.compile(
-    r"(?:(?P<sum>(grand )?(totals?|totale|totaal|sum|summe|gesamt|somme|suma))"
-    r"|(?P<mean>mean|average|mittelwert|moyenne)|median|sd|std\.? ?dev|min(imum)?|max(imum)?|count|n):?",
-    re.IGNORECASE,
-)
 ROUNDING = {"sum": 1e-4, "mean": 1e-2}
 
 

@@ -6,6 +6,7 @@ from itertools import zip_longest
 
 import polars as pl
 
+from rulegen.advice.layout import UNIT
 from rulegen.errors import DataError, OptionError
 from rulegen.model.text import plural
 from rulegen.tables.limits import check_names
@@ -15,11 +16,6 @@ from rulegen.values.numbers import number_readings
 from rulegen.values.spelling import tidy
 
 HEAD_ROWS = 60
-UNIT = re.compile(
-    r"\[[^\[\]]{1,20}\]|\(\D[^()]{0,19}\)|(?!#?n/?a$)[\w^*µ]{0,8}/[^\W\d][\w/.]{0,9}|[%$€£]|°[CF]?"
-    r"|[kmµc]?g|[kcm]m|[mdµ]l|mmhg|kpa|bpm|years?|yrs?|months?|weeks?|days?|hours?|min|sec",
-    re.IGNORECASE,
-)
 IMPORT_ID = re.compile(r"""\s*\{\s*["']ImportId["']""")
 REMARK = re.compile(r"^[*†‡#(©`]|\w:( |$)| = |(\S+ +){3}\S")  # as against a name or a code
 

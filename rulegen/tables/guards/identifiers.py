@@ -7,12 +7,11 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from rulegen.tables import names
+from rulegen.advice import names
 from rulegen.tables.guards.sampling import comparable, known_numbers, sample_of
 
 FEW_PEOPLE = 8  # up to here, a column called "patient" is more likely a kind of patient
 MANY_PEOPLE = 30
-NAME_PARTS = ("first name", "last name", "firstname", "lastname", "surname")
 
 
 def identifies_rows(column: pl.Series, sample: pl.Series, *, only_input: bool) -> bool:
@@ -102,7 +101,9 @@ def repeating_identifier(frame: pl.DataFrame, among: Iterable[str] | None = None
             words = names.words(name)
             # Two people may share a name, and a text that hardly ever repeats may do so by chance.
             is_number = names.PERSON.fullmatch(words) and not words.endswith("name")
-            if FEW_PEOPLE < groups < column.count() * (1 if is_number else 0.9) and not words.endswith(NAME_PARTS):
+            if FEW_PEOPLE < groups < column.count() * (1 if is_number else 0.9) and not words.endswith(
+                names.NAME_PARTS
+            ):
                 found.append((not is_number, groups, name))
     return min(found)[-1] if found else None
 

@@ -15,8 +15,7 @@ from rulegen.tables.frames import as_text
 from rulegen.tables.inference.column import Column, Habits, Source
 from rulegen.tables.inference.conventions import Conventions
 from rulegen.tables.inference.parsed import Parsed
-from rulegen.tables.names import listed_columns
-from rulegen.tables.table import ReadOptions, Table, cited
+from rulegen.tables.table import ReadOptions, Table, cited, listed_columns
 from rulegen.values.categories import match_category
 from rulegen.values.markers import USUAL_MISSING, Markers
 from rulegen.values.reading import Reader

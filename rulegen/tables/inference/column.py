@@ -6,10 +6,10 @@ from dataclasses import dataclass, replace
 
 import polars as pl
 
+from rulegen.advice import names
 from rulegen.errors import DataError
 from rulegen.model import Kind
 from rulegen.model.text import plural
-from rulegen.tables import names
 from rulegen.tables.frames import as_text, is_finite, plain
 from rulegen.tables.inference import boxes, kinds
 from rulegen.tables.inference.categories import parse_categories, parse_declared

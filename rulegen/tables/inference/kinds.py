@@ -6,8 +6,8 @@ from itertools import accumulate
 
 import polars as pl
 
+from rulegen.advice import names
 from rulegen.model import Kind
-from rulegen.tables import names
 from rulegen.tables.inference.parsed import Parsed
 from rulegen.values.dates import date_readings
 from rulegen.values.markers import Markers

@@ -25,8 +25,7 @@ from rulegen.tables.formats.workbooks.xlsx import xlsx_markup
 from rulegen.tables.frames import column_of
 from rulegen.tables.inference.batches import declarations, declared_names
 from rulegen.tables.limits import MAX_WORKBOOK_BYTES, MAX_WORKBOOK_CELLS, check_limit
-from rulegen.tables.names import listed_columns
-from rulegen.tables.table import ReadOptions, Table
+from rulegen.tables.table import ReadOptions, Table, listed_columns
 
 DAMAGE = (calamine.CalamineError, zipfile.BadZipFile, zlib.error, OSError, ParseError, KeyError)
 BINARY_NOISE = 5e-15  # below the 15 digits that a spreadsheet shows

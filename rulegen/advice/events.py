@@ -1,4 +1,4 @@
-"""What a risk is of, and by when, in the words that people read everywhere."""
+"""What a risk is of, and by when, as far as its event's word and the name of its follow-up say."""
 
 import re
 

@@ -1,9 +1,6 @@
 """What the name of a column says about its cells."""
 
 import re
-from collections.abc import Collection, Iterable
-
-from rulegen.values.spelling import folded
 
 _PERSON = (
     "patient(en)?|paciente|subj(ect)?|participant|proband|respondent|person|customer|client|user|member"
@@ -34,6 +31,7 @@ DATE = re.compile(r"(?!.*to date)(.* )?(\w*(?<!up|di|li)date|\w*datum|fecha|dob|
 TRAIT = re.compile(r"(.* )?(sex|gender|age|born|dob|birth ?(date|year)?)( .*)?")  # which a person's rows share
 VARIABLE = re.compile(r"[abctv-z]( \d+)?|f \d+")  # as in a formula
 CODE = re.compile(r"(.* )?(icd|dx|diag|cpt|drg)( .*)?|(.* )?(code|diagnosis|procedure|version)( \d+)?")
+NAME_PARTS = ("first name", "last name", "firstname", "lastname", "surname")
 
 WORD = re.compile(r"[^\W\d_]+|\d+|#")
 BETWEEN_CAMEL_WORDS = re.compile(r"(?<=[a-z])(?=[A-Z])")
@@ -42,13 +40,3 @@ BETWEEN_CAMEL_WORDS = re.compile(r"(?<=[a-z])(?=[A-Z])")
 def words(name: str) -> str:
     """The name as lower-case words with a space between them, however it joins them."""
     return " ".join(WORD.findall(BETWEEN_CAMEL_WORDS.sub(" ", name).lower()))
-
-
-def listed_columns(given: Iterable[str], columns: Collection[str]) -> list[str]:
-    """The names in an option's values. A comma parts them, unless a column has the whole value as its name."""
-    whole = set(map(folded, columns))
-    lists = (
-        [text] if folded(text) in whole or "," not in text else filter(None, map(str.strip, text.split(",")))
-        for text in given
-    )
-    return [name for names in lists for name in names]
