@@ -39,7 +39,7 @@ def _exists_already(path: StrPath) -> FileError:
 
 
 def _real(path: StrPath) -> Path:
-    """Unlike `Path.resolve`, this takes a loop of links without raising."""
+    """The path with its links followed. Unlike `Path.resolve`, this does not raise at a loop of links."""
     return Path(os.path.realpath(path))
 
 

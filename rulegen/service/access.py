@@ -7,7 +7,7 @@ from functools import lru_cache
 from http import HTTPStatus
 from urllib.parse import urlsplit
 
-from rulegen.service.messages import RefusalError, Request
+from rulegen.service.wsgi import HttpRequest, RefusalError
 
 TOKEN_VARIABLE = "RULEGEN_TOKEN"
 # Programs send a bearer token. Offering Basic too makes a browser ask for the token, as a password.
@@ -21,7 +21,7 @@ def is_loopback(host: str) -> bool:
         return False
 
 
-def refusal(request: Request, token: bytes | None) -> RefusalError | None:
+def refusal(request: HttpRequest, token: bytes | None) -> RefusalError | None:
     """Why a request is not let in, if it is not."""
     if token is None and not _names_this_computer(request.environ.get("HTTP_HOST", "localhost")):
         # A web page could otherwise point a name of its own at this computer, and read the replies.
@@ -45,7 +45,7 @@ def _names_this_computer(host_header: str) -> bool:
         return False
 
 
-def _token_of(request: Request) -> bytes:
+def _token_of(request: HttpRequest) -> bytes:
     header: str = request.environ.get("HTTP_AUTHORIZATION", "")
     scheme, _, credentials = header.encode("latin-1").partition(b" ")
     if scheme.lower() == b"bearer":
@@ -56,8 +56,9 @@ def _token_of(request: Request) -> bytes:
         return b""
 
 
-def _is_from_another_site(request: Request) -> bool:
-    """Only browsers send these headers. The first holds behind a proxy, but is sent only over HTTPS or to localhost."""
+def _is_from_another_site(request: HttpRequest) -> bool:
+    """Whether a browser says that another site's page sent the request."""
+    # Unlike Origin, this header holds behind a proxy. But it is sent only over HTTPS or to localhost.
     if site := request.environ.get("HTTP_SEC_FETCH_SITE"):
         return site not in ("same-origin", "none")
     origin = request.environ.get("HTTP_ORIGIN")

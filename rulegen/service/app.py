@@ -11,15 +11,15 @@ from rulegen.engine.json_cases import as_case, parse_json
 from rulegen.errors import DataError, FileError
 from rulegen.service import access, form
 from rulegen.service.audit import Audit
-from rulegen.service.editions import Edition, WatchedFile
-from rulegen.service.messages import MOST_CASES, STATUS_LINES, RefusalError, Reply, Request, json_reply
-from rulegen.service.openapi import description
+from rulegen.service.openapi import openapi_document
+from rulegen.service.reloading import Version, WatchedFile
+from rulegen.service.wsgi import MOST_CASES, STATUS_LINES, HttpRequest, RefusalError, Reply, json_reply
 
 SWITCHES = {"": True, "true": True, "1": True, "yes": True, "false": False, "0": False, "no": False}
 
 
 class Service:
-    """With a `token`, requests must bring it. `report` is told of the server's own troubles, and never of a case."""
+    """The application. With a `token`, requests must bring it. `report` hears of its troubles, and never of a case."""
 
     def __init__(
         self,
@@ -32,7 +32,7 @@ class Service:
         self._token = os.fsencode(token) if token else None
         self._audit = audit
         self._report = report
-        self._routes: dict[str, dict[str, Callable[[Request, Edition], Reply]]] = {
+        self._routes: dict[str, dict[str, Callable[[HttpRequest, Version], Reply]]] = {
             "/decide": {"POST": self._decide},
             "/health": {"GET": self._health},
             "/openapi.json": {"GET": self._openapi},
@@ -40,9 +40,9 @@ class Service:
         }
 
     def __call__(self, environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
-        request = Request(environ)
+        request = HttpRequest(environ)
         try:
-            reply = self._reply(request, self._file.edition)
+            reply = self._reply(request, self._file.version)
         except RefusalError as refusal:
             reply = json_reply({"error": str(refusal), "request_id": request.id}, refusal.status, refusal.headers)
         headers = [("Content-Type", reply.content_type), *reply.headers]
@@ -55,7 +55,7 @@ class Service:
         start_response(STATUS_LINES[reply.status], headers)
         return [] if request.method == "HEAD" else [reply.body]
 
-    def _reply(self, request: Request, edition: Edition) -> Reply:
+    def _reply(self, request: HttpRequest, version: Version) -> Reply:
         if refusal := access.refusal(request, self._token):
             if request.path == "/health":  # a load balancer has no token, and learns only this
                 return json_reply({"status": self._status()})
@@ -65,9 +65,9 @@ class Service:
         if (handle := methods.get("GET" if request.method == "HEAD" else request.method)) is None:
             message = f"{request.path} does not take this method. Use {' or '.join(methods)}."
             raise RefusalError(HTTPStatus.METHOD_NOT_ALLOWED, message, (("Allow", ", ".join(methods)),))
-        return handle(request, edition)
+        return handle(request, version)
 
-    def _decide(self, request: Request, edition: Edition) -> Reply:
+    def _decide(self, request: HttpRequest, version: Version) -> Reply:
         explaining = _wants_explanation(request)
         try:
             sent = parse_json(request.body())
@@ -77,35 +77,35 @@ class Service:
         if len(cases) > MOST_CASES:
             message = f"the list has {len(cases):,} cases, and the limit is {MOST_CASES:,}. Send fewer at a time."
             raise RefusalError(HTTPStatus.REQUEST_ENTITY_TOO_LARGE, message)
-        label = _label(request, edition)
-        replies = [_decision(edition, case, number, explaining) | label for number, case in enumerate(cases, 1)]
+        label = _label(request, version)
+        replies = [_decision(version, case, number, explaining) | label for number, case in enumerate(cases, 1)]
         self._record(cases, replies)
         return json_reply(replies if isinstance(sent, list) else replies[0])
 
-    def _health(self, _: Request, edition: Edition) -> Reply:
-        state = {"status": self._status(), "rulebase": edition.identity, "loaded": edition.loaded}
+    def _health(self, _: HttpRequest, version: Version) -> Reply:
+        state = {"status": self._status(), "rulebase": version.identity, "loaded": version.loaded}
         return json_reply(state | ({"error": fault} if (fault := self._file.fault) else {}))
 
     def _status(self) -> str:
         return "stale" if self._file.fault else "ok"
 
-    def _openapi(self, _: Request, edition: Edition) -> Reply:
-        return json_reply(description(edition, needs_token=self._token is not None))
+    def _openapi(self, _: HttpRequest, version: Version) -> Reply:
+        return json_reply(openapi_document(version, needs_token=self._token is not None))
 
-    def _blank_form(self, _: Request, edition: Edition) -> Reply:
-        return form.page(edition, {})
+    def _blank_form(self, _: HttpRequest, version: Version) -> Reply:
+        return form.page(version, {})
 
-    def _filled_form(self, request: Request, edition: Edition) -> Reply:
+    def _filled_form(self, request: HttpRequest, version: Version) -> Reply:
         fields = request.form()
-        if request.query().get("seal", [edition.seal]) != [edition.seal]:  # a unit, say, may be different now
-            return form.page(edition, fields, is_outdated=True)
-        case = form.case_of(edition.rulebase, fields)
-        result = edition.engine.run(case)
-        self._record([case], [result.to_dict() | _label(request, edition)])
-        return form.page(edition, fields, result)
+        if request.query().get("seal", [version.seal]) != [version.seal]:  # a unit, say, may be different now
+            return form.page(version, fields, is_outdated=True)
+        case = form.case_of(version.rulebase, fields)
+        result = version.engine.run(case)
+        self._record([case], [result.to_dict() | _label(request, version)])
+        return form.page(version, fields, result)
 
     def _record(self, cases: list[Any], replies: list[dict[str, Any]]) -> None:
-        """Where a record was asked for, no answer goes out without one."""
+        """Add the cases to the audit file, if there is one. The request is refused if that fails."""
         try:
             if self._audit:
                 self._audit.record(zip(cases, replies, strict=True))
@@ -115,11 +115,11 @@ class Service:
             raise RefusalError(HTTPStatus.SERVICE_UNAVAILABLE, message) from error
 
 
-def _label(request: Request, edition: Edition) -> dict[str, Any]:
-    return {"rulebase": edition.identity, "request_id": request.id}
+def _label(request: HttpRequest, version: Version) -> dict[str, Any]:
+    return {"rulebase": version.identity, "request_id": request.id}
 
 
-def _wants_explanation(request: Request) -> bool:
+def _wants_explanation(request: HttpRequest) -> bool:
     if not (query := request.query()):
         return False
     word = query.pop("explain", ["false"])[-1].lower()
@@ -130,10 +130,10 @@ def _wants_explanation(request: Request) -> bool:
     return SWITCHES[word]
 
 
-def _decision(edition: Edition, case: object, number: int, explaining: bool) -> dict[str, Any]:
-    """As `rulegen run --json` gives it. An item of a list that is no case gets an error in its place."""
+def _decision(version: Version, case: object, number: int, explaining: bool) -> dict[str, Any]:
+    """The result of a case as `rulegen run --json` gives it, or an error if the item is no case."""
     try:
-        result = edition.engine.run(as_case(case))
+        result = version.engine.run(as_case(case))
     except DataError as error:
         return {"error": f"case {number}: {error}"}
     return result.to_dict() | {"explanation": explain(result).to_dict()} if explaining else result.to_dict()

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from rulegen.errors import FileError
-from rulegen.service.editions import now
+from rulegen.service.reloading import now
 
 OWNER_ONLY = 0o600
 
@@ -40,7 +40,7 @@ def _privately(path: str, flags: int) -> int:
 
 
 def _ends_whole(descriptor: int) -> bool:
-    """A full disk can leave half a line, which must not spoil the next."""
+    """Whether the file ends with a whole line. A full disk can leave half of one, which must not spoil the next."""
     if not os.fstat(descriptor).st_size:
         return True
     os.lseek(descriptor, -1, os.SEEK_END)
@@ -48,5 +48,5 @@ def _ends_whole(descriptor: int) -> bool:
 
 
 def _line(entry: Mapping[str, Any]) -> str:
-    """A case may hold NaN or Infinity. JSON has neither, so they become text."""
+    """The entry as a line of JSON, with NaN and Infinity as text."""
     return json.dumps(json.loads(json.dumps(entry), parse_constant=str)) + "\n"

@@ -10,8 +10,8 @@ from rulegen.engine.case.outliers import outlier_cautions
 from rulegen.engine.case.why import explain
 from rulegen.explain.consultation import final_outputs
 from rulegen.model import Input, Rulebase
-from rulegen.service.editions import Edition
-from rulegen.service.messages import Fields, Reply
+from rulegen.service.reloading import Version
+from rulegen.service.wsgi import Fields, Reply
 from rulegen.values.reading import shown
 
 SIGN_FIELD = "<"  # before an input's name, the field for the sign in front of its number
@@ -34,13 +34,13 @@ def _value(declared: Input, fields: Fields) -> object:
     return sign + given[0].strip() if given[0].strip() else None
 
 
-def page(edition: Edition, fields: Fields, result: Result | None = None, is_outdated: bool = False) -> Reply:
-    rulebase = edition.rulebase
+def page(version: Version, fields: Fields, result: Result | None = None, is_outdated: bool = False) -> Reply:
+    rulebase = version.rulebase
     goals = final_outputs(rulebase)
     nonce = secrets.token_urlsafe()
     html = _template().render(
         rulebase=rulebase,
-        identity=edition.identity,
+        identity=version.identity,
         fields=fields,
         result=result,
         goals=goals,

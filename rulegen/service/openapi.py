@@ -3,8 +3,8 @@
 from typing import Any
 
 from rulegen.model import Input, Output
-from rulegen.service.editions import Edition
-from rulegen.service.messages import LARGEST_BODY, MOST_CASES
+from rulegen.service.reloading import Version
+from rulegen.service.wsgi import LARGEST_BODY, MOST_CASES
 from rulegen.values.categories import match_category
 from rulegen.values.reading import shown
 
@@ -23,17 +23,17 @@ REFUSALS = {
 }
 
 
-def description(edition: Edition, needs_token: bool) -> Schema:
-    rulebase = edition.rulebase
+def openapi_document(version: Version, needs_token: bool) -> Schema:
+    rulebase = version.rulebase
     schemas = {
         "Case": _object({declared.name: _input(declared) for declared in rulebase.inputs}),
-        "Decision": _decision({output.name: _outcome(output) for output in rulebase.outputs}),
+        "Decision": _decision({output.name: _output(output) for output in rulebase.outputs}),
         "Rulebase": _identity(),
         "Error": _object({"error": TEXT, "request_id": TEXT}, "error"),
     }
     document: Schema = {
         "openapi": "3.1.0",
-        "info": {"title": rulebase.title or "rulegen", "version": edition.seal},
+        "info": {"title": rulebase.title or "rulegen", "version": version.seal},
         "paths": {"/decide": {"post": _decide(needs_token)}, "/health": {"get": _health()}},
         "components": {"schemas": schemas},
     }
@@ -73,9 +73,9 @@ def _identity() -> Schema:
     return _object({"seal": TEXT, **approval}, "seal", "approval")
 
 
-def _decision(outcomes: dict[str, Schema]) -> Schema:
+def _decision(outputs: dict[str, Schema]) -> Schema:
     always = {
-        "outputs": _object(outcomes, *outcomes),
+        "outputs": _object(outputs, *outputs),
         "problems": _list(TEXT),
         "rulebase": _named("Rulebase"),
         "request_id": TEXT,
@@ -100,7 +100,7 @@ def _other_forms(declared: Input) -> list[Schema]:
     return [LIMIT] if declared.kind == "number" else []
 
 
-def _outcome(output: Output) -> Schema:
+def _output(output: Output) -> Schema:
     value = _any_of(_value(output), NULL)
     fields = {
         "answer": value | {"description": "Null unless the case settles it. Act on this."},

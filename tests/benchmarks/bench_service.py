@@ -9,8 +9,8 @@ from importlib.util import find_spec
 from urllib.parse import urlsplit
 
 from rulegen.service.app import Service
-from rulegen.service.editions import WatchedFile
-from rulegen.service.server import Server
+from rulegen.service.reloading import WatchedFile
+from rulegen.service.wsgi import HttpServer
 from tests.benchmarks.bench_engine import TESTS, made_up_rules, write_rules, zen_engine
 from tests.benchmarks.harness import Timing, clinic_table
 
@@ -33,7 +33,7 @@ def application(name, rules, path):
 
 
 def run_server(name, rules, path, addresses):
-    server = Server(application(name, rules, path), "127.0.0.1", 0)
+    server = HttpServer(application(name, rules, path), "127.0.0.1", 0)
     addresses.put(server.address)
     server.run()
 

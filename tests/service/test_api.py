@@ -9,7 +9,7 @@ from jsonschema import Draft202012Validator
 
 from rulegen.language import load
 from rulegen.model.seals import logic_seal
-from rulegen.service.messages import LARGEST_BODY, MOST_CASES
+from rulegen.service.wsgi import LARGEST_BODY, MOST_CASES
 
 WHOLE = {
     "age": 71,

@@ -10,7 +10,7 @@ import pytest
 from rulegen.language import loads, save
 from rulegen.model import Approval
 from rulegen.model.seals import logic_seal
-from rulegen.service.editions import WatchedFile
+from rulegen.service.reloading import WatchedFile
 
 
 def version(number):
@@ -40,9 +40,9 @@ def test_a_file_that_is_still_being_written_is_not_loaded(path):
     file.look()
     path.write_text(version(2))
     file.look()
-    assert file.edition.seal == seal(1)
+    assert file.version.seal == seal(1)
     file.look()
-    assert file.edition.seal == seal(2)
+    assert file.version.seal == seal(2)
 
 
 @pytest.mark.parametrize("spoil", [lambda path: path.unlink(), lambda path: path.write_bytes(b"")])
@@ -52,16 +52,16 @@ def test_a_lost_file_leaves_the_last_good_one_and_is_reported_once(path, spoil):
     spoil(path)
     for _ in range(4):
         file.look()
-    assert (file.edition.seal, bool(file.fault), len(news)) == (seal(1), True, 1)
+    assert (file.version.seal, bool(file.fault), len(news)) == (seal(1), True, 1)
 
 
 def test_the_approval_is_named_only_while_it_holds(path):
     approval = Approval("Reviewer A", datetime.date(2024, 1, 31), seal(1))
     save(replace(loads(version(1)), approval=approval), path)
     signed = {"approval": "approved", "approved_by": "Reviewer A", "approved_on": "2024-01-31"}
-    assert WatchedFile(path).edition.identity == {"seal": seal(1), **signed}
+    assert WatchedFile(path).version.identity == {"seal": seal(1), **signed}
     save(replace(loads(version(2)), approval=approval), path)
-    assert WatchedFile(path).edition.identity == {"seal": seal(2), "approval": "void"}
+    assert WatchedFile(path).version.identity == {"seal": seal(2), "approval": "void"}
 
 
 def test_under_fifty_clients_no_request_fails_or_mixes_two_rulebases(serve, path):

@@ -23,8 +23,8 @@ def serve(rules: Path, host: str, port: int, audit: Path | None) -> None:
     from rulegen.service.access import TOKEN_VARIABLE, is_loopback
     from rulegen.service.app import Service
     from rulegen.service.audit import Audit
-    from rulegen.service.editions import WatchedFile
-    from rulegen.service.server import Server
+    from rulegen.service.reloading import WatchedFile
+    from rulegen.service.wsgi import HttpServer
 
     token = os.environ.get(TOKEN_VARIABLE, "").strip()
     if not token and not is_loopback(host):
@@ -33,8 +33,8 @@ def serve(rules: Path, host: str, port: int, audit: Path | None) -> None:
     if audit and audit.exists() and audit.samefile(rules):
         raise OptionError(f"the audit would be written into {rules}. Choose another name.")
     service = Service(file, token, Audit(audit) if audit else None, _report)
-    server = Server(service, host, port)
-    say_approval(file.edition.rulebase)
+    server = HttpServer(service, host, port)
+    say_approval(file.version.rulebase)
     say(f"Serving {rules} at {server.address}")
     say(f"{f'Cases are recorded in {audit}' if audit else 'No case is recorded'}. Press Ctrl+C to stop.", err=True)
     with file.watching():

@@ -6,6 +6,7 @@ from collections import Counter
 from decimal import Decimal
 from itertools import groupby
 from types import MappingProxyType
+from typing import NamedTuple
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from rulegen.export.lowering import lower
@@ -25,12 +26,17 @@ from rulegen.export.lowering.steps import (
     parts_of,
     sources,
 )
-from rulegen.export.printers.dmn_diagram import add_diagram
 from rulegen.export.printers.printer import INFIX, NOT_IN_XML, Printer, heading, refuse_text
 from rulegen.model import Rulebase
 from rulegen.model.text import number_text, quoted
 
 NAMESPACE = "https://www.omg.org/spec/DMN/20191111/MODEL/"
+DIAGRAM_NAMESPACES = {
+    "xmlns:dmndi": "https://www.omg.org/spec/DMN/20191111/DMNDI/",
+    "xmlns:dc": "http://www.omg.org/spec/DMN/20180521/DC/",
+    "xmlns:di": "http://www.omg.org/spec/DMN/20180521/DI/",
+}
+WIDTH, HEIGHT, GAP = 180, 80, 60  # of the boxes in the diagram
 TYPES = {"number": "number", "integer": "number", "text": "string"}
 RESERVED = (  # FEEL's keywords, and the functions that the forms use
     "and between else every external false for function if in instance null of or return satisfies some then true "
@@ -153,7 +159,7 @@ def to_dmn(rulebase: Rulebase) -> str:
         decision.set("label", output)
         _text(decision, "literalExpression", "{" + ", ".join(f"{key}: {write(terms[key])}" for key in terms) + "}")
     _identify(root)
-    add_diagram(root)
+    _add_diagram(root)
     indent(root)
     return f'<?xml version="1.0" encoding="UTF-8"?>\n{tostring(root, "unicode")}\n'
 
@@ -211,7 +217,7 @@ def _text(parent: Element, tag: str, text: str) -> None:
 
 
 def _identify(root: Element) -> None:
-    """A modeller tells columns, rules and cells apart by their ids. No name holds a full stop."""
+    """Give an id to each part, by which a modeller tells columns, rules and cells apart. No name holds a full stop."""
     for element in root:
         parts = (part for part in element.iterfind(".//*") if part.tag not in WITHOUT_ID)
         for at, part in enumerate(parts, 1):
@@ -219,5 +225,47 @@ def _identify(root: Element) -> None:
 
 
 def _id(name: str) -> str:
-    """Some tools take only ASCII in an id."""
+    """The name in ASCII, which is all that some tools take in an id."""
     return name.encode("ascii", "backslashreplace").decode().replace("\\", "-")
+
+
+class Corner(NamedTuple):
+    x: int
+    y: int
+
+
+def _add_diagram(model: Element) -> None:
+    """Draw each decision above all that it reads. Without a diagram, a modeller shows an empty canvas."""
+    model.attrib.update(DIAGRAM_NAMESPACES)
+    corners = _corners(model)
+    diagram = SubElement(SubElement(model, "dmndi:DMNDI"), "dmndi:DMNDiagram", id="rulegen-diagram")
+    for element, corner in corners.items():
+        shape = SubElement(diagram, "dmndi:DMNShape", id=f"{element}.shape", dmnElementRef=element)
+        SubElement(shape, "dc:Bounds", x=str(corner.x), y=str(corner.y), width=str(WIDTH), height=str(HEIGHT))
+    for decision in model.iterfind("*[@name]"):
+        head = corners[decision.attrib["id"]]
+        for requirement, source in _requirements(decision).items():
+            tail = corners[source]
+            edge = SubElement(diagram, "dmndi:DMNEdge", id=f"{requirement}.edge", dmnElementRef=requirement)
+            SubElement(edge, "di:waypoint", x=str(tail.x + WIDTH // 2), y=str(tail.y))
+            SubElement(edge, "di:waypoint", x=str(head.x + WIDTH // 2), y=str(head.y + HEIGHT))
+
+
+def _corners(model: Element) -> dict[str, Corner]:
+    """The top left corner of each input, decision and function, by its id."""
+    levels: dict[str, int] = {}
+    for node in model.iterfind("*[@name]"):
+        below = (levels[source] for source in _requirements(node).values())
+        levels[node.attrib["id"]] = 1 + max(below, default=-1)
+    top = max(levels.values())
+    placed = Counter[int]()
+    corners = {}
+    for element, level in levels.items():
+        corners[element] = Corner(GAP + placed[level] * (WIDTH + GAP), GAP + (top - level) * (HEIGHT + GAP))
+        placed[level] += 1
+    return corners
+
+
+def _requirements(decision: Element) -> dict[str, str]:
+    """The id of what the decision reads, by the id of the requirement."""
+    return {each.attrib["id"]: each[0].attrib["href"][1:] for each in decision if each.tag.endswith("Requirement")}

@@ -34,7 +34,10 @@ The steps are named after what they hold:
 
 
 class Printer:
-    """A form has `{0}` and `{1}` for an operation's parts, `{rest}` for all but the first, `{all}` and `{name}`."""
+    """Writes a term in one language, by filling in the form of each operation.
+
+    A form has `{0}` and `{1}` for the operation's parts, `{rest}` for all but the first, `{all}` and `{name}`.
+    """
 
     forms: Mapping[str, str]
     separators: Mapping[str, str] = MappingProxyType({"and": " and ", "or": " or "})

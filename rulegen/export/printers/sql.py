@@ -69,7 +69,7 @@ class Sql(Printer):
         )
 
     def number(self, number: float) -> str:
-        """An exponent makes a literal a double. SQLite can misread a decimal that is nearly halfway between two."""
+        """A literal of type double. SQLite gets more digits, if it could round the decimal the wrong way."""
         text = number_text(number)
         if abs(Decimal(text) - Decimal(number)) > 0.49 * math.ulp(number) and self.settings["sqlglot"] == "sqlite":
             text = f"{number:.18g}"
@@ -152,7 +152,7 @@ def _nested(write: Sql, selects: list[list[str]], table: exp.Table) -> str:
 
 
 def _stages(write: Sql, program: Program, carried: list[str]) -> Iterator[Stage]:
-    """Steps are taken in batches that the columns have room for. Now and then, those that are done with are dropped."""
+    """The steps, split into stages that keep within the limit on columns by dropping those that are done with."""
     readers = Counter(source.name for step in program.steps for source in sources(*step.terms))
     readers.update(source.name for source in sources(*(result.term for result in program.results)))
     made: list[str] = []

@@ -17,8 +17,8 @@ SECONDS_BETWEEN_LOOKS = 0.5
 Stamp = tuple[int, ...]  # differs for each state of a file
 
 
-class Edition:
-    """One state of the file. A request holds on to one edition, so no reply mixes two."""
+class Version:
+    """One state of the file. A request holds on to one version, so no reply mixes two."""
 
     def __init__(self, rulebase: Rulebase) -> None:
         self.rulebase = rulebase
@@ -34,13 +34,13 @@ class Edition:
 
 
 class WatchedFile:
-    """`edition` is the last good state of a file. `fault` says what is wrong with it now, if anything is."""
+    """`version` is the last good state of a file. `fault` says what is wrong with it now, if anything is."""
 
     def __init__(self, path: Path, report: Callable[[str], None] = lambda _: None) -> None:
         self.path = path
         self._report = report
         self._tried = self._seen = self._stamp()
-        self.edition = Edition(load(path))
+        self.version = Version(load(path))
         self.fault: str | None = None
 
     def look(self) -> None:
@@ -51,17 +51,17 @@ class WatchedFile:
         if stamp == self._tried or not is_still:
             return
         try:
-            edition = Edition(load(self.path))
+            version = Version(load(self.path))
         except Exception as error:  # whatever it is, the watch must go on
             self._tried = stamp
             self.fault = str(error) or type(error).__name__
-            self._report(f"{self.path} cannot be loaded, so seal {self.edition.seal} is still being served.\n{error}")
+            self._report(f"{self.path} cannot be loaded, so seal {self.version.seal} is still being served.\n{error}")
             return
         if self._stamp() == stamp:
             self._tried = stamp
-            self.edition = edition
+            self.version = version
             self.fault = None
-            self._report(f"Loaded {self.path} again: seal {edition.seal}, approval {edition.identity['approval']}.")
+            self._report(f"Loaded {self.path} again: seal {version.seal}, approval {version.identity['approval']}.")
 
     @contextmanager
     def watching(self, seconds: float = SECONDS_BETWEEN_LOOKS) -> Iterator[None]:
