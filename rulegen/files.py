@@ -1,15 +1,21 @@
 """Reading text, writing atomically, and importing optional libraries."""
 
 import os
+import shutil
+import sys
+import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from importlib import import_module
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 from rulegen.errors import FileError, MissingExtraError
 
 StrPath = str | os.PathLike[str]
+
+SCRATCH_PREFIX = ".rulegen-scratch-"
+LOCK = "in-use"
 
 _must_be_new: set[Path] = set()
 
@@ -44,35 +50,77 @@ def _real(path: StrPath) -> Path:
 
 
 @contextmanager
-def atomic_path(path: StrPath) -> Iterator[Path]:
-    """Yield a scratch file that takes the place of `path` only once it is written whole."""
+def atomic_file(path: StrPath) -> Iterator[BinaryIO]:
+    """Yield a stream whose bytes take the place of `path` only once they are all written.
+
+    Until then they are in a file with no name, which goes with the process even if that is killed.
+    """
     target = _real(path)
-    scratch = target.with_name(f".{os.urandom(4).hex()}.{target.name[-100:]}")
     try:
         if Path(path).exists() and not Path(path).is_file():  # a pipe or a device must not be replaced
-            yield Path(path)
+            with Path(path).open("wb") as device:
+                yield device
             return
-        scratch.touch(exist_ok=False)
-        if target.exists():
-            scratch.chmod(target.stat().st_mode)
-        yield scratch
-        with scratch.open("rb+") as written:
-            os.fsync(written.fileno())
-        if target in _must_be_new:
-            target.touch(exist_ok=False)  # of two programs that race for the name, the system lets one through
-        scratch.replace(target)
+        with tempfile.TemporaryFile(dir=target.parent) as written:
+            yield written
+            written.seek(0)
+            _replace(target, written)
     except FileExistsError as error:
         raise _exists_already(path) from error
     except OSError as error:
         raise FileError(f"cannot write {path}: {error.strerror or error}. Nothing was changed.") from error
-    finally:
-        with suppress(OSError):
-            scratch.unlink()
+
+
+def _replace(target: Path, content: BinaryIO) -> None:
+    with scratch_folder(target.parent) as folder:
+        with (new := folder / "new").open("wb") as file:
+            shutil.copyfileobj(content, file)
+            file.flush()
+            os.fsync(file.fileno())
+        if target.exists():
+            shutil.copymode(target, new)
+        if target in _must_be_new:
+            target.touch(exist_ok=False)  # of two programs that race for the name, the system lets one through
+        new.replace(target)
 
 
 def write_text(path: StrPath, text: str) -> None:
-    with atomic_path(path) as scratch:
-        scratch.write_bytes(text.encode())
+    with atomic_file(path) as file:
+        file.write(text.encode())
+
+
+@contextmanager
+def scratch_folder(parent: Path | None = None) -> Iterator[Path]:
+    """Yield a private folder, by default among the system's temporary files, and remove it afterwards.
+
+    It holds a file that is locked while its process lives. Those of processes that were killed are removed first.
+    """
+    for other in (parent or Path(tempfile.gettempdir())).glob(f"{SCRATCH_PREFIX}*"):
+        with suppress(OSError):
+            _remove_unless_in_use(other)
+    with (
+        tempfile.TemporaryDirectory(prefix=SCRATCH_PREFIX, dir=parent) as folder,
+        Path(folder, LOCK).open("wb") as lock,
+    ):
+        with suppress(OSError):  # where the file system has no locks, nobody can take it for abandoned either
+            _lock(lock)
+        yield Path(folder)
+
+
+def _remove_unless_in_use(folder: Path) -> None:
+    if any(each.name != LOCK for each in folder.iterdir()):  # or else its process may be about to lock it
+        with (folder / LOCK).open("rb+") as lock:
+            _lock(lock)
+        (folder / LOCK).unlink()  # Windows refuses this while the file is open, and so needs no lock
+        shutil.rmtree(folder)
+
+
+def _lock(file: BinaryIO) -> None:
+    """Raises `OSError` if the file is locked already."""
+    if sys.platform != "win32":
+        import fcntl
+
+        fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
 
 
 def require(module: str, extra: str) -> Any:

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from rulegen.errors import FileError
-from rulegen.files import new_file, write_text
+from rulegen.files import new_file, scratch_folder, write_text
 
 RULES = """format 1
 input x: number
@@ -93,16 +93,40 @@ def test_of_two_runs_to_one_new_file_the_second_is_refused(cli):
     assert contents()["out.jsonl"] == written
 
 
-@pytest.mark.parametrize("stop", [signal.SIGTERM, signal.SIGHUP])
+@pytest.mark.parametrize("stop", [signal.SIGTERM, signal.SIGHUP, signal.SIGKILL])
 def test_a_run_that_is_stopped_leaves_no_rows_behind(stop):
     before = contents()
-    ignored = signal.signal(stop, signal.SIG_DFL)  # a child would inherit it, if the tests run under nohup
+    ignored = signal.signal(signal.SIGHUP, signal.SIG_DFL)  # a child would inherit it, if the tests run under nohup
     with started("out.jsonl") as running:
-        signal.signal(stop, ignored)
-        assert len(contents()) == len(before) + 1
+        signal.signal(signal.SIGHUP, ignored)
         running.send_signal(stop)
-        assert running.wait() == 128 + stop
+        assert running.wait() == (-stop if stop == signal.SIGKILL else 128 + stop)
     assert contents() == before
+    assert sorted(map(str, Path().iterdir())) == sorted(before)
+
+
+@pytest.mark.parametrize("output", ["out.parquet", "out.xlsx", "temporary/out.csv"])
+def test_the_scratch_files_of_a_killed_run_are_cleared_by_the_next_and_a_live_runs_are_not(cli, monkeypatch, output):
+    (temporary := Path("temporary").absolute()).mkdir()
+    monkeypatch.setattr("tempfile.tempdir", str(temporary))
+    killed = """import os, pathlib, rulegen.files
+with rulegen.files.scratch_folder(pathlib.Path("temporary")) as folder:
+    (folder / "rows").write_text("killed")
+    os.kill(os.getpid(), 9)"""
+    with scratch_folder() as folder:
+        (folder / "rows").write_text("alive")
+        subprocess.run([sys.executable, "-c", killed])
+        assert len(list(temporary.glob("*/rows"))) == 2
+        assert cli("run", "r.rules", "t.csv", "-o", output).exit_code == 0
+        assert [each.read_text() for each in temporary.glob("*/rows")] == ["alive"]
+
+
+def test_a_file_that_is_replaced_keeps_its_permissions_and_a_new_one_has_the_usual():
+    Path("t.csv").chmod(0o640)
+    for name in "t.csv", "new.csv":
+        write_text(name, "x")
+    assert Path("t.csv").stat().st_mode & 0o777 == 0o640
+    assert Path("new.csv").stat().st_mode == Path("r.rules").stat().st_mode
 
 
 @pytest.mark.skipif(not Path("/dev/full").exists(), reason="there is no full device to write to")

@@ -7,7 +7,7 @@ import click
 import rulegen.export as formats
 from rulegen.cli.output import deliver, output_options, say
 from rulegen.errors import OptionError
-from rulegen.files import atomic_path
+from rulegen.files import atomic_file
 from rulegen.language import form_of, load
 
 
@@ -44,8 +44,8 @@ def export(
     elif output is None:
         raise OptionError("a workbook cannot be shown as text. Name a file for it, as in: -o rules.xlsx")
     else:
-        with atomic_path(output) as scratch:
-            scratch.write_bytes(written)
+        with atomic_file(output) as file:
+            file.write(written)
     if to == "sql" and dialect is None:
         say(
             f"This query is for SQLite. For another database, add --dialect {'|'.join(formats.DIALECTS[1:])}.", err=True

@@ -17,7 +17,7 @@ from rulegen.engine import CaseEngine, Result
 from rulegen.engine.case.wording import listed, output_shown
 from rulegen.engine.json_cases import as_case, parse_json
 from rulegen.errors import DataError, OptionError
-from rulegen.files import atomic_path, read_bytes
+from rulegen.files import atomic_file, read_bytes
 from rulegen.language import load
 from rulegen.values.reading import MOST_LISTED
 
@@ -180,7 +180,7 @@ def _answer_each(reporter: Reporter, batches: Iterable[Iterable[Numbered]], outp
     failed = 0
     encode = json.JSONEncoder(check_circular=False).encode
     with ExitStack() as stack:
-        sink = stack.enter_context(stack.enter_context(atomic_path(output)).open("wb")) if output else sys.stdout.buffer
+        sink = stack.enter_context(atomic_file(output)) if output else sys.stdout.buffer
         for batch in batches:
             for number, case in batch:
                 try:

@@ -4,7 +4,6 @@ import datetime
 import io
 import math
 import re
-import tempfile
 import traceback
 from collections.abc import Iterable, Sequence
 from decimal import Decimal
@@ -14,6 +13,7 @@ from typing import Any, BinaryIO
 import xlsxwriter
 
 from rulegen.errors import DataError
+from rulegen.files import scratch_folder
 from rulegen.tables.table import Dialect, Table
 
 FORMATS = {
@@ -30,7 +30,7 @@ TOO_LARGE = "Excel holds at most 1,048,575 rows, 16,384 columns and 32,767 chara
 
 def write_excel(batches: Iterable[Table], stream: BinaryIO) -> None:
     packed, sheet = io.BytesIO(), None
-    with tempfile.TemporaryDirectory() as folder:
+    with scratch_folder() as folder:
         try:
             settings = {"constant_memory": True, "remove_timezone": True, "tmpdir": folder}
             with xlsxwriter.Workbook(packed, settings) as book:

@@ -4,7 +4,6 @@ import gzip
 import io
 import json
 import sys
-import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
 from dataclasses import replace
@@ -14,7 +13,7 @@ from typing import Any, BinaryIO, cast
 import polars as pl
 
 from rulegen.errors import DataError, OptionError
-from rulegen.files import StrPath, atomic_path
+from rulegen.files import StrPath, atomic_file, scratch_folder
 from rulegen.tables.frames import as_text, plain
 from rulegen.tables.table import Dialect, Table
 from rulegen.values.reading import shown
@@ -46,7 +45,7 @@ def write_batches(batches: Iterable[Table], path: StrPath | None, form: str | No
     with ExitStack() as files:
         stream = sys.stdout.buffer
         if path is not None:
-            stream = files.enter_context(files.enter_context(atomic_path(path)).open("wb"))
+            stream = files.enter_context(atomic_file(path))
         if name.endswith(".gz"):
             stream = cast("BinaryIO", files.enter_context(gzip.GzipFile("", "wb", 6, stream, mtime=0)))
         if form == "xlsx":
@@ -139,12 +138,12 @@ def _json_lines(cells: pl.DataFrame) -> str:
 
 def _write_parquet(batches: Iterable[Table], stream: BinaryIO) -> None:
     """The batches wait on disk, since a later one may widen a column's type."""
-    with tempfile.TemporaryDirectory() as folder:
+    with scratch_folder() as folder:
         try:
             parts = []
             for place, batch in enumerate(batches):
                 pl.DataFrame([*map(_storable, batch.cells)]).write_parquet(
-                    part := Path(folder, str(place)), compression="lz4"
+                    part := folder / str(place), compression="lz4"
                 )
                 parts.append(pl.scan_parquet(part, glob=False))
             pl.concat(parts, how="vertical_relaxed").sink_parquet(stream)
