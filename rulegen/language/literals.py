@@ -51,6 +51,11 @@ def refuse_repeats(words: list[Syntax]) -> None:
             raise Mistake(word, f"{shown(text_of(word))} is listed twice", "Keep one.")
 
 
+def pairs_of(pairs: list[Tree[Any]], read: Callable[[Syntax], T]) -> tuple[tuple[str, T], ...]:
+    refuse_repeats([pair.children[0] for pair in pairs])
+    return tuple((text_of(pair.children[0]), read(pair.children[1])) for pair in pairs)
+
+
 def is_a(node: Syntax, *kinds: str) -> bool:
     return (node.type if isinstance(node, Word) else node.data) in kinds
 
@@ -114,6 +119,18 @@ def bound_of(node: Syntax, kind: str) -> Bound:
     if kind == "time":
         return time_of(node)
     return date_of(node) if kind == "date" else number_of(node)
+
+
+def ends_of(fields: Fields, label: str, kind: str) -> Any:
+    if label not in fields:
+        return None
+    where = Tree[Word](label, fields[label])
+    ends: list[Any] = [bound_of(node, kind) for node in fields[label]]
+    if kind == "time" and len({end.tzinfo is None for end in ends}) > 1:
+        raise Mistake(where, "only one of these times has a UTC offset", "Give both one, or neither.")
+    if len(ends) != 2 or ends[0] > ends[1]:
+        raise Mistake(where, "these are not the ends of a range", "Give the lowest, then the highest.")
+    return tuple(ends)
 
 
 def require_known_format(source: Source, word: Word) -> None:

@@ -1,6 +1,18 @@
 """The one representation of a rulebase: frozen dataclasses, whether it was learned or typed."""
 
-from rulegen.model.evidence import Approval, Change, Evidence, Origin, Seen, Tally
+from rulegen.model.evidence import (
+    Approval,
+    Change,
+    Design,
+    Evidence,
+    FitRecord,
+    HeldOutFigure,
+    Origin,
+    Performance,
+    Provenance,
+    Seen,
+    Tally,
+)
 from rulegen.model.expressions import (
     And,
     Arithmetic,
@@ -61,11 +73,14 @@ __all__ = [
     "Compare",
     "Condition",
     "Constant",
+    "Design",
     "Evidence",
     "Example",
     "Expression",
+    "FitRecord",
     "Function",
     "Has",
+    "HeldOutFigure",
     "Holds",
     "Input",
     "IsMissing",
@@ -80,6 +95,8 @@ __all__ = [
     "Or",
     "Origin",
     "Output",
+    "Performance",
+    "Provenance",
     "Risk",
     "Rule",
     "Rulebase",

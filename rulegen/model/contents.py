@@ -5,7 +5,7 @@ from functools import cached_property
 from graphlib import TopologicalSorter
 from typing import cast
 
-from rulegen.model.evidence import Approval, Origin
+from rulegen.model.evidence import Approval, Origin, Performance, Provenance
 from rulegen.model.expressions import Call, Constant, Expression, Kind, Name, kind_of, names_in, walk
 from rulegen.model.statements import Example, Input, Let, Output, Rule
 
@@ -23,6 +23,8 @@ class Contents:
     approval: Approval | None = None
     comments: tuple[str, ...] = ()  # at the top of the file
     closing_comments: tuple[str, ...] = ()
+    provenance: Provenance | None = None
+    performance: Performance | None = None
 
     @cached_property
     def declared(self) -> dict[str, Input | Let | Output]:

@@ -54,6 +54,55 @@ class Seen:
 
 
 @dataclass(frozen=True, slots=True)
+class Design:
+    """How the table that an output was learned from put the question, so that later tables are read alike."""
+
+    no_event: tuple[str, ...] = ()  # the outcome's words for no event, or for censoring
+    competing: tuple[str, ...] = ()  # its words for events that rule out the one of interest
+    time_unit: str | None = None
+    entry: str | None = None  # the column of the time from which a row was at risk
+    patient: str | None = None  # the column that says whose row it is
+    counts: str | None = None  # the column of how many cases a row stands for
+    centre: str | None = None
+    exposure: str | None = None
+    loss: str | None = None
+    power: float | None = None  # of the Tweedie loss
+    grades: tuple[str, ...] = ()  # from the lowest to the highest
+
+
+@dataclass(frozen=True, slots=True)
+class FitRecord:
+    """What an output's numbers were fitted to. `cases` is None where they were typed, and a reviewer confirmed them."""
+
+    cases: int | None
+    seal: str
+
+
+@dataclass(frozen=True, slots=True)
+class Provenance:
+    """The version of rulegen that learned a rulebase, and the options that it was given."""
+
+    version: str
+    options: tuple[tuple[str, str], ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class HeldOutFigure:
+    name: str
+    value: float
+    interval: tuple[float, float] | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Performance:
+    """How the rules did on cases that were held out by `method`. It is stale once `seal` no longer matches them."""
+
+    method: str
+    figures: tuple[HeldOutFigure, ...]
+    seal: str
+
+
+@dataclass(frozen=True, slots=True)
 class Origin:
     """The table that a rulebase was learned from. `fingerprint` is a digest of its `columns`.
 

@@ -20,16 +20,27 @@ from rulegen.model.expressions import (
 from rulegen.model.rulebase import Rulebase
 from rulegen.model.statements import Example, Rule, Statement, as_written
 
-FORMAT = 2  # the newest
+FORMAT = 3  # the newest
 NEW_KINDS = {"time": "a time", "text": "text", "set": "'any of'"}
 
 
 def lowest_format(rulebase: Rulebase) -> int:
+    if any(beyond_format_2(rulebase)):
+        return 3
     return 2 if any(beyond_format_1(rulebase)) else 1
 
 
+def beyond_format_2(rulebase: Rulebase) -> Iterator[tuple[Statement | None, str]]:
+    """Each statement that format 2 cannot hold, with the name of what it uses. None stands for the heading."""
+    for output in rulebase.outputs:
+        parts = {"a guess": output.guesses, "'@design'": output.design, "the record of a fit": output.fitted}
+        yield from ((output, what) for what, part in parts.items() if part)
+    heading = {"'@learned'": rulebase.provenance, "'@performance'": rulebase.performance}
+    yield from ((None, what) for what, part in heading.items() if part)
+
+
 def beyond_format_1(rulebase: Rulebase) -> Iterator[tuple[Statement | None, str]]:
-    """Each statement that format 1 cannot hold, with the name of what it uses. None stands for the heading."""
+    """The same for what format 2 added to format 1."""
     for given in rulebase.inputs:
         if given.kind in NEW_KINDS or given.missing:
             yield given, NEW_KINDS.get(given.kind, "an input's own 'missing'")

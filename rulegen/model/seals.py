@@ -1,4 +1,4 @@
-"""Digests of a rulebase's logic, which show when evidence is stale or an approval is void.
+"""Digests of a rulebase's logic, which show when evidence or a fit is stale, or an approval is void.
 
 Seals are saved in users' files, so what goes into them is part of the file format.
 """
@@ -8,7 +8,7 @@ from hashlib import sha256
 from rulegen.model.contents import Contents
 from rulegen.model.expressions import names_in
 from rulegen.model.statements import Input, Let, Output, Rule
-from rulegen.model.text import logic_text, name_text, node_text, number_text, quoted, set_text, type_text
+from rulegen.model.text import guess_text, logic_text, name_text, node_text, number_text, quoted, set_text, type_text
 
 
 def _definition(rulebase: Contents, name: str) -> str:
@@ -25,7 +25,18 @@ def _definition(rulebase: Contents, name: str) -> str:
         heading += f" {type_text(declaration)}"
     if declaration.least is not None:
         heading += f" at least {number_text(declaration.least)}"
-    return "\n".join([f"output {heading}", *map(logic_text, rulebase.rules_for[name])])
+    guesses = [guess_text(*guess) for guess in sorted(declaration.guesses)]
+    return "\n".join([f"output {heading}", *guesses, *map(logic_text, rulebase.rules_for[name])])
+
+
+def _digest(lines: list[str], length: int) -> str:
+    return sha256("\n".join(lines).encode()).hexdigest()[:length]
+
+
+def _time_unit(output: Output) -> list[str]:
+    """The line for the unit of an output's horizon, if the file gives one."""
+    unit = output.design and output.design.time_unit
+    return [f"time unit of {name_text(output.name)} {quoted(unit)}"] if unit else []
 
 
 def logic_seal(rulebase: Contents) -> str:
@@ -33,7 +44,39 @@ def logic_seal(rulebase: Contents) -> str:
     lines = [_definition(rulebase, name) for name in sorted(rulebase.declared)]
     if rulebase.missing is not None:
         lines.append(f"missing {set_text(tuple(sorted(rulebase.missing)))}")
-    return sha256("\n".join(lines).encode()).hexdigest()[:32]
+    lines += sorted(line for output in rulebase.outputs for line in _time_unit(output))
+    return _digest(lines, 32)
+
+
+def performance_seal(rulebase: Contents) -> str:
+    """The seal of held-out figures: over every output and let, but not the units and ranges of inputs."""
+    return _digest([_definition(rulebase, name) for name in sorted(rulebase.uses)], 8)
+
+
+def has_stale_performance(rulebase: Contents) -> bool:
+    return rulebase.performance is not None and rulebase.performance.seal != performance_seal(rulebase)
+
+
+def fit_seal(rulebase: Contents, output: str) -> str:
+    """The seal of a fit: over an output's event, horizon and rules, and the items or groups that those read.
+
+    Guesses, units and the order of a sum's items are left out, as they change no answer.
+    """
+    lines = []
+    for name in sorted(rulebase.behind(output) & rulebase.uses.keys()):
+        declared = rulebase.declared[name]
+        if not isinstance(declared, Output):
+            lines.append(_definition(rulebase, name))
+            continue
+        rules = list(map(logic_text, rulebase.rules_for[name]))
+        floor = "" if declared.least is None else f" at least {number_text(declared.least)}"
+        lines += [f"output {name_text(name)}: {type_text(declared)}{floor}", *_time_unit(declared)]
+        lines += sorted(rules) if declared.adds else rules
+    return _digest(lines, 8)
+
+
+def has_stale_fit(rulebase: Contents, output: Output) -> bool:
+    return output.fitted is not None and output.fitted.seal != fit_seal(rulebase, output.name)
 
 
 def is_approved(rulebase: Contents) -> bool:

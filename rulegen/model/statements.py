@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from rulegen.errors import Span
-from rulegen.model.evidence import Evidence, Seen
+from rulegen.model.evidence import Design, Evidence, FitRecord, Seen
 from rulegen.model.expressions import Arithmetic, Condition, Constant, Expression, Kind, Negative, Node, Steps, Value
 
 OTHERWISE = "otherwise"
@@ -62,6 +62,9 @@ class Output(Statement):
     risk: Risk | None = None
     least: float | None = None  # a sum whose total is lower concludes this instead
     seen: Seen | None = None
+    guesses: tuple[tuple[str, float], ...] = ()  # for an input of a sum, the points that a guess counts for a blank
+    design: Design | None = None
+    fitted: FitRecord | None = None
 
     @property
     def is_sum(self) -> bool:

@@ -155,6 +155,10 @@ def risk_text(risk: Risk) -> str:
     return f"{text} by {name_text(risk.time)} = {number_text(risk.horizon)}"
 
 
+def guess_text(name: str, points: float) -> str:
+    return f"guess {number_text(points)} if {name_text(name)} is missing"
+
+
 def conditions_text(conditions: tuple[Condition, ...]) -> str:
     return node_text(conditions[0] if len(conditions) == 1 else And(conditions))
 

@@ -13,6 +13,7 @@ AWKWARD = [
     *["no", "on", "010", "1e3", "-1", "~", "null", "", " a ", "a: b", "a #b", "- a", "? a", "*a", "{a}", "<<", "="],
     *["right", "stale", "seal", "by", "IF", "ın", "İs", "T4 (total)", "a and b", "\\", "`", '"', "'", "a\r\nb"],
     *["time", "text", "sum", "has", "for", "over", "by", "min", "risk", "any", "undecided", "contains", "at"],
+    *["guess", "event", "patient", "loss", "power", "grades", "rulegen", "cases"],
     *["\x85", "\u2028", "\ufeff", "\xa0", "😀", "e\u0301", "x" * 1100],
 ]
 texts = st.sampled_from(AWKWARD) | st.text(max_size=6) | st.sampled_from("abcdef")
@@ -41,6 +42,12 @@ def ends(values):
     return st.tuples(values, values).map(sorted).map(tuple)
 
 
+words = tuples(texts, unique=True)
+designs = st.builds(m.Design, words, words, *[maybe(texts)] * 7, maybe(numbers), words)
+options = tuples(st.tuples(texts, texts), unique_by=lambda pair: pair[0])
+figures = tuples(st.builds(m.HeldOutFigure, texts, numbers, maybe(ends(numbers))))
+
+
 def statement(kind, *arguments, **fields):
     return st.builds(kind, *arguments, **fields, comments=tuples(comments, 0, 2), remark=maybe(comments))
 
@@ -61,6 +68,11 @@ def declarations(role, name, kind):
         fields["risk"] = st.builds(m.Risk, texts, texts) | st.builds(m.Risk, texts, texts, texts, st.floats(0.5, 1e9))
     elif kind in ("sum", "set"):
         fields |= {"adds": st.just(True), "least": maybe(numbers) if kind == "sum" else st.none()}
+    if role is m.Output:
+        fields |= {
+            "design": maybe(designs),
+            "fitted": maybe(st.builds(m.FitRecord, maybe(st.integers(0, 10**9)), texts)),
+        }
     return statement(role, st.just(name), st.just("number" if kind in ("sum", "risk") else kind), **fields)
 
 
@@ -164,6 +176,8 @@ def rulebases(draw):
 
     inputs, undeclared = declare(m.Input, INPUT_KINDS, 4), declare(m.Input, INPUT_KINDS, 1)
     outputs = declare(m.Output, OUTPUT_KINDS, 2)
+    guesses = tuples(st.tuples(st.sampled_from([one.name for one in inputs]), numbers), unique_by=lambda pair: pair[0])
+    outputs = tuple(replace(one, guesses=draw(guesses)) if one.is_sum else one for one in outputs)
     readable, numeric, lets, written = list(inputs), [one.name for one in inputs if one.kind == "number"], [], []
     for output in outputs:
         lets.append(draw(statement(m.Let, st.just(next(names)), expressions(numeric))))
@@ -190,6 +204,8 @@ def rulebases(draw):
         title=draw(maybe(texts)),
         missing=draw(maybe(tuples(texts))),
         origin=draw(maybe(st.builds(m.Origin, st.integers(0, 10**9), tuples(texts), texts, maybe(texts)))),
+        provenance=draw(maybe(st.builds(m.Provenance, texts, options))),
+        performance=draw(maybe(st.builds(m.Performance, texts, figures, texts))),
         approval=draw(maybe(st.builds(m.Approval, texts, st.dates(), texts))),
         comments=draw(tuples(comments)),
         closing_comments=draw(tuples(comments)),

@@ -216,8 +216,8 @@ def test_an_empty_file_is_refused(form):
 
 
 def test_a_newer_format_is_the_only_mistake_reported():
-    assert_marked("# new\nformat §3\ntable of things", "upgrade")
-    assert_marked("tables: []\nformat: §3", "upgrade", "yaml")
+    assert_marked("# new\nformat §4\ntable of things", "upgrade")
+    assert_marked("tables: []\nformat: §4", "upgrade", "yaml")
 
 
 @pytest.mark.parametrize(

@@ -8,12 +8,14 @@ import pytest
 from rulegen.engine import CaseEngine
 from rulegen.errors import RulebaseError
 from rulegen.language import dumps, form_of, formatted, limits, load, loads
-from rulegen.model.seals import is_approved, logic_seal, rule_seals, stale_rules
+from rulegen.model.fits import outdated_risks
+from rulegen.model.seals import has_stale_performance, is_approved, logic_seal, rule_seals, stale_rules
 from rulegen.model.text import KEYWORDS
 
 ROOT = Path(__file__).parents[2]
 FORMAT_1 = sorted((Path(__file__).parent / "format1").iterdir())
 FORMAT_2 = sorted((Path(__file__).parent / "format2").iterdir())
+FORMAT_3 = sorted((Path(__file__).parent / "format3").iterdir())
 MANUAL = (ROOT / "docs" / "language.md").read_text(encoding="utf-8")
 BLOCKS = re.findall(r"^```(\w+)\n(.*?)^```", MANUAL, re.DOTALL | re.MULTILINE)
 
@@ -96,7 +98,18 @@ def test_format_2_keeps_its_answers_and_seals(path):
     assert result["death"].answer == "yes"
 
 
-@pytest.mark.parametrize("path", [*FORMAT_1, *FORMAT_2], ids=lambda path: f"{path.parent.name}/{path.name}")
+@pytest.mark.parametrize("path", FORMAT_3, ids=lambda path: path.name)
+def test_format_3_keeps_its_answers_and_seals(path):
+    rulebase = load(path)
+    assert rulebase == load(FORMAT_3[0])
+    assert_examples_hold(rulebase)
+    assert is_approved(rulebase)
+    assert rulebase.performance and not has_stale_performance(rulebase)
+    assert [output.name for output in rulebase.outputs if output.fitted] == ["death_risk", "typed_risk", "rate"]
+    assert outdated_risks(rulebase) == ["rate"]
+
+
+@pytest.mark.parametrize("path", [*FORMAT_1, *FORMAT_2, *FORMAT_3], ids=lambda path: f"{path.parent.name}/{path.name}")
 def test_formatting_leaves_the_bytes_of_each_format_alone(path):
     text = path.read_text(encoding="utf-8")
     assert formatted(text, form_of(path)) == text

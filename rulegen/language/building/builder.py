@@ -12,10 +12,10 @@ from rulegen.language.building.expressions import quantity
 from rulegen.language.building.scope import Scope
 from rulegen.language.limits import MAX_CHAIN
 from rulegen.language.literals import fields_of, is_a, text_of
-from rulegen.language.source import Entry, Source, Syntax, Word, shown
+from rulegen.language.source import Entry, Source, Syntax, Word, nearby, shown
 from rulegen.language.syntax.parsing import parse_expression
 from rulegen.model import OTHERWISE, Input, Let, Node, Output, Rule, Rulebase, children
-from rulegen.model.formats import beyond_format_1
+from rulegen.model.formats import beyond_format_1, beyond_format_2
 
 T = TypeVar("T")
 
@@ -134,8 +134,11 @@ def _check_completeness(source: Source, rulebase: Rulebase) -> None:
             source.span(0), "this rulebase has no output", "Declare one, as in: output risk: one of {low, high}"
         )
     used = {name for names in rulebase.uses.values() for name in names}
+    inputs = dict.fromkeys(given.name for given in rulebase.inputs)
     for output in rulebase.outputs:
         rules = rulebase.rules_for[output.name]
+        for name in (name for name, _ in output.guesses if name not in inputs):
+            source.report(output.span, f"there is a guess for {shown(name)}, which is no input", nearby(name, inputs))
         always_concluded = output.adds or (rules and rules[-1].is_otherwise)
         if output.kind == "number" and output.name in used and not always_concluded:
             message = f"the number {shown(output.name)} is used elsewhere, but may have no conclusion"
@@ -145,16 +148,20 @@ def _check_completeness(source: Source, rulebase: Rulebase) -> None:
 def _check_format(source: Source, headings: list[Entry], rulebase: Rulebase) -> None:
     """An older rulegen trusts the format line, so the line must be true."""
     stated = [part.children[0] for entry in headings for part in entry.parts if part.data == "format"]
-    if not stated or text_of(stated[0]) != "1":
+    if not stated or (number := text_of(stated[0])) not in ("1", "2"):
         return
     # These become an `otherwise` each, so only their shared place tells that they were one.
     joined = (
         (rule, "a rule with several conclusions") for rule, other in pairwise(rulebase.rules) if rule.span is other.span
     )
-    if found := next(chain(beyond_format_1(rulebase), joined), None):
+    needed, found = 3, next(beyond_format_2(rulebase), None)
+    if not found and number == "1":
+        needed, found = 2, next(chain(beyond_format_1(rulebase), joined), None)
+    if found:
         statement, what = found
-        remedy = f"Change the format on line {source.span(cast(Word, stated[0]).start).line} to: format 2"
-        source.report(statement.span if statement else stated[0], f"{what} needs format 2, not format 1", remedy)
+        remedy = f"Change the format on line {source.span(cast(Word, stated[0]).start).line} to: format {needed}"
+        message = f"{what} needs format {needed}, not format {number}"
+        source.report(statement.span if statement else stated[0], message, remedy)
 
 
 def _check_ids(source: Source, rules: Iterable[Rule]) -> None:

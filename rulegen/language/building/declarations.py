@@ -8,7 +8,8 @@ from rulegen.language.building.evidence import seen_of
 from rulegen.language.building.scope import KIND_NOUNS
 from rulegen.language.literals import (
     Fields,
-    bound_of,
+    count_of,
+    ends_of,
     fields_of,
     number_of,
     optional,
@@ -16,8 +17,8 @@ from rulegen.language.literals import (
     text_at,
     text_of,
 )
-from rulegen.language.source import Entry, Mistake, Source, Word, nearby, shown
-from rulegen.model import Input, Kind, Output, Risk
+from rulegen.language.source import Entry, Mistake, Source, nearby, shown
+from rulegen.model import Design, FitRecord, Input, Kind, Output, Risk
 
 TYPES = {
     "input": ("number", "category", "date", "time", "text", "set"),
@@ -42,11 +43,16 @@ def declaration(source: Source, entry: Entry) -> Input | Output:
 def _output(fields: Fields, kind: Any, shared: dict[str, Any]) -> Output:
     if "least" in fields and kind != "sum":
         raise Mistake(fields["least"][0], "only a sum has a floor", "Conclude it as in: max(x, 0)")
+    if fields.get("guesses") and kind != "sum":
+        raise Mistake(fields["guesses"][0], "only a sum has guesses", "Move them to the sum, or delete them.")
     return Output(
         kind="number" if kind in ("sum", "risk") else kind,
         adds=kind in ("sum", "set"),
         risk=_risk(fields) if kind == "risk" else None,
         least=optional(fields, "least", number_of),
+        guesses=_guesses(fields.get("guesses", [])),
+        design=_design(fields_of(fields["design"])) if "design" in fields else None,
+        fitted=_fitted(fields),
         **shared,
     )
 
@@ -56,10 +62,10 @@ def _input(fields: Fields, kind: Kind, shared: dict[str, Any]) -> Input:
         raise Mistake(Tree("range", fields["range"]), f"{KIND_NOUNS[kind]} has no range", "Delete the range.")
     return Input(
         kind=kind,
-        range=_ends(fields, "range", kind),
+        range=ends_of(fields, "range", kind),
         cost=_cost(fields),
         ask=optional(fields, "ask", text_of),
-        usual=_ends(fields, "usual", "number"),
+        usual=ends_of(fields, "usual", "number"),
         missing=tuple(map(text_of, fields.get("missing", ()))),
         **shared,
     )
@@ -101,20 +107,33 @@ def _risk(declared: Fields) -> Risk:
     return Risk(text_at(fields, "column"), text_at(fields, "event"), time, horizon)
 
 
+def _guesses(parts: list[Tree[Any]]) -> tuple[tuple[str, float], ...]:
+    """The .rules form has the points before the name, and YAML has them after it."""
+    pairs = [part.children[::-1] if part.data == "guess" else part.children for part in parts]
+    refuse_repeats([name for name, _ in pairs])
+    return tuple((text_of(name), number_of(points)) for name, points in pairs)
+
+
+def _design(fields: Fields) -> Design:
+    found: dict[str, Any] = {}
+    for label, words in fields.items():
+        if label in ("no_event", "competing", "grades"):
+            refuse_repeats(words)
+            found[label] = tuple(map(text_of, words))
+        else:
+            found[label] = number_of(words[0]) if label == "power" else text_of(words[0])
+    return Design(**found)
+
+
+def _fitted(declared: Fields) -> FitRecord | None:
+    if "fitted" in declared and "confirmed" in declared:
+        raise Mistake(declared["name"][0], "this is said to be both fitted and confirmed as typed", "Keep one.")
+    fields = fields_of(declared.get("fitted") or declared.get("confirmed", []))
+    return FitRecord(optional(fields, "cases", count_of), text_at(fields, "seal")) if fields else None
+
+
 def _cost(fields: Fields) -> float | None:
     cost = optional(fields, "cost", number_of)
     if cost is not None and cost < 0:
         raise Mistake(fields["cost"][0], "a cost cannot be negative", "Write zero or more.")
     return cost
-
-
-def _ends(fields: Fields, label: str, kind: str) -> Any:
-    if label not in fields:
-        return None
-    where = Tree[Word](label, fields[label])
-    ends: list[Any] = [bound_of(node, kind) for node in fields[label]]
-    if kind == "time" and len({end.tzinfo is None for end in ends}) > 1:
-        raise Mistake(where, "only one of these times has a UTC offset", "Give both one, or neither.")
-    if len(ends) != 2 or ends[0] > ends[1]:
-        raise Mistake(where, "these are not the ends of a range", "Give the lowest, then the highest.")
-    return tuple(ends)

@@ -13,7 +13,7 @@ from rulegen.language.literals import (
     is_a,
     number_of,
     optional,
-    refuse_repeats,
+    pairs_of,
     text_at,
     text_of,
 )
@@ -65,7 +65,7 @@ def evidence_of(scope: Scope, fields: Fields, changes: list[Tree[Any]]) -> Evide
     return Evidence(
         decides=_tally(counts["decides"]),
         alone=_tally(counts["alone"]) if "alone" in counts else None,
-        shares=_shares(fields.get("shares", [])),
+        shares=pairs_of(fields.get("shares", []), _share),
         changes=tuple(_change(history, change) for change in changes),
         seal=text_at(counts, "seal"),
         stability=optional(fields, "stability", _share),
@@ -75,12 +75,7 @@ def evidence_of(scope: Scope, fields: Fields, changes: list[Tree[Any]]) -> Evide
 def seen_of(parts: list[Tree[Any]]) -> Seen:
     fields = fields_of(parts)
     blank = optional(fields, "blank", _share) or 0.0
-    return Seen(count_of(fields["cases"][0]), blank, _shares(fields.get("shares", [])))
-
-
-def _shares(pairs: list[Tree[Any]]) -> tuple[tuple[str, float], ...]:
-    refuse_repeats([pair.children[0] for pair in pairs])
-    return tuple((text_of(pair.children[0]), _share(pair.children[1])) for pair in pairs)
+    return Seen(count_of(fields["cases"][0]), blank, pairs_of(fields.get("shares", []), _share))
 
 
 def _share(node: Syntax) -> float:

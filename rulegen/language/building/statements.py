@@ -14,15 +14,30 @@ from rulegen.language.literals import (
     Fields,
     count_of,
     date_of,
+    ends_of,
     fields_of,
     is_a,
+    number_of,
     optional,
+    pairs_of,
     refuse_repeats,
     text_at,
     text_of,
 )
 from rulegen.language.source import Entry, Mistake, Syntax
-from rulegen.model import OTHERWISE, Approval, Example, Input, Origin, Output, Rule, Value
+from rulegen.model import (
+    OTHERWISE,
+    Approval,
+    Example,
+    HeldOutFigure,
+    Input,
+    Origin,
+    Output,
+    Performance,
+    Provenance,
+    Rule,
+    Value,
+)
 
 LIMIT = re.compile(f"[<>]=? ?{NUMBER.pattern}")
 
@@ -36,10 +51,19 @@ def heading(parts: list[Tree[Any]]) -> dict[str, Any]:
         columns = tuple(map(text_of, origin["columns"]))
         weight = optional(origin, "weight", text_of)
         found["origin"] = Origin(count_of(origin["rows"][0]), columns, text_at(origin, "fingerprint"), weight)
+    if learned := fields_of(fields.get("learned", [])):
+        found["provenance"] = Provenance(text_at(learned, "version"), pairs_of(learned.get("options", []), text_of))
+    if performance := fields_of(fields.get("performance", [])):
+        figures = tuple(_figure(fields_of(figure.children)) for figure in performance.get("figures", ()))
+        found["performance"] = Performance(text_at(performance, "method"), figures, text_at(performance, "seal"))
     if approved := fields_of(fields.get("approved", [])):
         date = date_of(Tree("date", approved["date"]))
         found["approval"] = Approval(text_at(approved, "by"), date, text_at(approved, "seal"))
     return found
+
+
+def _figure(fields: Fields) -> HeldOutFigure:
+    return HeldOutFigure(text_at(fields, "name"), number_of(fields["value"][0]), ends_of(fields, "interval", "number"))
 
 
 def rules(scope: Scope, entry: Entry) -> list[Rule]:

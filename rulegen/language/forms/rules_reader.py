@@ -12,8 +12,9 @@ from rulegen.language.syntax.grammar import OPENERS, PATTERNS, scan
 from rulegen.language.syntax.parsing import parse_statement
 from rulegen.model.text import KEYWORDS
 
-HEADINGS = ("format", "title", "missing", "origin", "approved")
+HEADINGS = ("format", "title", "missing", "origin", "learned", "performance", "approved")
 ANNOTATED = {"usual": "input", "seen": "input or output"}
+ANNOTATED |= dict.fromkeys(("design", "fitted", "confirmed"), "output")
 ANNOTATED |= dict.fromkeys(("evidence", "shares", "changes", "stability", "note"), "rule")
 SPACE = re.compile(r"\s*+(#.*)?")
 NEXT_STATEMENT = re.compile(rf"(?im)^[^\S\n]*+(?:(?:{'|'.join(OPENERS)})\b|@)")

@@ -1,16 +1,33 @@
 """A rulebase in the one layout of the .rules form."""
 
 from collections.abc import Iterable, Iterator
+from dataclasses import asdict
 from typing import Any
 
 from rulegen.language.forms.comments import comment_lines, commented
-from rulegen.model import Change, Evidence, Example, Input, Let, Or, Output, Rule, Rulebase, Tally, as_written
+from rulegen.model import (
+    Bound,
+    Change,
+    Design,
+    Evidence,
+    Example,
+    HeldOutFigure,
+    Input,
+    Let,
+    Or,
+    Output,
+    Rule,
+    Rulebase,
+    Tally,
+    as_written,
+)
 from rulegen.model.formats import lowest_format
-from rulegen.model.seals import is_approved, stale_rules
+from rulegen.model.seals import has_stale_fit, has_stale_performance, is_approved, stale_rules
 from rulegen.model.text import (
     AND,
     NOT,
     conclusion_text,
+    guess_text,
     name_text,
     node_text,
     number_text,
@@ -23,12 +40,13 @@ from rulegen.model.text import (
 
 WIDTH = 100
 INDENT = "    "
+DESIGN_COLUMNS = ("entry", "patient", "counts", "centre", "exposure")
 
 
 def write_rules(rulebase: Rulebase) -> str:
     blocks = [
         [*comment_lines(rulebase.comments), *_heading(rulebase)],
-        *_paragraphs([*map(_declaration, rulebase.inputs), *map(_declaration, rulebase.outputs)]),
+        *_paragraphs([*map(_input, rulebase.inputs), *(_output(output, rulebase) for output in rulebase.outputs)]),
         *_paragraphs(map(_let, rulebase.lets)),
         *_rule_paragraphs(rulebase),
         *_paragraphs(map(_example, rulebase.examples)),
@@ -76,6 +94,10 @@ def _filled(start: str, items: Iterable[str], end: str = "") -> list[str]:
     return lines
 
 
+def _introduced(start: str, items: list[str]) -> list[str]:
+    return _filled(f"{start}: ", items) if items else [start]
+
+
 def _heading(rulebase: Rulebase) -> Iterator[str]:
     yield f"format {lowest_format(rulebase)}"
     if rulebase.title is not None:
@@ -87,12 +109,28 @@ def _heading(rulebase: Rulebase) -> Iterator[str]:
         if origin.weight is not None:
             end += f", weight {name_text(origin.weight)}"
         yield from _filled(f"@origin rows {origin.rows}, columns {{", map(value_text, origin.columns), end)
+    if provenance := rulebase.provenance:
+        options = [f"{value_text(name)} = {value_text(text)}" for name, text in provenance.options]
+        yield from _introduced(f"@learned by rulegen {quoted(provenance.version)}", options)
+    if performance := rulebase.performance:
+        state = "stale: " if has_stale_performance(rulebase) else ""
+        start = f"@performance {state}in {quoted(performance.method)}, seal {quoted(performance.seal)}"
+        yield from _introduced(start, list(map(_figure, performance.figures)))
     if approval := rulebase.approval:
         state = "" if is_approved(rulebase) else "void: "
         yield f"@approved {state}by {quoted(approval.name)}, {value_text(approval.date)}, seal {quoted(approval.seal)}"
 
 
-def _declaration(declared: Input | Output) -> list[str]:
+def _figure(figure: HeldOutFigure) -> str:
+    interval = f" ({_ends(figure.interval)})" if figure.interval else ""
+    return f"{value_text(figure.name)} = {number_text(figure.value)}{interval}"
+
+
+def _ends(ends: tuple[Bound, Bound]) -> str:
+    return " to ".join(map(value_text, ends))
+
+
+def _type_and_unit(declared: Input | Output) -> list[str]:
     items: list[str] = [type_text(declared)]
     if declared.kind in ("category", "set"):
         items = [*map(value_text, declared.categories)] or [""]
@@ -100,29 +138,54 @@ def _declaration(declared: Input | Output) -> list[str]:
         items[-1] += "}"
     if declared.unit is not None:
         items.append(f"unit {quoted(declared.unit)}")
-    if isinstance(declared, Output):
-        if declared.least is not None:
-            items.append(f"at least {number_text(declared.least)}")
-        return [*commented(declared, _filled(f"output {name_text(declared.name)}: ", items), -1), *_seen(declared)]
-    if declared.range is not None:
-        items.append("range " + " to ".join(map(value_text, declared.range)))
-    if declared.missing:
-        items.append(f"missing {set_text(declared.missing)}")
-    if declared.cost is not None:
-        items.append(f"cost {number_text(declared.cost)}")
-    if declared.ask is not None:
-        items.append(f"ask {quoted(declared.ask)}")
-    lines = commented(declared, _filled(f"input {name_text(declared.name)}: ", items), -1)
-    if declared.usual is not None:
-        lines.append(f"{INDENT}@usual " + " to ".join(map(number_text, declared.usual)))
-    return [*lines, *_seen(declared)]
+    return items
+
+
+def _input(given: Input) -> list[str]:
+    items = _type_and_unit(given)
+    if given.range is not None:
+        items.append(f"range {_ends(given.range)}")
+    if given.missing:
+        items.append(f"missing {set_text(given.missing)}")
+    if given.cost is not None:
+        items.append(f"cost {number_text(given.cost)}")
+    if given.ask is not None:
+        items.append(f"ask {quoted(given.ask)}")
+    lines = commented(given, _filled(f"input {name_text(given.name)}: ", items), -1)
+    if given.usual is not None:
+        lines.append(f"{INDENT}@usual {_ends(given.usual)}")
+    return [*lines, *_seen(given)]
+
+
+def _output(output: Output, rulebase: Rulebase) -> list[str]:
+    items = _type_and_unit(output)
+    if output.least is not None:
+        items.append(f"at least {number_text(output.least)}")
+    lines = _filled(f"output {name_text(output.name)}: ", items)
+    for guess in output.guesses:
+        lines[-1] += ","
+        lines.append(INDENT + guess_text(*guess))
+    lines = commented(output, lines, -1)
+    if output.design:
+        lines += [line.rstrip() for line in _filled(f"{INDENT}@design ", _design(output.design))]
+    if fitted := output.fitted:
+        state = "stale: " if has_stale_fit(rulebase, output) else ""
+        start = f"@confirmed {state}" if fitted.cases is None else f"@fitted {state}to {fitted.cases} cases, "
+        lines.append(f"{INDENT}{start}seal {quoted(fitted.seal)}")
+    return [*lines, *_seen(output)]
+
+
+def _design(design: Design) -> Iterator[str]:
+    for field, value in asdict(design).items():
+        if value not in (None, ()):
+            text = name_text(value) if field in DESIGN_COLUMNS else value_text(value)
+            yield f"{field.replace('_', ' ')} {text}"
 
 
 def _seen(declared: Input | Output) -> list[str]:
     if (seen := declared.seen) is None:
         return []
-    start = f"{INDENT}@seen {seen.cases} cases, blank {number_text(seen.blank)}"
-    return _filled(f"{start}: ", _shares(seen.shares)) if seen.shares else [start]
+    return _introduced(f"{INDENT}@seen {seen.cases} cases, blank {number_text(seen.blank)}", [*_shares(seen.shares)])
 
 
 def _shares(shares: tuple[tuple[str, float], ...]) -> Iterator[str]:

@@ -15,24 +15,37 @@ TEXT, CODE, PAIRS = "text", "code", "pairs"
 TALLY = {"cases": TEXT, "right": TEXT, "error": TEXT, "events": TEXT}
 RISK = {"column": TEXT, "event": TEXT, "time": TEXT, "horizon": TEXT}
 SEEN = {"cases": TEXT, "blank": TEXT, "shares": PAIRS}
+DESIGN: dict[str, Any] = {"no_event": [TEXT], "competing": [TEXT], "grades": [TEXT]}
+DESIGN |= dict.fromkeys(("time_unit", "entry", "patient", "counts", "centre", "exposure", "loss", "power"), TEXT)
+SEALED = {"seal": TEXT, "stale": TEXT}
 DECLARATION = {"name": TEXT, "type": TEXT, "values": [TEXT], "unit": TEXT, "seen": SEEN}
 HEADING = {
     "format": TEXT,
     "title": TEXT,
     "missing": [TEXT],
     "origin": {"rows": TEXT, "columns": [TEXT], "fingerprint": TEXT, "weight": TEXT},
+    "learned": {"version": TEXT, "options": PAIRS},
+    "performance": {"method": TEXT, "figures": [{"name": TEXT, "value": TEXT, "interval": [TEXT]}], **SEALED},
     "approved": {"by": TEXT, "date": TEXT, "seal": TEXT, "void": TEXT},
 }
 SECTIONS: dict[str, dict[str, Any]] = {
     "inputs": DECLARATION | {"range": [TEXT], "missing": [TEXT], "cost": TEXT, "ask": TEXT, "usual": [TEXT]},
-    "outputs": DECLARATION | {"risk": RISK, "least": TEXT},
+    "outputs": {
+        **DECLARATION,
+        "risk": RISK,
+        "least": TEXT,
+        "guesses": PAIRS,
+        "design": DESIGN,
+        "fitted": {"cases": TEXT, **SEALED},
+        "confirmed": SEALED,
+    },
     "lets": {"name": TEXT, "value": CODE},
     "rules": {
         "id": TEXT,
         "if": [CODE],
         "then": CODE,
         "note": TEXT,
-        "evidence": {"decides": TALLY, "alone": TALLY, "seal": TEXT, "stale": TEXT},
+        "evidence": {"decides": TALLY, "alone": TALLY, **SEALED},
         "shares": PAIRS,
         "stability": TEXT,
         "changes": [{"dropped": CODE, "moved": CODE, "to": CODE, "before": TALLY, "after": TALLY}],
@@ -41,7 +54,7 @@ SECTIONS: dict[str, dict[str, Any]] = {
 }
 # Wherever a shape has one of these keys, it must be given.
 REQUIRED = {
-    *("name", "value", "id", "then", "title", "column", "event"),
+    *("name", "value", "id", "then", "title", "column", "event", "version", "method"),
     *("rows", "columns", "fingerprint", "by", "date", "seal", "decides", "cases", "before", "after"),
 }
 WANTED = {"text": "a single value", "list": "a list", "mapping": "a set of 'key: value' lines"}
@@ -80,6 +93,8 @@ def _children(source: Source, node: Node, shape: Any) -> list[Any]:
     if shape == PAIRS:
         items = _items(node, "mapping")
         return [_pair(key, value) for key, value in zip(items[::2], items[1::2], strict=True)]
+    if isinstance(shape, list) and isinstance(shape[0], dict):
+        return [Tree("item", _parts(source, item, shape[0])) for item in _items(node, "list")]
     if isinstance(shape, list):
         return [_word(item, shape[0]) for item in _items(node, "list")]
     return _parts(source, node, shape)

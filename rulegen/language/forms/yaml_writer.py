@@ -9,7 +9,7 @@ from typing import Any
 from rulegen.language.forms.comments import comment_lines, commented
 from rulegen.model import Change, Example, Input, Let, Output, Rule, Rulebase, Statement, as_written
 from rulegen.model.formats import lowest_format
-from rulegen.model.seals import is_approved, stale_rules
+from rulegen.model.seals import has_stale_fit, has_stale_performance, is_approved, stale_rules
 from rulegen.model.text import WORD, conclusion_text, node_text, number_text, quoted, time_text
 
 # Text that other programs would take for something else is quoted, though rulegen itself would not mind.
@@ -24,7 +24,7 @@ def write_yaml(rulebase: Rulebase) -> str:
     stale = set(map(id, stale_rules(rulebase)))
     sections: dict[str, list[tuple[Statement, Item]]] = {
         "inputs": [(one, _input(one) | _seen(one)) for one in rulebase.inputs],
-        "outputs": [(one, _output(one) | _seen(one)) for one in rulebase.outputs],
+        "outputs": [(one, _output(one) | _records(one, rulebase) | _seen(one)) for one in rulebase.outputs],
         "lets": [(one, _let(one)) for one in rulebase.lets],
         "rules": [(one, _rule(one, further, id(one) in stale)) for one, *further in as_written(rulebase.rules)],
         "examples": [(one, _example(one)) for one in rulebase.examples],
@@ -43,6 +43,10 @@ def _heading(rulebase: Rulebase) -> Item:
     heading: Item = {"format": lowest_format(rulebase), "title": rulebase.title, "missing": rulebase.missing}
     if origin := rulebase.origin:
         heading["origin"] = asdict(origin)
+    if provenance := rulebase.provenance:
+        heading["learned"] = {"version": provenance.version, "options": dict(provenance.options) or None}
+    if performance := rulebase.performance:
+        heading["performance"] = {"stale": has_stale_performance(rulebase) or None, **asdict(performance)}
     if approval := rulebase.approval:
         void = not is_approved(rulebase) or None
         heading["approved"] = {"void": void, "by": approval.name, "date": approval.date, "seal": approval.seal}
@@ -56,7 +60,18 @@ def _declaration(declared: Input | Output, kind: str) -> Item:
 def _output(output: Output) -> Item:
     if output.risk:
         return _declaration(output, "risk") | {"risk": asdict(output.risk)}
-    return _declaration(output, "sum" if output.is_sum else output.kind) | {"least": output.least}
+    kind = "sum" if output.is_sum else output.kind
+    return _declaration(output, kind) | {"least": output.least, "guesses": dict(output.guesses) or None}
+
+
+def _records(output: Output, rulebase: Rulebase) -> Item:
+    item: Item = {}
+    if output.design:
+        item["design"] = {key: value for key, value in asdict(output.design).items() if value != ()}
+    if fitted := output.fitted:
+        key = "confirmed" if fitted.cases is None else "fitted"
+        item[key] = {"stale": has_stale_fit(rulebase, output) or None, **asdict(fitted)}
+    return item
 
 
 def _input(given: Input) -> Item:
