@@ -12,6 +12,7 @@ from rulegen.estimator.arrays import as_frame, unused_name
 from rulegen.estimator.foreign_trees import adopted, trees_of
 from rulegen.learning.data.binning import BinnedColumns
 from rulegen.learning.data.dataset import Dataset
+from rulegen.learning.objectives.base import for_lists
 from rulegen.learning.options import label_text
 from rulegen.learning.options.signatures import options_from
 from rulegen.learning.preparation import prepare
@@ -41,7 +42,7 @@ def from_sklearn(model: Any, X: Any, y: Any, *, target: str | None = None, **opt
     job = prepare(frame, options_from(target, options | fixed))
 
     def adopt(data: Dataset, binned: BinnedColumns) -> list[Tree]:
-        return [adopted(tree, inputs.columns, data, binned, job.objective) for tree in trees]
+        return [adopted(tree, inputs.columns, data, binned, for_lists(job.objective)) for tree in trees]
 
     return with_warnings(study_of(replace(job, given_trees=adopt)))
 

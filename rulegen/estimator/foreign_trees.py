@@ -16,7 +16,7 @@ from rulegen.learning.data.conditions import Cut, Test
 from rulegen.learning.data.dataset import Dataset
 from rulegen.learning.data.decimals import shortest_between
 from rulegen.learning.kernels import Array
-from rulegen.learning.objectives.base import Objective
+from rulegen.learning.objectives.base import ListObjective
 from rulegen.learning.options import label_text
 from rulegen.learning.trees.arrays import LEAF, Nodes
 from rulegen.learning.trees.tree import Tree
@@ -71,7 +71,7 @@ class AdoptedTree(Tree):
     foreign: ForeignTree = field(repr=False)
     originals: list[int]  # [node]: its number in the foreign tree
 
-    def conclusions(self, data: Dataset, objective: Objective) -> Array:
+    def conclusions(self, data: Dataset, objective: ListObjective) -> Array:
         if self.foreign.predictions is None or objective.task == "risk":
             return super().conclusions(data, objective)
         predictions = self.foreign.predictions[self.originals]
@@ -91,7 +91,9 @@ class AdoptedTree(Tree):
         return Cut(self.binned.places[column], above, shortest_between(values[left].max(), values[right].min()))
 
 
-def adopted(foreign: ForeignTree, names: list[str], data: Dataset, binned: BinnedColumns, objective: Objective) -> Tree:
+def adopted(
+    foreign: ForeignTree, names: list[str], data: Dataset, binned: BinnedColumns, objective: ListObjective
+) -> Tree:
     """Lay the nodes out level by level, with their rows, as the grower would have. `names` are of the features."""
     places = {column.name: place for place, column in enumerate(binned.columns) if column.kind == "number"}
     targets = objective.tree_targets(data)

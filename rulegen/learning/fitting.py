@@ -14,9 +14,10 @@ from rulegen.learning.data.conditions import Draft
 from rulegen.learning.data.dataset import Dataset
 from rulegen.learning.data.learned import Learned, TeacherPredictions
 from rulegen.learning.kernels import Array
-from rulegen.learning.lists.finishing import with_support
+from rulegen.learning.lists.finishing import with_support, written_list
 from rulegen.learning.lists.learner import LearnedList, learn_list
-from rulegen.learning.lists.writing import written_list
+from rulegen.learning.objectives.base import CardObjective, for_lists
+from rulegen.learning.objectives.number import Number
 from rulegen.learning.preparation import Job
 from rulegen.learning.preparation.keeping import limits_after
 from rulegen.learning.preparation.pooling import with_pools
@@ -30,7 +31,6 @@ from rulegen.model import Origin, Rulebase
 from rulegen.tables.guards import fingerprint
 
 THREADS_PAY = 15_000  # rows
-SUM_LEARNERS: dict[str, Callable[..., Learned]] = {"risk": learn_score, "regression": learn_formula}
 
 
 @dataclass(frozen=True)
@@ -70,11 +70,14 @@ def _learned_sum(job: Job, data: Dataset, rows: Array | None) -> Learned:
     kept = job.kept_totals if rows is None or job.kept_totals is None else job.kept_totals[rows]
     limits = limits_after(job.kept, job.options)
     limits = replace(limits, min_cases=max(limits.min_cases, job.options.min_leaf or 0))
-    return SUM_LEARNERS[job.objective.task](data, job.objective, limits, kept)
+    if isinstance(job.objective, CardObjective):
+        return learn_score(data, job.objective, limits, kept)
+    assert isinstance(job.objective, Number)
+    return learn_formula(data, job.objective, limits, kept)
 
 
 def _learned_list(job: Job, data: Dataset) -> tuple[Learned, Tree | None]:
-    objective = job.objective
+    objective = for_lists(job.objective)
     data = objective.with_exposure(data)
     options = job.options
     given = job.given_trees

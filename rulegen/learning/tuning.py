@@ -31,7 +31,8 @@ NOISE_KNEE = 8  # hundreds of errors; beyond this, luck grows only as their squa
 NUMBER_PENALTY = 0.7  # for a number: mean losses, times the power of the error and the rows to the next power
 NUMBER_PENALTY_GROWTH = 0.3
 LEAST_SHARE = 5e-5  # and at least this share of its variance, or a smooth, noiseless one would get endless rules
-RISK_LIST_PENALTY = 1.3  # for risk groups: log loss on soft labels, where there are 200 events
+USUAL_EVENTS = 200  # at which the penalties of risks are stated
+RISK_LIST_PENALTY = 1.3  # for risk groups: log loss on soft labels
 SURVIVAL_LIST_PENALTY = 1.1  # less, since the times tell more than the events alone
 RISK_LIST_PENALTY_GROWTH = 0.5  # with the events: a large table shows small differences, which make no better groups
 GROUP_CASES = 10  # the usual least in a risk group; the risk of fewer is mostly guesswork
@@ -71,7 +72,6 @@ OWN_PART = 0.14  # where the hessians, which are about the events or the rows, a
 MOST_OWN_PART = 0.3  # it grows as their square root, up to this
 STACKING_RIDGE = 10.0  # holds each model's weight near a half, unless held-out rows clearly ask for another
 SKILL_BY_CHANCE = 2.7, 3.7  # standard errors, in a small table and a large one; noise passes one small one in 25
-TAUGHT_ROWS = 30, 3000  # a teacher knows too little below these, and above them costs more time than it is worth
 RIDGES = (1000, 300, 100, 30, 10, 3, 1, 0.3)  # tried in turn, until the held-out loss falls by less than
 LEAST_RIDGE_GAIN = 2e-4  # of itself, as it soon does in a large table
 MOST_FEATURES = 200  # of more, each fold keeps those that say most about its own rows
@@ -126,13 +126,8 @@ THOROUGH = Effort(patience=4, lowest_trial=0.5, skips_overtaken=False)  # for so
 BRISK = Effort(patience=2, lowest_trial=0.7, skips_overtaken=True)  # for the outcomes themselves, where they are luck
 
 
-# A number as a sum. The search for a sum has its own constants, in `sums/tuning.py`
+# The losses of a number as a sum. The search for a sum has its own constants, in `sums/tuning.py`
 
-# What a condition of a sum must save, in variances of the errors. Hard labels need more, to keep luck out.
-SOFT_PENALTY = 1.2
-HARD_PENALTY = 4.8
-SUM_PENALTY_GROWTH = 0.1  # with the rows, counted in thousands
-LEAST_SAVING = 2e-4  # of the rows, times the errors' deviation, or a smooth, noiseless outcome gets endless items
 WILD_ERRORS = 2  # and one more in a thousand: so many of the largest errors count as little more than the next
 WILD_MARGIN = 1.5  # times that next error
 CORNER = 0.3  # of the median error: within this, absolute error is rounded off so that it has a hessian

@@ -1,10 +1,12 @@
-"""Seeded samples of rows."""
+"""Seeded samples of rows, and how much each row matters to a sample or to the bins."""
+
+from dataclasses import replace
 
 import numpy as np
 
 from rulegen.learning.data.dataset import Dataset
 from rulegen.learning.kernels import Array
-from rulegen.learning.tuning import RARE_STRATA_SHARE
+from rulegen.learning.tuning import FEWEST_TO_WINSORISE, RARE_STRATA_SHARE, WINSORISED_SHARE, WINSORISED_SPANS
 
 
 def random_stream(number: int = 0) -> np.random.Generator:
@@ -26,6 +28,30 @@ def bootstrap(data: Dataset, stream: int) -> Array:
         return resampled(data.weight, len(data), stream)
     present = np.bincount(data.groups) > 0
     return np.asarray(resampled(present * 1.0, int(present.sum()), stream)[data.groups] * data.weight)
+
+
+def strata_of(data: Dataset, is_discrete: bool) -> Array:
+    """[row]: its outcome, where those are a few whole numbers; otherwise 0."""
+    return data.outcome.astype(int) if is_discrete else np.zeros(len(data), int)
+
+
+def resolution_of(data: Dataset, is_discrete: bool) -> Array:
+    """[row]: how fine the bins should be round it. Unusual outcomes get the finest."""
+    if is_discrete:
+        strata = strata_of(data, is_discrete)
+        return np.asarray(1 / np.bincount(strata)[strata])
+    distance = np.abs(data.outcome - np.median(data.outcome))
+    return np.asarray(distance + distance.mean())
+
+
+def winsorised(data: Dataset) -> Dataset:
+    """The rows with wild numbers among their outcomes pulled in, so that a few cannot hide the pattern in the rest."""
+    wild = max(len(data) // WINSORISED_SHARE, int(len(data) >= FEWEST_TO_WINSORISE))
+    low, high = np.sort(data.outcome)[[wild, -1 - wild]]
+    if low == high:
+        return data
+    margin = WINSORISED_SPANS * (high - low)
+    return replace(data, outcome=data.outcome.clip(low - margin, high + margin))
 
 
 def stratified_rows(strata: Array, most: float) -> tuple[Array, Array]:

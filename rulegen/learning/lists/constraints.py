@@ -9,7 +9,7 @@ from rulegen.learning.data.limits import Limits
 from rulegen.learning.kernels import Array
 from rulegen.learning.lists.buffer import COLUMN
 from rulegen.learning.lists.directions import Facings, held_to_directions
-from rulegen.learning.lists.rule_list import Entry, RuleList
+from rulegen.learning.lists.rule_list import ListedRule, RuleList
 
 
 class Constraints:
@@ -21,7 +21,7 @@ class Constraints:
         self.directions = [column.direction for column in binned.columns]
         self.is_directed = any(self.directions)
 
-    def have_room(self, rules: RuleList, without: int, entry: Entry) -> bool:
+    def have_room(self, rules: RuleList, without: int, entry: ListedRule) -> bool:
         """Whether a rule may join the list, less its rule `without`."""
         if self.limits.rules == self.limits.conditions == inf:
             return True
@@ -51,6 +51,6 @@ class Constraints:
             return False
         return np.array_equal(self.directed(rules, rules.state.values), rules.state.values)
 
-    def _facings(self, entry: Entry) -> Facings:
+    def _facings(self, entry: ListedRule) -> Facings:
         """A cut whose first bin passes faces downwards."""
         return frozenset(self.directions[test[COLUMN]] * (-1 if test[1] else 1) for test in entry.tests) - {0}

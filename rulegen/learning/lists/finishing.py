@@ -8,12 +8,15 @@ import numpy as np
 
 from rulegen.learning.data.binning import BinnedColumns
 from rulegen.learning.data.columns import Column
-from rulegen.learning.data.conditions import Cut, Draft, deciding_rules
+from rulegen.learning.data.conditions import UNCOUNTED, Cut, Draft, deciding_rules, written
 from rulegen.learning.data.dataset import Dataset
+from rulegen.learning.data.learned import Learned
 from rulegen.learning.data.rounding import rounder_cut, sharper_cut
 from rulegen.learning.kernels import Array
-from rulegen.learning.objectives.base import Objective
+from rulegen.learning.lists.directions import facings_of, held_to_directions
+from rulegen.learning.objectives.base import ListObjective
 from rulegen.learning.trees.simplifying import Simplifier, exact
+from rulegen.model import OTHERWISE, Constant, Evidence, Rule
 
 # Given a cut, its column at the rows that it decides, and what each of those gains by passing: a better cut.
 MoveCut = Callable[[Cut, Column, Array], Cut]
@@ -21,7 +24,7 @@ Gains = Callable[[Array], Array]  # what each of the listed rows gains by passin
 
 
 def finished_on_real_rows(
-    drafts: list[Draft], data: Dataset, objective: Objective, binned: BinnedColumns
+    drafts: list[Draft], data: Dataset, objective: ListObjective, binned: BinnedColumns
 ) -> list[Draft]:
     coarse = {place: each for place, each in zip(binned.places, binned.binnings, strict=True) if each.coarse}
 
@@ -35,7 +38,9 @@ def finished_on_real_rows(
     return _with_conclusions(drafts, data, objective)
 
 
-def with_round_thresholds(drafts: list[Draft], soft: Dataset, objective: Objective, allowed_loss: float) -> list[Draft]:
+def with_round_thresholds(
+    drafts: list[Draft], soft: Dataset, objective: ListObjective, allowed_loss: float
+) -> list[Draft]:
     """For risks, which change smoothly. The exact threshold that suits the real rows best would be mostly luck."""
     numbers = {place for place, column in enumerate(soft.columns) if column.kind == "number"}
 
@@ -48,7 +53,7 @@ def with_round_thresholds(drafts: list[Draft], soft: Dataset, objective: Objecti
     return _with_conclusions(drafts, soft, objective)
 
 
-def with_support(drafts: list[Draft], data: Dataset, objective: Objective, min_cases: int) -> list[Draft]:
+def with_support(drafts: list[Draft], data: Dataset, objective: ListObjective, min_cases: int) -> list[Draft]:
     """Without the rules that decide too few rows. The highest goes first, since the rules below inherit its rows."""
     while min_cases > 1 and len(drafts) > 1:
         decided = np.bincount(deciding_rules(drafts, data.columns, len(data)), minlength=len(drafts))
@@ -59,7 +64,7 @@ def with_support(drafts: list[Draft], data: Dataset, objective: Objective, min_c
     return drafts
 
 
-def _with_conclusions(drafts: list[Draft], data: Dataset, objective: Objective) -> list[Draft]:
+def _with_conclusions(drafts: list[Draft], data: Dataset, objective: ListObjective) -> list[Draft]:
     """Each rule concludes what is best for the real rows that it decides, and goes if there are none."""
     deciding = deciding_rules(drafts, data.columns, len(data))
     kept = []
@@ -81,7 +86,7 @@ def _without_idle_conditions(drafts: list[Draft], data: Dataset) -> Iterator[Dra
 
 
 def _refitted_upwards(
-    drafts: list[Draft], data: Dataset, objective: Objective, movable: Container[int], move: MoveCut
+    drafts: list[Draft], data: Dataset, objective: ListObjective, movable: Container[int], move: MoveCut
 ) -> list[Draft]:
     """Walk up the list, knowing which rows reach each rule and what they would lose further down.
 
@@ -122,3 +127,23 @@ def _with_cuts_moved(
             if test in path and np.array_equal(passed_before, passing[place]):
                 path[path.index(test)] = tests[place]  # the same split, more plainly written, is no move
     return Draft(tuple(tests), draft.value, tuple(path)), np.logical_and.reduce(passing)
+
+
+def written_list(drafts: list[Draft], data: Dataset, objective: ListObjective) -> Learned:
+    conclusions = objective.list_conclusions(data, drafts)
+    facings = [facings_of(draft.tests, data.columns) for draft in drafts]
+    by_output = dict(conclusions.by_output)
+    if any(facings):
+        by_output = {name: held_to_directions([*map(float, each)], facings) for name, each in by_output.items()}
+    rules = []
+    for place, draft in enumerate(drafts):
+        conditions, changes = written(draft, data.columns)
+        evidence = Evidence(UNCOUNTED, changes=changes)
+        for output, values in by_output.items():
+            rules.append(Rule("" if draft.tests else OTHERWISE, conditions, output, Constant(values[place]), evidence))
+    return Learned(
+        conclusions.outputs,
+        (*rules, *conclusions.closing),
+        paths=len(drafts) - 1,
+        path_conditions=sum(len(draft.path) for draft in drafts),
+    )

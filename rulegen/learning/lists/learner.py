@@ -8,19 +8,19 @@ from rulegen.learning.data.conditions import Draft
 from rulegen.learning.data.dataset import Dataset
 from rulegen.learning.data.learned import TeacherPredictions
 from rulegen.learning.data.limits import Limits
-from rulegen.learning.data.sampling import stratified_sample
+from rulegen.learning.data.sampling import strata_of, stratified_sample, winsorised
 from rulegen.learning.lists.buffer import decoded
 from rulegen.learning.lists.candidates import boosted, in_turn, starting_with
 from rulegen.learning.lists.constraints import Constraints
 from rulegen.learning.lists.finishing import finished_on_real_rows, with_round_thresholds
-from rulegen.learning.lists.rule_list import Entry
+from rulegen.learning.lists.rule_list import ListedRule
 from rulegen.learning.lists.search import PenaltyFor, Search, TreeSource
 from rulegen.learning.lists.state import binned_rows
-from rulegen.learning.objectives.base import Objective
+from rulegen.learning.objectives.base import ListObjective
 from rulegen.learning.objectives.row_losses import RowLosses
 from rulegen.learning.options import Options
-from rulegen.learning.teachers.for_lists import TEACHERS
-from rulegen.learning.teachers.screening import screened
+from rulegen.learning.teachers.ensemble import ensemble_labels
+from rulegen.learning.teachers.forest import forest_labels, screened
 from rulegen.learning.teachers.soft_labels import SoftLabels
 from rulegen.learning.trees.methods import binned_for, for_offering_paths, tree_settings
 from rulegen.learning.trees.tree import GivenTrees, Tree, grow_tree
@@ -41,6 +41,8 @@ from rulegen.learning.tuning import (
     THOROUGH,
 )
 
+TEACHERS = {"forest": forest_labels, "boosting": ensemble_labels}
+
 
 class LearnedList(NamedTuple):
     drafts: list[Draft]
@@ -50,7 +52,7 @@ class LearnedList(NamedTuple):
 
 
 def learn_list(
-    data: Dataset, objective: Objective, options: Options, limits: Limits, given: GivenTrees | None = None
+    data: Dataset, objective: ListObjective, options: Options, limits: Limits, given: GivenTrees | None = None
 ) -> LearnedList:
     """With `given` trees, only their paths are on offer."""
     sample = _sample(data, objective)
@@ -85,7 +87,7 @@ def learn_list(
     return LearnedList(drafts, first, soft.teacher, _notes(objective))
 
 
-def _penalty(data: Dataset, objective: Objective, soft: SoftLabels) -> PenaltyFor:
+def _penalty(data: Dataset, objective: ListObjective, soft: SoftLabels) -> PenaltyFor:
     """With so many rows that there is no teacher, the rules cannot overfit much, and their own loss is the noise."""
     if soft.noise is None:
         return lambda rules: objective.list_penalty(data, rules.state.loss)
@@ -93,14 +95,20 @@ def _penalty(data: Dataset, objective: Objective, soft: SoftLabels) -> PenaltyFo
     return lambda _rules: penalty
 
 
-def _sample(data: Dataset, objective: Objective) -> Dataset:
+def _sample(data: Dataset, objective: ListObjective) -> Dataset:
     by_rows = ALL_SEARCHED * (len(data) / ALL_SEARCHED) ** SAMPLE_GROWTH
     by_classes = MOST_CELLS / max(len(objective.classes), 1)
-    return objective.winsorised(stratified_sample(data, objective.strata(data), min(by_rows, by_classes)))
+    sample = stratified_sample(data, strata_of(data, objective.is_discrete), min(by_rows, by_classes))
+    return sample if objective.is_discrete else winsorised(sample)
 
 
 def _grown_trees(
-    data: Dataset, binned: BinnedColumns, objective: Objective, options: Options, soft: SoftLabels, losses: RowLosses
+    data: Dataset,
+    binned: BinnedColumns,
+    objective: ListObjective,
+    options: Options,
+    soft: SoftLabels,
+    losses: RowLosses,
 ) -> tuple[Tree, TreeSource]:
     """The first tree, and all of them. It serves only the highest penalty, so a draw of a large table will do."""
     leaves = LEAVES_A_CLASS_WITHOUT_FOREST if objective.classes and len(data) >= NO_FOREST else LEAVES_A_CLASS
@@ -112,18 +120,18 @@ def _grown_trees(
     return first, starting_with(first, drawn)
 
 
-def _first_tree(data: Dataset, binned: BinnedColumns, objective: Objective, options: Options) -> Tree:
+def _first_tree(data: Dataset, binned: BinnedColumns, objective: ListObjective, options: Options) -> Tree:
     """The plain tree of the real rows, whose paths are the first on offer."""
     settings = for_offering_paths(tree_settings(binned, objective, options), len(data))
     return grow_tree(binned, objective.tree_targets(data), settings)
 
 
-def _draft(entry: Entry, binned: BinnedColumns) -> Draft:
+def _draft(entry: ListedRule, binned: BinnedColumns) -> Draft:
     path = entry.source.tree.path(entry.source.node) if entry.source else ()
     return Draft(tuple(decoded(test, binned) for test in entry.tests), entry.value, path)
 
 
-def _notes(objective: Objective) -> tuple[str, ...]:
+def _notes(objective: ListObjective) -> tuple[str, ...]:
     if len(objective.classes) <= MOST_ORDERED_BINS:
         return ()
     return (

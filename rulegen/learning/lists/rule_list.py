@@ -16,7 +16,7 @@ class TreePath(NamedTuple):
     node: int
 
 
-class Entry(NamedTuple):
+class ListedRule(NamedTuple):
     """A rule as the search holds it, in bins. It becomes a `Draft` when the search is over."""
 
     tests: Array  # [test, BINS], as in a `RuleBuffer`
@@ -29,7 +29,7 @@ class Entry(NamedTuple):
 class RuleList:
     """Immutable. The last entry is the `otherwise`."""
 
-    def __init__(self, rows: BinnedRows, entries: list[Entry]) -> None:
+    def __init__(self, rows: BinnedRows, entries: list[ListedRule]) -> None:
         self.rows = rows
         self.entries = entries
         covers = np.concatenate([entry.cover for entry in entries]).reshape(len(entries), -1)
@@ -51,10 +51,10 @@ class RuleList:
     @classmethod
     def empty(cls, rows: BinnedRows, losses: RowLosses) -> "RuleList":
         value = losses.best_values(np.zeros(rows.bins.shape[1], int), np.zeros(1))[0]
-        return cls(rows, [Entry(np.zeros((0, BINS), np.int32), float(value), 0.0, rows.everyone)])
+        return cls(rows, [ListedRule(np.zeros((0, BINS), np.int32), float(value), 0.0, rows.everyone)])
 
     @property
-    def rules(self) -> list[Entry]:
+    def rules(self) -> list[ListedRule]:
         return self.entries[:-1]
 
     def cost(self, penalty: float) -> float:
@@ -64,9 +64,9 @@ class RuleList:
         """How much the cost would grow without a rule."""
         return 0.0 if rule == NO_RULE else float(self.state.savings[rule] - penalty * self.state.sizes[rule])
 
-    def edited(self, without: int, position: int = 0, entry: Entry | None = None) -> "RuleList":
+    def edited(self, without: int, position: int = 0, entry: ListedRule | None = None) -> "RuleList":
         """With `entry` put before the rule at `position`, and the rule at `without` taken out."""
-        entries: list[Entry | None] = list(self.entries)
+        entries: list[ListedRule | None] = list(self.entries)
         if without != NO_RULE:
             entries[without] = None
         entries.insert(position, entry)

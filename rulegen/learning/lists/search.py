@@ -12,7 +12,7 @@ from rulegen.learning.kernels import Array
 from rulegen.learning.lists.buffer import RuleBuffer, lay_path
 from rulegen.learning.lists.constraints import Constraints
 from rulegen.learning.lists.refitting import NO_RULE, appraise_paths, is_promising, refit
-from rulegen.learning.lists.rule_list import Entry, RuleList, TreePath
+from rulegen.learning.lists.rule_list import ListedRule, RuleList, TreePath
 from rulegen.learning.lists.state import BinnedRows
 from rulegen.learning.objectives.row_losses import RowLosses
 from rulegen.learning.threads import in_parallel
@@ -41,7 +41,7 @@ TreeSource = Callable[[int, Array], Tree]
 PenaltyFor = Callable[[RuleList], float]
 
 
-class Candidate(NamedTuple):
+class OfferedPath(NamedTuple):
     """A path on offer. The best sorts first."""
 
     negative_profit: float
@@ -57,7 +57,7 @@ class Move(NamedTuple):
     profit: float
     without: int
     position: int
-    entry: Entry
+    entry: ListedRule
     rival: int
 
 
@@ -184,7 +184,7 @@ class Search:
         moved = rules.edited(move.without, move.position, move.entry)
         return moved if self.constraints.allow(moved) else rules
 
-    def _candidates(self, rules: RuleList, number: int, penalty: float) -> list[Candidate]:
+    def _candidates(self, rules: RuleList, number: int, penalty: float) -> list[OfferedPath]:
         """The paths of a new tree, to inner nodes as well as to leaves, that would pay as things stand."""
         tree = self.trees(number, rules.state.loss - self.least_loss)
         values = self.losses.node_values(tree.nodes.tally, tree.sums)
@@ -193,15 +193,15 @@ class Search:
         appraise_paths(tree.nodes, tree.rows, values, penalty, self.rows, rules.state, buffer, profits)
         tree = tree.without_outcomes()  # the rules keep it, to tell their paths
         paying = np.flatnonzero(profits > WORTHWHILE).tolist()
-        return [Candidate(-float(profits[node]), number, node, float(values[node]), tree) for node in paying]
+        return [OfferedPath(-float(profits[node]), number, node, float(values[node]), tree) for node in paying]
 
-    def _is_overtaken(self, rules: RuleList, candidate: Candidate, penalty: float) -> bool:
+    def _is_overtaken(self, rules: RuleList, candidate: OfferedPath, penalty: float) -> bool:
         """Whether the rules that were taken since a path was offered have put its own rows right."""
         own_rows = candidate.tree.rows_at(candidate.node)
         losses = self.losses
         return not is_promising(own_rows, candidate.value, penalty, rules.state.loss, losses.table, losses.formula)
 
-    def _best_use(self, rules: RuleList, candidate: Candidate, penalty: float) -> Move | None:
+    def _best_use(self, rules: RuleList, candidate: OfferedPath, penalty: float) -> Move | None:
         """A path as a new rule, or in place of its rival: whichever has room and pays more."""
         source = TreePath(candidate.tree, candidate.node)
 
@@ -229,11 +229,11 @@ class Search:
         gain, size, length, position, rival = refit(
             length, value, without, penalty, REFIT_PASSES, self.rows, rules.state, buffer
         )
-        entry = Entry(buffer.tests[:length].copy(), value, size, buffer.cover.copy(), source)
+        entry = ListedRule(buffer.tests[:length].copy(), value, size, buffer.cover.copy(), source)
         return Move(gain - penalty * size - rules.worth(without, penalty), without, position, entry, rival)
 
 
-def _is_free_change(move: Move, entry: Entry) -> bool:
+def _is_free_change(move: Move, entry: ListedRule) -> bool:
     """A change that costs nothing is taken too: later rules and central thresholds leave more room to simplify."""
     if move.profit <= -WORTHWHILE:
         return False

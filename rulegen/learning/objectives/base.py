@@ -1,4 +1,4 @@
-"""What an objective must provide. The defaults suit any outcome that is summed up by its mean."""
+"""What an objective must provide for each form of rulebase that it takes."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
@@ -9,17 +9,21 @@ import numpy as np
 import polars as pl
 
 from rulegen.engine.table import TableEngine
+from rulegen.errors import OptionError
 from rulegen.evaluation.risks import RiskScores
 from rulegen.evaluation.scores import Scores
 from rulegen.learning.data.conditions import Draft
 from rulegen.learning.data.dataset import Dataset
 from rulegen.learning.kernels import Array
+from rulegen.learning.objectives.losses import Loss
+from rulegen.learning.objectives.newton import FREE, fitted_weights
 from rulegen.learning.objectives.row_losses import MeanLosses, RowLosses, weighted_means
 from rulegen.learning.objectives.targets import SQUARED, TreeTargets, standardised
 from rulegen.model import Output, Rule, Rulebase
 
 Rows = Array | slice
 ALL = slice(None)
+SLOPE_RIDGE = 0.05  # for a slope across the spread of the scores: it only keeps a perfect score's risks off 0 and 1
 
 
 class Conclusions(NamedTuple):
@@ -30,18 +34,13 @@ class Conclusions(NamedTuple):
     closing: tuple[Rule, ...] = ()  # rules that follow the list, such as the cut of a risk
 
 
-class ForestShape(NamedTuple):
-    max_features: int
-    min_leaf: float
-
-
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Objective(ABC):
-    """A loss, and all that follows from it. It holds no rows: they come in a `Dataset`."""
+    """What is to be learned. It holds no rows: they come in a `Dataset`."""
 
     task: ClassVar[str]
     forms: ClassVar[tuple[str, ...]]  # the default first
-    teacher: ClassVar[str] = "forest"  # whose soft labels a list is fitted to
+    is_discrete: ClassVar[bool] = True  # whether outcomes are a few whole numbers, of which samples keep the rare ones
 
     target: str
     classes: tuple[str, ...] = ()  # where a rule concludes one
@@ -51,7 +50,58 @@ class Objective(ABC):
         """The output that the learned rules conclude, or add to."""
         return self.target
 
-    # The loss
+    def with_exposure(self, data: Dataset) -> Dataset:
+        """The rows, with whatever the loss needs that depends on all of them together."""
+        return data
+
+    # Scores on held-out cases
+
+    def predictions(self, rulebase: Rulebase, cases: pl.DataFrame) -> pl.DataFrame:
+        """For each case, all that `scores` needs."""
+        decision = TableEngine(rulebase).decide(cases)[self.target]
+        answered = decision.answer.is_not_null()
+        return pl.DataFrame({"truth": cases[self.target], "guess": decision.guess, "answered": answered})
+
+    @abstractmethod
+    def scores(self, predictions: pl.DataFrame) -> Scores | RiskScores:
+        """The figures for the `predictions` of all the folds together, with any `weights_and_groups`."""
+
+    def case_losses(self, predictions: pl.DataFrame) -> Array:
+        """[case]: its loss, by which two rulebases are compared on the same cases."""
+        return np.asarray((predictions["truth"] - predictions["guess"]).to_numpy() ** 2)
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class CardObjective(Objective):
+    """One that is learned as whole points, and a formula of their total. The search knows only its `loss`."""
+
+    loss: ClassVar[Loss]
+    usual_sum_penalty: ClassVar[float]  # the loss that a condition must save, on the soft labels of 200 events
+
+    score_name: str
+
+    @abstractmethod
+    def events(self, data: Dataset) -> float:
+        """How much there is to learn from, as the number of rare events that would tell as much."""
+
+    @abstractmethod
+    def score_conclusions(self, data: Dataset, score: Array, shrinkage: float) -> Conclusions:
+        """The outputs, and the rules that follow the items, fitted to each row's total with the slope shrunk."""
+
+    def slope(self, data: Dataset, score: Array) -> float:
+        """What one point adds to `raw`, where that is fitted to the totals of the rows."""
+        if not (spread := float(score.std())):
+            return 0.0
+        design = np.array([np.ones(len(score)), (score - score.mean()) / spread])
+        start = np.array([self.loss.intercept(data), 0])
+        return float(fitted_weights(self.loss, data, design, np.array([FREE, SLOPE_RIDGE]), start)[1] / spread)
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class ListObjective(Objective):
+    """One that is learned as a tree or a list. The defaults suit any outcome that is summed up by its mean."""
+
+    teacher: ClassVar[str] = "forest"  # whose soft labels a list is fitted to
 
     @property
     def loss_name(self) -> str:
@@ -67,25 +117,6 @@ class Objective(ABC):
 
     def best_constant(self, data: Dataset, rows: Rows = ALL) -> float:
         return float(self.best_constants(data, np.zeros(len(data.outcome[rows]), int), 1, rows)[0])
-
-    def with_exposure(self, data: Dataset) -> Dataset:
-        """With whatever `losses` needs that depends on all the rows together."""
-        return data
-
-    # Samples and bins
-
-    def strata(self, data: Dataset) -> Array:
-        """[row]: small whole numbers. A sample keeps the rare ones whole."""
-        return np.zeros(len(data), int)
-
-    def resolution(self, data: Dataset) -> Array:
-        """[row]: how fine the bins should be round it. Unusual outcomes get the finest."""
-        distance = np.abs(data.outcome - np.median(data.outcome))
-        return np.asarray(distance + distance.mean())
-
-    def winsorised(self, data: Dataset) -> Dataset:
-        """With wild outcomes pulled in, so that a few cannot hide the pattern in all the rest."""
-        return data
 
     # Trees
 
@@ -104,25 +135,11 @@ class Objective(ABC):
         """[node]: the loss of the best constants, likewise."""
         return None
 
-    # Soft labels from a forest
-
-    def labels(self, data: Dataset) -> Array:
-        """[row, label]: the outcomes in a form that can be averaged."""
-        return standardised(data.outcome)[:, None]
-
-    def forest_targets(self, data: Dataset) -> tuple[TreeTargets, int]:
-        """Targets whose tallies sum the `labels`, and the criterion to split them by."""
-        return TreeTargets.of_numbers(data.outcome, data.weight), SQUARED
-
-    def forest_shape(self, columns: int) -> ForestShape:
-        """Breiman's advice for regression, with slightly smaller leaves."""
-        return ForestShape(max_features=round(columns / 3), min_leaf=3.0)
+    # Lists
 
     def label_losses(self, data: Dataset, soft_labels: Array) -> Array:
-        """[row]: the loss of predicting by these soft labels, on the scale of `row_losses`."""
-        return np.asarray(data.weight * (soft_labels - self.labels(data))[:, 0] ** 2)
-
-    # Lists
+        """[row]: the loss of predicting by a forest's soft labels, on the scale of `row_losses`."""
+        return np.asarray(data.weight * (soft_labels[:, 0] - standardised(data.outcome)) ** 2)
 
     def row_losses(self, data: Dataset, soft_labels: Array, weight: Array) -> RowLosses:
         """The loss that the search lowers. Labels and weights are of the rows of `data`, then of synthetic ones."""
@@ -154,21 +171,19 @@ class Objective(ABC):
     def list_conclusions(self, data: Dataset, drafts: Sequence[Draft]) -> Conclusions:
         """The outputs of a finished list, and what each of its rules concludes for them."""
 
-    # Scores on held-out cases
 
-    def predictions(self, rulebase: Rulebase, cases: pl.DataFrame) -> pl.DataFrame:
-        """For each case, all that `scores` needs."""
-        decision = TableEngine(rulebase).decide(cases)[self.target]
-        answered = decision.answer.is_not_null()
-        return pl.DataFrame({"truth": cases[self.target], "guess": decision.guess, "answered": answered})
+def forest_targets(data: Dataset, objective: Objective) -> TreeTargets:
+    """Targets whose tallies count each class, whatever its errors cost, or else sum the standardised outcomes."""
+    if objective.classes:
+        return TreeTargets.of_classes(data.outcome, data.weight, len(objective.classes))
+    return TreeTargets.of_numbers(data.outcome, data.weight)
 
-    @abstractmethod
-    def scores(self, predictions: pl.DataFrame) -> Scores | RiskScores:
-        """The figures for the `predictions` of all the folds together, with any `weights_and_groups`."""
 
-    def case_losses(self, predictions: pl.DataFrame) -> Array:
-        """[case]: its loss, by which two rulebases are compared on the same cases."""
-        return np.asarray((predictions["truth"] - predictions["guess"]).to_numpy() ** 2)
+def for_lists(objective: Objective) -> ListObjective:
+    """The same objective, if a tree or a list can be learned for it."""
+    if not isinstance(objective, ListObjective):
+        raise OptionError(f"{objective.target!r} is learned as a point score, which has no tree. Name another --task.")
+    return objective
 
 
 def weights_and_groups(predictions: pl.DataFrame) -> tuple[Array | None, Array | None]:

@@ -13,15 +13,15 @@ from rulegen.evaluation.scores import ClassScores, class_codes, score_classes
 from rulegen.learning.data.conditions import Draft
 from rulegen.learning.data.dataset import Dataset
 from rulegen.learning.kernels import Array
-from rulegen.learning.objectives.base import ALL, Conclusions, ForestShape, Objective, Rows, weights_and_groups
+from rulegen.learning.objectives.base import ALL, Conclusions, ListObjective, Rows, weights_and_groups
 from rulegen.learning.objectives.row_losses import ClassLosses
-from rulegen.learning.objectives.targets import ENTROPY, TreeTargets
+from rulegen.learning.objectives.targets import TreeTargets
 from rulegen.learning.tuning import CLASS_PRIOR, FLOOR, NOISE, NOISE_KNEE
 from rulegen.model import Output
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class Classes(Objective):
+class Classes(ListObjective):
     task = "classification"
     forms = ("list",)
 
@@ -54,12 +54,6 @@ class Classes(Objective):
         """[row, guess], from [row, class], up to a constant for each row."""
         return 1 - shares if self.costs is None else shares @ self.costs
 
-    def strata(self, data: Dataset) -> Array:
-        return data.outcome
-
-    def resolution(self, data: Dataset) -> Array:
-        return 1 / np.bincount(data.outcome)[data.outcome]
-
     def criterion(self, for_classes: int) -> int:
         return for_classes
 
@@ -76,16 +70,6 @@ class Classes(Objective):
 
     def losses_from_tallies(self, tallies: Array) -> Array | None:
         return tallies[:, 0] - tallies[:, 1:].max(axis=1) if self.costs is None else None
-
-    def labels(self, data: Dataset) -> Array:
-        return np.asarray(np.eye(len(self.classes))[data.outcome])
-
-    def forest_targets(self, data: Dataset) -> tuple[TreeTargets, int]:
-        return TreeTargets.of_classes(data.outcome, data.weight, len(self.classes)), ENTROPY
-
-    def forest_shape(self, columns: int) -> ForestShape:
-        """Breiman's advice for classification."""
-        return ForestShape(max_features=round(sqrt(columns)), min_leaf=1.0)
 
     def label_losses(self, data: Dataset, soft_labels: Array) -> Array:
         return self.losses(data, self._costs_of_guesses(soft_labels).argmin(axis=1))

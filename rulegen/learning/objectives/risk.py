@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from math import ceil
+from typing import ClassVar
 
 import numpy as np
 import polars as pl
@@ -16,40 +17,34 @@ from rulegen.learning.data.conditions import Draft, deciding_rules
 from rulegen.learning.data.dataset import Dataset
 from rulegen.learning.data.decimals import significant
 from rulegen.learning.kernels import TINY, Array
-from rulegen.learning.objectives.additive import FREE, Additive
-from rulegen.learning.objectives.base import ALL, Conclusions, Rows
+from rulegen.learning.objectives.base import ALL, CardObjective, Conclusions, ListObjective, Rows
 from rulegen.learning.objectives.curves import Curve, LogisticCurve, logistic, logit, short_risk
 from rulegen.learning.objectives.cuts import CutChoice
+from rulegen.learning.objectives.losses import LogLoss, Loss
+from rulegen.learning.objectives.newton import FREE, independent
 from rulegen.learning.objectives.row_losses import LOG_LOSS, Deviances, RowLosses
-from rulegen.learning.tuning import GROUP_CASES, MOST_GROUPS, RISK_LIST_PENALTY, RISK_LIST_PENALTY_GROWTH
+from rulegen.learning.tuning import GROUP_CASES, MOST_GROUPS, RISK_LIST_PENALTY, RISK_LIST_PENALTY_GROWTH, USUAL_EVENTS
 from rulegen.model import OTHERWISE, Name, Output, Rule, Rulebase
 from rulegen.values.spelling import folded
 
 SCORE_ENDINGS = "score", "points"  # of the outputs' names; the second is for where a column has the first
 RISK_ENDINGS = "risk", "chance"
-USUAL_EVENTS = 200
-PENALTY_GROWTH = 0.75  # with the events: a large table shows small effects, which are no more worth adding up
-HARD_PENALTY = 3.0  # the least, where the outcomes are so plain that they need no teacher
-LEAST_HESSIAN = 1e-6
-SLOPE_RIDGE = 0.05  # for a slope across the spread of the scores: it only keeps a perfect score's risks off 0 and 1
 FITTED_PRIOR = 10.0  # the events at which a group's own rate counts as much as the value fitted to its soft labels
 GROUP_PRIOR = 1.0  # cases at the overall rate that are added to a group, so that none has a risk of 0 or 1
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class Risk(Additive):
+class Risk(CardObjective, ListObjective):
     """A dataset's outcome is 1 for the `event`, and `raw` is its log odds."""
 
     task = "risk"
     forms = ("sum", "list")
     teacher = "boosting"
-    longest_step = 3.0
-    newton_steps = 2
-    usual_sum_penalty = 0.27  # the loss that a condition of a score must save, on the soft labels of the usual events
+    loss: ClassVar[Loss] = LogLoss()
+    usual_sum_penalty = 0.27
     usual_list_penalty = RISK_LIST_PENALTY
 
     event: str
-    score_name: str
     risk_name: str
     cut: CutChoice | None = None
     prevalence: float | None = None  # the event's true rate, where the rows are a case-control sample
@@ -68,49 +63,21 @@ class Risk(Additive):
         outcome = data.outcome[rows]
         return np.asarray(-data.weight[rows] * (outcome * np.log(risk) + (1 - outcome) * np.log1p(-risk)))
 
-    def expected(self, data: Dataset, raw: Array) -> Array:
-        return logistic(raw)
-
-    def intercept(self, data: Dataset) -> float:
-        return logit(float(np.clip(np.average(data.outcome, weights=data.weight), FREE, 1 - FREE)))
-
-    def raw_losses(self, data: Dataset, raw: Array) -> Array:
-        softplus = np.maximum(raw, 0) + np.log(1 + np.exp(-np.abs(raw)))  # several times as quick as by `log1p`
-        return np.asarray(data.weight * (softplus - data.outcome * raw))
-
-    def derivatives(self, data: Dataset, raw: Array) -> tuple[Array, Array]:
-        risk = logistic(raw)
-        return data.weight * (risk - data.outcome), data.weight * np.maximum(risk * (1 - risk), LEAST_HESSIAN)
-
-    def noise(self, data: Dataset, raw: Array) -> float:
-        return 1.0
-
     def events(self, data: Dataset) -> float:
         """How many cases there are to learn from: those of the rarer outcome."""
         return float(min(data.weight @ data.outcome, data.weight @ (1 - data.outcome)))
-
-    def sum_penalty(self, data: Dataset, noise: float, soft: bool) -> float:
-        penalty = self.usual_sum_penalty * (max(self.events(data), 1) / USUAL_EVENTS) ** PENALTY_GROWTH
-        return float(penalty if soft else max(penalty, HARD_PENALTY))
 
     def row_losses(self, data: Dataset, soft_labels: Array, weight: Array) -> RowLosses:
         soft = replace(data, outcome=soft_labels[:, 0], weight=weight)
         return Deviances(soft.outcome, weight, LOG_LOSS, least=self.losses(soft, soft.outcome))
 
     def list_penalty(self, data: Dataset, noise: Array) -> float:
-        events = max(self.events(self.independent(data)), 1)
+        events = max(self.events(independent(self.loss, data)), 1)
         return float(self.usual_list_penalty * (events / USUAL_EVENTS) ** RISK_LIST_PENALTY_GROWTH)
 
     def usual_support(self, data: Dataset) -> int:
         """Never so many that a group which holds half of the events is too small."""
         return min(GROUP_CASES, len(data) // MOST_GROUPS, int(data.outcome.sum()) // 2)
-
-    def strata(self, data: Dataset) -> Array:
-        return data.outcome.astype(int)
-
-    def resolution(self, data: Dataset) -> Array:
-        strata = self.strata(data)
-        return np.asarray(1 / np.bincount(strata)[strata])
 
     # From a score or a group to its risk
 
@@ -133,19 +100,11 @@ class Risk(Additive):
             return weight
         return np.asarray(weight * np.where(event, self.prevalence / rate, (1 - self.prevalence) / (1 - rate)))
 
-    def slope(self, data: Dataset, score: Array) -> float:
-        """Of `raw` on the score."""
-        if not (spread := float(score.std())):
-            return 0.0
-        design = np.array([np.ones(len(score)), (score - score.mean()) / spread])
-        start = np.array([self.intercept(data), 0])
-        return float(self.fit(data, design, np.array([FREE, SLOPE_RIDGE]), start)[1] / spread)
-
     def curves(self, data: Dataset, score: Array, shrinkage: float = 1.0) -> list[Curve]:
         """For each risk output. The slope is shrunk by a factor, and the mean risk stays the rate that was seen."""
         scores, pooled = pooled_by_score(data, score)
         slope = short_slope(shrinkage * self.slope(pooled, scores), scores)
-        rate = float(logistic(np.array(self.intercept(pooled))))
+        rate = float(logistic(np.array(self.loss.intercept(pooled))))
         if not slope and self.prevalence is None:
             events = float(pooled.weight @ pooled.outcome)
             return [LogisticCurve(logit(rate if 0 < events < len(data) else (events + 0.5) / (len(data) + 1)), 0.0)]

@@ -12,17 +12,16 @@ import numpy as np
 from rulegen import model
 from rulegen.learning.data.dataset import Dataset
 from rulegen.learning.kernels import TINY, Array
-from rulegen.learning.objectives.additive import FREE
 from rulegen.learning.objectives.base import ALL, Rows
 from rulegen.learning.objectives.curves import Curve, SurvivalCurve
-from rulegen.learning.objectives.risk import LEAST_HESSIAN, Risk, pooled_by_score, short_slope
+from rulegen.learning.objectives.losses import PoissonLoss, exposure_of
+from rulegen.learning.objectives.risk import Risk, pooled_by_score, short_slope
 from rulegen.learning.objectives.row_losses import POISSON_LOSS, Deviances, RowLosses, weighted_means
 from rulegen.learning.objectives.targets import TreeTargets
 from rulegen.learning.tuning import SURVIVAL_LIST_PENALTY
 from rulegen.model import Output
 from rulegen.model.text import number_text
 
-MOST_RAW = 30.0  # a log hazard ratio beyond which a trial step would only overflow
 LEAST_EXPOSURE = 0.05  # of the mean, added for a tree, which would otherwise chase each of the earliest events
 MOST_ALTERNATIONS = 40  # between the baseline and the slope, which converge to Cox's estimate
 LEAST_EVENTS = 0.5  # counted by a horizon, so that no risk is 0
@@ -34,8 +33,8 @@ READABLE_HAZARD = 1e-5, 5.0  # at a score of 0; outside these, the formula is ce
 class Survival(Risk):
     """`raw` is a log hazard ratio. The first of the `horizons` is that of the main risk, and of any cut."""
 
+    loss = PoissonLoss()
     usual_list_penalty = SURVIVAL_LIST_PENALTY
-
     usual_sum_penalty = 0.175  # which gives scores as long as those of a plain risk
 
     time: str
@@ -52,34 +51,21 @@ class Survival(Risk):
 
     def losses(self, data: Dataset, predicted: Array | float, rows: Rows = ALL) -> Array:
         ratio = np.maximum(predicted, TINY)
-        return np.asarray(data.weight[rows] * (_exposure(data)[rows] * ratio - data.outcome[rows] * np.log(ratio)))
+        return np.asarray(data.weight[rows] * (exposure_of(data)[rows] * ratio - data.outcome[rows] * np.log(ratio)))
 
     def best_constants(self, data: Dataset, group: Array, count: int, rows: Rows = ALL) -> Array:
-        exposure = _exposure(data)[rows]
+        exposure = exposure_of(data)[rows]
         return weighted_means(group, count, data.outcome[rows] / exposure, data.weight[rows] * exposure)
 
     def row_losses(self, data: Dataset, soft_labels: Array, weight: Array) -> RowLosses:
         soft = replace(data, outcome=soft_labels[:, 0], weight=weight)
-        ratios = soft.outcome / _exposure(data)
-        return Deviances(ratios, weight * _exposure(data), POISSON_LOSS, least=self.losses(soft, ratios))
+        ratios = soft.outcome / exposure_of(data)
+        return Deviances(ratios, weight * exposure_of(data), POISSON_LOSS, least=self.losses(soft, ratios))
 
     def tree_targets(self, data: Dataset) -> TreeTargets:
         """The weighted mean of a node is its hazard ratio."""
-        exposure = _exposure(data) + LEAST_EXPOSURE * _exposure(data).mean()
+        exposure = exposure_of(data) + LEAST_EXPOSURE * exposure_of(data).mean()
         return TreeTargets.of_numbers(data.outcome / exposure, data.weight * exposure / exposure.mean())
-
-    def expected(self, data: Dataset, raw: Array) -> Array:
-        return np.asarray(_exposure(data) * np.exp(np.minimum(raw, MOST_RAW)))
-
-    def intercept(self, data: Dataset) -> float:
-        return log((data.weight @ data.outcome + FREE) / (data.weight @ _exposure(data) + FREE))
-
-    def raw_losses(self, data: Dataset, raw: Array) -> Array:
-        return np.asarray(data.weight * (self.expected(data, raw) - data.outcome * raw))
-
-    def derivatives(self, data: Dataset, raw: Array) -> tuple[Array, Array]:
-        expected = self.expected(data, raw)
-        return data.weight * (expected - data.outcome), data.weight * np.maximum(expected, LEAST_HESSIAN)
 
     def risks_of_values(self, data: Dataset, values: Array, overall: float) -> Array:
         return np.asarray(1 - (1 - overall) ** values)
@@ -136,8 +122,3 @@ class Baseline:
         at_risk = self._at_risk(ratios)
         by_time = np.append(0, np.cumsum(self._events / at_risk))
         return np.asarray(by_time[np.searchsorted(self._times, horizons, "right")].clip(LEAST_EVENTS / at_risk[0]))
-
-
-def _exposure(data: Dataset) -> Array:
-    assert data.exposure is not None, "call with_exposure first"
-    return data.exposure

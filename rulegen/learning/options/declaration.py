@@ -18,7 +18,7 @@ from rulegen.learning.options.readers import (
     POSITIVE,
     SHARE,
     SWITCH,
-    Reader,
+    OptionReader,
     as_given,
     choice,
     count,
@@ -43,12 +43,12 @@ TREE_METHODS = (TREE, CLASSIFIER, REGRESSOR)
 
 
 class Declaration(NamedTuple):
-    reader: Reader
+    reader: OptionReader
     help: str
     takers: tuple[str, ...]
 
 
-def option(reader: Reader, help: str, *takers: str, default: Any = None) -> Any:
+def option(reader: OptionReader, help: str, *takers: str, default: Any = None) -> Any:
     """A field of `Options`. One that repeats is empty by default."""
     metadata = {"declaration": Declaration(reader, help, takers)}
     if reader.repeats:

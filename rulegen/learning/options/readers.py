@@ -10,7 +10,7 @@ from rulegen.errors import OptionError, suggest
 
 
 @dataclass(frozen=True)
-class Reader:
+class OptionReader:
     read: Callable[[str, Any], Any]  # from the option's flag and its value; reading twice changes nothing
     form: str = ""  # as --help shows it; a switch has none
     repeats: bool = False
@@ -22,7 +22,7 @@ class Reader:
 
 
 @dataclass(frozen=True)
-class Amounts:
+class NumberRange:
     """The numbers that an option allows."""
 
     allows: Callable[[float], bool]
@@ -38,10 +38,10 @@ class Amounts:
         return number
 
 
-POSITIVE = Amounts(lambda number: number > 0, "a number above 0")
-NOT_NEGATIVE = Amounts(lambda number: number >= 0, "a number of 0 or more")
-SHARE = Amounts(lambda number: 0 < number <= 1, "a share above 0 and up to 1, such as 0.97")
-CHANCE = Amounts(lambda number: 0 < number < 1, "a share between 0 and 1, such as 0.1")
+POSITIVE = NumberRange(lambda number: number > 0, "a number above 0")
+NOT_NEGATIVE = NumberRange(lambda number: number >= 0, "a number of 0 or more")
+SHARE = NumberRange(lambda number: 0 < number <= 1, "a share above 0 and up to 1, such as 0.97")
+CHANCE = NumberRange(lambda number: 0 < number < 1, "a share between 0 and 1, such as 0.1")
 
 
 def label_text(value: object) -> str:
@@ -52,43 +52,45 @@ def label_text(value: object) -> str:
     return text.lower() if text in ("True", "False") else text.removesuffix(".0")
 
 
-def as_given(form: str) -> Reader:
-    return Reader(lambda _flag, value: value, form)
+def as_given(form: str) -> OptionReader:
+    return OptionReader(lambda _flag, value: value, form)
 
 
-def choice(*choices: str) -> Reader:
+def choice(*choices: str) -> OptionReader:
     def read(flag: str, value: Any) -> str:
         if value not in choices:
             raise OptionError(f"{flag} cannot be {value!r}. {suggest(str(value), choices)}")
         return str(value)
 
-    return Reader(read, "|".join(choices), choices=choices)
+    return OptionReader(read, "|".join(choices), choices=choices)
 
 
-def count(least: int) -> Reader:
+def count(least: int) -> OptionReader:
     def read(flag: str, value: Any) -> int:
         is_whole = value.isdecimal() if isinstance(value, str) else isinstance(value, Integral)
         if not is_whole or int(value) < least:
             raise OptionError(f"{flag} cannot be {value}. Give a whole number of {least} or more.")
         return int(value)
 
-    return Reader(read, "N")
+    return OptionReader(read, "N")
 
 
-def number(form: str, amounts: Amounts) -> Reader:
-    return Reader(amounts.read, form)
+def number(form: str, amounts: NumberRange) -> OptionReader:
+    return OptionReader(amounts.read, form)
 
 
-def numbers(form: str, amounts: Amounts) -> Reader:
-    return Reader(lambda flag, value: tuple(amounts.read(flag, each) for each in _several(value)), form, repeats=True)
+def numbers(form: str, amounts: NumberRange) -> OptionReader:
+    return OptionReader(
+        lambda flag, value: tuple(amounts.read(flag, each) for each in _several(value)), form, repeats=True
+    )
 
 
-def named_numbers(form: str, amounts: Amounts) -> Reader:
+def named_numbers(form: str, amounts: NumberRange) -> OptionReader:
     def read(flag: str, value: Any) -> dict[str, float]:
         pairs = _pairs(flag, value, "NAME=NUMBER", lambda text: text.rpartition("="))
         return {name: amounts.read(f"{flag} of {name}", amount) for name, amount in pairs}
 
-    return Reader(read, form, repeats=True)
+    return OptionReader(read, form, repeats=True)
 
 
 def _orders(flag: str, value: Any) -> dict[str, tuple[str, ...]]:
@@ -117,9 +119,9 @@ def _pairs(flag: str, value: Any, form: str, split: Callable[[str], tuple[str, s
     return pairs
 
 
-SWITCH = Reader(lambda _flag, value: bool(value))
-LABEL = Reader(lambda _flag, value: label_text(value), "VALUE")
-COLUMN = Reader(lambda _flag, value: str(value), "COLUMN")
-COLUMNS = Reader(lambda _flag, value: tuple(map(str, _several(value))), "COLUMN", repeats=True)
-ORDERS = Reader(_orders, "COLUMN=LOW,…,HIGH", repeats=True)
-FOLLOW_UP = Reader(lambda _flag, value: ",".join(map(str, _several(value))), "COLUMN|START,END")
+SWITCH = OptionReader(lambda _flag, value: bool(value))
+LABEL = OptionReader(lambda _flag, value: label_text(value), "VALUE")
+COLUMN = OptionReader(lambda _flag, value: str(value), "COLUMN")
+COLUMNS = OptionReader(lambda _flag, value: tuple(map(str, _several(value))), "COLUMN", repeats=True)
+ORDERS = OptionReader(_orders, "COLUMN=LOW,…,HIGH", repeats=True)
+FOLLOW_UP = OptionReader(lambda _flag, value: ",".join(map(str, _several(value))), "COLUMN|START,END")

@@ -9,7 +9,7 @@ from rulegen.learning.data.binning import MOST_NAMED, nameable
 from rulegen.learning.data.columns import Column, Pooling
 from rulegen.learning.data.dataset import Dataset
 from rulegen.learning.kernels import TINY, Array
-from rulegen.learning.objectives.base import Objective
+from rulegen.learning.objectives.base import Objective, forest_targets
 from rulegen.learning.tuning import FEW_CATEGORIES, LEAST_RELIABILITY, POOLS, RELIABILITY_ERRORS
 from rulegen.model.text import plural
 
@@ -22,7 +22,7 @@ def with_pools(data: Dataset, objective: Objective) -> tuple[Dataset, list[str]]
         rare = _rare_counts(column)
         if len(rare):
             known = np.flatnonzero(~np.isnan(column.values))
-            targets, _ = objective.forest_targets(data)
+            targets = forest_targets(data, objective)
             pooling = _pooling(column, known, targets.slot[known], targets.amount[known], data.design_effect)
             column = replace(column, pooling=pooling)
         if len(rare) and not column.pooling:

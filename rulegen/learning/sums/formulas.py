@@ -9,9 +9,10 @@ from rulegen.learning.data.dataset import Dataset
 from rulegen.learning.data.decimals import multiples_beside, power_below, rounded_to, short
 from rulegen.learning.data.learned import Learned
 from rulegen.learning.data.limits import Limits
+from rulegen.learning.data.sampling import winsorised
 from rulegen.learning.kernels import Array
-from rulegen.learning.objectives.additive import FREE
 from rulegen.learning.objectives.base import Conclusions
+from rulegen.learning.objectives.newton import FREE, dispersion
 from rulegen.learning.objectives.number import Number
 from rulegen.learning.sums import tuning
 from rulegen.learning.sums.blanks import with_blanks_decided
@@ -28,7 +29,7 @@ Found = tuple[SumSearch, FittedSum]
 def learn_formula(data: Dataset, objective: Number, limits: Limits, kept: Array | None) -> Learned:
     """`kept` is each row's total from an expert's rules, to which the learned ones add."""
     left = data if kept is None else replace(data, outcome=data.outcome - kept)
-    sample, spread, found = _searched(objective.winsorised(left), objective, limits)
+    sample, spread, found = _searched(winsorised(left), objective, limits)
     values = ItemValues(sample.all_columns, len(data))
     amounts = _amounts(sample, *found, spread, values, limits.min_cases) if found else []
     amounts = with_blanks_decided(amounts, values, limits.min_cases, _short_amount)
@@ -47,20 +48,28 @@ def learn_formula(data: Dataset, objective: Number, limits: Limits, kept: Array 
 def _searched(data: Dataset, objective: Number, limits: Limits) -> tuple[Sample, float, Found | None]:
     """The search, on outcomes in units of their spread. It starts again without any outliers that it bends to."""
     ordinary = np.ones(len(data), bool)
+    taught = tuning.TAUGHT_ROWS[0] <= len(data) <= tuning.TAUGHT_ROWS[1]
     for _ in range(tuning.MOST_STARTS):
         spread = float(data.outcome[ordinary].std()) or 1.0
         outcome = np.where(ordinary, data.outcome - data.outcome[ordinary].mean(), 0) / spread
         weight = data.weight * np.maximum(ordinary, FREE)
-        sample = sample_of(replace(data, outcome=outcome, weight=weight), objective, limits)
+        sample = sample_of(replace(data, outcome=outcome, weight=weight), objective, objective.loss, limits, taught)
         if not sample.has_pattern:
             return sample, spread, None
-        search = sample.search(objective, tuning.FORMULA)
+        search = sample.search(objective.loss, _penalty, tuning.FORMULA)
         fitted = search.run()
         outliers = _outliers_served(fitted, sample.data)
         if not outliers:
             break
         ordinary[sample.rows[outliers]] = False
     return sample, spread, (search, fitted)
+
+
+def _penalty(data: Dataset, noise: float, soft: bool) -> float:
+    """The loss that a condition must save. Unless the labels are `soft`, that has to keep luck out as well."""
+    rows = float(data.weight.sum())
+    by_luck = (tuning.SOFT_PENALTY if soft else tuning.HARD_PENALTY) * (rows / 1000) ** tuning.SUM_PENALTY_GROWTH
+    return float(max(by_luck * noise, tuning.LEAST_SAVING * rows * noise**0.5))
 
 
 def _outliers_served(fitted: FittedSum, seen: Dataset) -> list[int]:
@@ -89,7 +98,7 @@ def _amounts(
     while not all(sound := _soundness(fitted, all_rows, min_cases)):
         fitted = search.keeping(fitted, sound)
 
-    error = sqrt(search.objective.noise(sample.data, fitted.raw))
+    error = sqrt(dispersion(search.loss, sample.data, fitted.raw))
     deviations = fitted.design[1:].std(axis=1)
     weights = zip(fitted.items, fitted.item_weights, slack_of(error, deviations), strict=True)
     amounts = [
@@ -113,7 +122,7 @@ def slack_of(error: float, deviations: Array) -> Array:
 
 def best_base(residuals: Dataset, objective: Number, spread: float) -> float:
     """The constant that suits what the items leave, as a short decimal. `spread` is that of the outcomes."""
-    residuals = objective.winsorised(residuals)
+    residuals = winsorised(residuals)
     slack = tuning.BASE_SLACK * float(np.median(np.abs(residuals.outcome - np.median(residuals.outcome))))
     return rounded_to(objective.best_constant(residuals), power_below(max(slack, tuning.LEAST_ERROR * spread / 5)))
 

@@ -17,9 +17,10 @@ from rulegen.evaluation.events import check_horizon, read_events
 from rulegen.evaluation.trial import sum_behind
 from rulegen.learning.data.dataset import Dataset
 from rulegen.learning.data.decimals import rounded, short
+from rulegen.learning.data.sampling import winsorised
 from rulegen.learning.kernels import Array
-from rulegen.learning.objectives.additive import FREE
 from rulegen.learning.objectives.curves import short_risk
+from rulegen.learning.objectives.newton import FREE, dispersion, fitted_weights, independent
 from rulegen.learning.objectives.number import Median, Number
 from rulegen.learning.objectives.risk import Risk, observed
 from rulegen.learning.objectives.survival import Survival
@@ -158,12 +159,14 @@ def _points(
 ) -> Refitted:
     """The old total sets the scale, and each item departs from its old points as far as the cases bear out."""
     objective, data, rows = _events(risk, decisions, frame, weights)
-    data = objective.independent(objective.with_exposure(data))
+    data = independent(objective.loss, objective.with_exposure(data))
     rules, olds, values = _items(rulebase.rules_for[name], decisions, rows)
     total = decisions[name].guess.to_numpy()[rows]
     design = np.vstack([np.ones(len(rows)), total - total.mean(), values])
     ridges = np.append([FREE, FREE], POINTS_RIDGE * np.ptp(values, axis=1) ** 2 + FREE)
-    _, unit, *departures = objective.fit(data, design, ridges, np.append(objective.intercept(data), 0 * ridges[1:]))
+    _, unit, *departures = fitted_weights(
+        objective.loss, data, design, ridges, np.append(objective.loss.intercept(data), 0 * ridges[1:])
+    )
     if unit * _direction(decisions[risk.name].guess.to_numpy()[rows], total) <= 0:
         raise DataError(f"in these cases the risk does not go with {name} as the rules have it. Learn new rules.")
     whole = all(old.is_integer() for old in olds)
@@ -180,13 +183,15 @@ def _amounts(rules: tuple[Rule, ...], objective: Number, data: Dataset, rows: Ar
     base = next((rule for rule in rules if not rule.conditions and isinstance(rule.conclusion, Constant)), None)
     items, olds, values = _items(rules, decisions, rows)
     added = sum(np.nan_to_num(decisions.numbers(rule.amount)) * decisions.holds(rule.conditions) for rule in rules)
-    spread = float(objective.winsorised(data).outcome.std()) or 1.0
-    left = objective.winsorised(replace(data, outcome=(data.outcome - np.asarray(added)[rows]) / spread))
+    spread = float(winsorised(data).outcome.std()) or 1.0
+    left = winsorised(replace(data, outcome=(data.outcome - np.asarray(added)[rows]) / spread))
     sizes = np.abs(values).max(axis=1, initial=0) + FREE
     design = np.vstack([np.full(len(rows), float(base is not None)), values / sizes[:, None]])
-    ridges = np.append(FREE, np.full(len(items), AMOUNT_RIDGE * min(objective.noise(left, 0 * left.outcome), 1) + FREE))
-    weights = objective.fit(left, design, ridges, np.zeros(len(design)))
-    slacks = spread * slack_of(sqrt(objective.noise(left, weights @ design)), values.std(axis=1))
+    ridges = np.append(
+        FREE, np.full(len(items), AMOUNT_RIDGE * min(dispersion(objective.loss, left, 0 * left.outcome), 1) + FREE)
+    )
+    weights = fitted_weights(objective.loss, left, design, ridges, np.zeros(len(design)))
+    slacks = spread * slack_of(sqrt(dispersion(objective.loss, left, weights @ design)), values.std(axis=1))
     news = [short(*each) for each in zip(olds + spread * weights[1:] / sizes, slacks, strict=True)]
     yield from ((rule, rule.with_points(new)) for rule, new in zip(items, news, strict=True))
     if base is not None:
@@ -198,7 +203,7 @@ def _constants(
     rules: tuple[Rule, ...], objective: Number, data: Dataset, rows: Array, decisions: Decisions
 ) -> Refitted:
     deciding = decisions[objective.target].rule_index[rows]
-    data = objective.winsorised(data)
+    data = winsorised(data)
     for place, rule in enumerate(rules):
         if isinstance(rule.conclusion, Constant) and (own := deciding == place).any():
             constant = rounded(objective.best_constant(data, own), float(data.outcome.std()))

@@ -10,11 +10,13 @@ from rulegen.learning.data.binning import BinnedColumns, bin_columns
 from rulegen.learning.data.columns import Column
 from rulegen.learning.data.dataset import Dataset
 from rulegen.learning.data.limits import Limits
-from rulegen.learning.data.sampling import stratified_rows
+from rulegen.learning.data.sampling import resolution_of, strata_of, stratified_rows
 from rulegen.learning.kernels import Array
-from rulegen.learning.objectives.additive import Additive
+from rulegen.learning.objectives.base import Objective
+from rulegen.learning.objectives.losses import Loss
+from rulegen.learning.objectives.newton import dispersion, independent, null_derivatives
 from rulegen.learning.sums import tuning
-from rulegen.learning.sums.search.rounds import SumSearch
+from rulegen.learning.sums.search.rounds import PenaltyFor, SumSearch
 from rulegen.learning.sums.search.scanning import Scanner
 from rulegen.learning.teachers.ensemble import Teaching, teach
 
@@ -40,10 +42,10 @@ class Sample:
         teaching = self.useful_teaching
         return replace(self.data, outcome=teaching.soft.outcome) if teaching else self.data
 
-    def search(self, objective: Additive, style: tuning.Style) -> SumSearch:
+    def search(self, loss: Loss, penalty_for: PenaltyFor, style: tuning.Style) -> SumSearch:
         teaching = self.useful_teaching
-        noise = objective.noise(self.data, teaching.held_out) if teaching else None
-        return SumSearch(self.soft, self.binned, objective, self.limits, style, noise)
+        noise = dispersion(loss, self.data, teaching.held_out) if teaching else None
+        return SumSearch(self.soft, self.binned, loss, penalty_for, self.limits, style, noise)
 
     def directed(self, directions: dict[int, int]) -> Self:
         """With some columns, by their places, held to a direction."""
@@ -58,18 +60,20 @@ class Sample:
         return can_vary and (self.teaching is None or self.teaching.beats_chance)
 
 
-def sample_of(data: Dataset, objective: Additive, limits: Limits) -> Sample:
+def sample_of(data: Dataset, objective: Objective, loss: Loss, limits: Limits, taught: bool = True) -> Sample:
     most = tuning.ALL_SEARCHED * (len(data) / tuning.ALL_SEARCHED) ** tuning.SAMPLE_GROWTH
-    rows, chances = stratified_rows(objective.strata(data), most)
+    rows, chances = stratified_rows(strata_of(data, objective.is_discrete), most)
     sample = data if len(rows) == len(data) else data.at(rows).weighted(data.weight[rows] / chances)
-    sample = objective.independent(objective.with_exposure(sample))
+    sample = independent(loss, objective.with_exposure(sample))
     if not np.ptp(sample.outcome) and sample.follow_up is None:
         sample = replace(sample, columns=[])
-    binned = bin_columns(sample.columns, tuning.ORDERED_BINS, objective.resolution(sample)).in_canonical_order()
+    binned = bin_columns(
+        sample.columns, tuning.ORDERED_BINS, resolution_of(sample, objective.is_discrete)
+    ).in_canonical_order()
     binned = binned.keeping([place for place, binning in enumerate(binned.binnings) if binning.size > 2])
-    teaching = teach(sample, binned, objective) if binned.columns and objective.wants_teacher(sample) else None
+    teaching = teach(sample, binned, loss) if binned.columns and taught else None
     if len(binned.columns) > tuning.MOST_COLUMNS:
-        binned = _screened(binned, teaching.soft if teaching else sample, objective)
+        binned = _screened(binned, teaching.soft if teaching else sample, loss)
     return Sample(
         rows=rows,
         data=replace(sample, columns=binned.columns),
@@ -80,9 +84,9 @@ def sample_of(data: Dataset, objective: Additive, limits: Limits) -> Sample:
     )
 
 
-def _screened(binned: BinnedColumns, data: Dataset, objective: Additive) -> BinnedColumns:
+def _screened(binned: BinnedColumns, data: Dataset, loss: Loss) -> BinnedColumns:
     """The columns with the best single tests."""
-    gradients, hessians = objective.derivatives(data, np.full(len(data), objective.intercept(data)))
+    gradients, hessians = null_derivatives(loss, data)
     scanner = Scanner(binned, fewest=1)
     scanner.fill(scanner.columns, np.arange(len(data)), -gradients, hessians)
     best = np.argsort(-scanner.tests(scanner.columns), kind="stable")[: tuning.MOST_COLUMNS]

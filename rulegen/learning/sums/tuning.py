@@ -69,6 +69,8 @@ REPEAT_SHARE = 0.006  # or this share of all that the score saves, if that is mo
 BEYOND_LUCK = 4.5  # the loss that an item saves on the outcomes themselves, where it is three standard errors from 0
 FURTHER_SKILL = 0.5  # standard errors that the teacher must add to such items, for there to be any others
 
+EVENTS_GROWTH = 0.75  # of a score's penalty: a large table shows small effects, which are no more worth adding up
+HARD_SCORE_PENALTY = 3.0  # the least, where the outcomes are so plain that they need no teacher
 ROUNDING = 0.25  # of the penalty: the loss that a rounder threshold may cost
 MOST_POINTS = 9  # for one condition
 MOST_POINTS_A_STEP = 4
@@ -81,6 +83,12 @@ MINUS_MISS = 6  # and its guess for a blank must be this many times better
 FEW_BLANKS = 0.02  # of the rows; fewer are no reason to word an item so that its guess suits them
 NEARLY_ALL = 0.85  # an item that gives points to more of the cases than this reads better as its opposite
 
+# What a condition of a sum must save, in variances of the errors. Hard labels need more, to keep luck out.
+SOFT_PENALTY = 1.2
+HARD_PENALTY = 4.8
+SUM_PENALTY_GROWTH = 0.1  # with the rows, counted in thousands
+LEAST_SAVING = 2e-4  # of the rows, times the errors' deviation, or a smooth, noiseless outcome gets endless items
+TAUGHT_ROWS = 30, 3000  # a teacher knows too little below these, and above them costs more time than it is worth
 OWN_PART = 0.5  # of the way from the soft labels back to the outcomes, for the last fit of a formula
 WILD_OUTCOME = 5  # standard deviations from the mean; the search sets such a row aside if it gets
 ONE_ROW_SHARE = 0.6  # this much of what an item saves

@@ -26,31 +26,31 @@ THREADS_PAY = 5000  # rows
 
 def boosted_fits(folds: Folds, binned: BinnedColumns, start: Array) -> Array:
     """[fold, row]: what each fold's trees, added to its `start`, make of every row."""
-    objective = folds.objective
+    loss = folds.loss
     everyone = np.ones(len(folds.data), bool)
     tried = max(2, round(COLUMNS_TRIED * len(binned.columns)))
     settings = TreeSettings(SQUARED, max_depth=BOOSTED_DEPTH, max_features=tried, missing_follows_largest=True)
     fits = start.copy()
     best = start
-    least_loss = folds.loss(start)
+    least_loss = folds.held_out_loss(start)
     best_round = 0
 
     def add_tree(number: int, place: int) -> None:
-        gradients, hessians = objective.derivatives(folds.training[place], fits[place])
+        gradients, hessians = loss.derivatives(folds.training[place], fits[place])
         min_leaf = LEAF_ROWS * hessians.sum() / max(np.count_nonzero(hessians), 1) + TINY
         seed = number * len(fits) + place
         targets = TreeTargets.of_derivatives(gradients, hessians)
         tree = grow_tree(binned, targets, settings._replace(min_leaf=float(min_leaf), seed=seed))
         hessian, residual = tree.nodes.tally.T
-        steps = (residual / (hessian + LEAF_RIDGE)).clip(-objective.longest_step, objective.longest_step)
+        steps = (residual / (hessian + LEAF_RIDGE)).clip(-loss.longest_step, loss.longest_step)
         fits[place] += LEARNING_RATE * steps[tree.leaves_of(everyone)]
 
     for number in range(MOST_BOOSTING_ROUNDS):
         in_parallel(partial(add_tree, number), range(len(fits)), worth_it=len(folds.data) > THREADS_PAY)
-        loss = folds.loss(fits)
-        if loss < least_loss:
+        held_out_loss = folds.held_out_loss(fits)
+        if held_out_loss < least_loss:
             best = fits.copy()
-            least_loss = loss
+            least_loss = held_out_loss
             best_round = number
         elif number > best_round + BOOSTING_PATIENCE:
             break

@@ -5,6 +5,7 @@ real ones, which show where a threshold belongs.
 """
 
 from dataclasses import replace
+from math import sqrt
 from typing import NamedTuple
 
 import numpy as np
@@ -13,7 +14,8 @@ from rulegen.learning.data.binning import BinnedColumns
 from rulegen.learning.data.dataset import Dataset
 from rulegen.learning.data.sampling import bootstrap, random_stream
 from rulegen.learning.kernels import MISSING, Array, kernel
-from rulegen.learning.objectives.base import Objective
+from rulegen.learning.objectives.base import ListObjective, forest_targets
+from rulegen.learning.objectives.targets import ENTROPY, SQUARED, standardised
 from rulegen.learning.teachers.soft_labels import SoftLabels
 from rulegen.learning.threads import in_parallel
 from rulegen.learning.trees.arrays import LEAF, TreeSettings
@@ -26,26 +28,35 @@ from rulegen.learning.tuning import (
     FOREST_WORK,
     JITTER,
     LEAST_SKILL,
+    MOST_COLUMNS,
     MOST_LEAVES,
     MOST_SYNTHETIC,
     MOST_TREES,
     NEIGHBOURS,
     NO_FOREST,
+    SCREENING_TREES,
     SWAPPED,
     SYNTHETIC_WEIGHT,
     TRUSTED_ROWS,
 )
 
 
-def forest_labels(data: Dataset, binned: BinnedColumns, objective: Objective) -> SoftLabels:
+def forest_labels(data: Dataset, binned: BinnedColumns, objective: ListObjective) -> SoftLabels:
     """The forest and its synthetic rows fade out as independent real cases take their place."""
     trees = round(min(MOST_TREES, FOREST_WORK / len(data) ** 0.5) * min(1, 2 * (1 - data.units / NO_FOREST)))
     if trees < FEWEST_TREES:
-        return SoftLabels(binned.bins, objective.labels(data), data.weight)
+        return SoftLabels(binned.bins, labels_of(data, objective), data.weight)
     forest = Forest(data, binned, objective, trees)
     synthetic = round(min(FILLED_ROWS - data.units, MOST_SYNTHETIC * data.units))
     soft = forest.soft_labels()
     return forest.with_synthetic_rows(soft, synthetic) if synthetic > 0 else soft
+
+
+def labels_of(data: Dataset, objective: ListObjective) -> Array:
+    """[row, label]: the outcomes in a form that can be averaged."""
+    if objective.classes:
+        return np.asarray(np.eye(len(objective.classes))[data.outcome])
+    return standardised(data.outcome)[:, None]
 
 
 class LeafMeans(NamedTuple):
@@ -56,43 +67,45 @@ class LeafMeans(NamedTuple):
     means: Array  # [entry]
 
 
-class Member(NamedTuple):
+class ForestTree(NamedTuple):
     tree: Tree
     leaf_means: LeafMeans
 
 
 class Forest:
     def __init__(
-        self, data: Dataset, binned: BinnedColumns, objective: Objective, size: int, max_features: int | None = None
+        self, data: Dataset, binned: BinnedColumns, objective: ListObjective, size: int, max_features: int | None = None
     ) -> None:
         self.data = data
         self.binned = binned
         self.objective = objective
         self.trust = min(1, data.units / TRUSTED_ROWS)
-        self.targets, criterion = objective.forest_targets(data)
-        shape = objective.forest_shape(len(binned.columns))
+        self.targets = forest_targets(data, objective)
+        # Breiman's advice for classification, and for regression with slightly smaller leaves.
+        columns = len(binned.columns)
+        criterion, tried, min_leaf = (ENTROPY, sqrt(columns), 1) if objective.classes else (SQUARED, columns / 3, 3)
         self.settings = TreeSettings(
             criterion,
-            min_leaf=float(max(shape.min_leaf, len(data) // MOST_LEAVES // (self.targets.width - 1))),
-            max_features=max_features or max(2, shape.max_features),
+            min_leaf=float(max(min_leaf, len(data) // MOST_LEAVES // (self.targets.width - 1))),
+            max_features=max_features or max(2, round(tried)),
             missing_follows_largest=True,
         )
         self.members = in_parallel(self._member, range(size))
 
-    def _member(self, seed: int) -> Member:
+    def _member(self, seed: int) -> ForestTree:
         drawn = bootstrap(self.data, 1 + seed)
         tree = grow_tree(self.binned, self.targets._replace(weight=drawn), self.settings._replace(seed=seed))
         tally = tree.nodes.tally
         leaves, labels = np.nonzero((tally[:, 1:] != 0) & (tree.nodes.column == LEAF)[:, None])
         starts = np.searchsorted(leaves, np.arange(len(tally) + 1))
         leaf_means = LeafMeans(starts, labels.copy(), tally[leaves, 1 + labels] / tally[leaves, 0])
-        return Member(tree.without_outcomes(), leaf_means)
+        return ForestTree(tree.without_outcomes(), leaf_means)
 
     def predictions(self, bins: Array, out_of_bag: bool = False) -> tuple[Array, Array]:
         """The sum of the trees' predictions [row, label], and how many trees were asked [row]."""
         rows = bins.shape[1]
 
-        def ask(members: list[Member]) -> tuple[Array, Array]:
+        def ask(members: list[ForestTree]) -> tuple[Array, Array]:
             total = np.zeros((rows, self.targets.width - 1))
             asked = np.zeros(rows)
             for tree, leaf_means in members:
@@ -109,7 +122,7 @@ class Forest:
         return total, asked + other_asked
 
     def soft_labels(self) -> SoftLabels:
-        labels = self.objective.labels(self.data)
+        labels = labels_of(self.data, self.objective)
         out_of_bag, asked = self.predictions(self.binned.bins, out_of_bag=True)
         out_of_bag /= asked.clip(1)[:, None]
         out_of_bag[asked == 0] = labels[asked == 0]
@@ -168,3 +181,14 @@ def add_predictions(leaf_means: LeafMeans, rows: Array, leaves: Array, total: Ar
         leaf = leaves[place]
         for entry in range(leaf_means.starts[leaf], leaf_means.starts[leaf + 1]):
             total[rows[place], leaf_means.labels[entry]] += leaf_means.means[entry]
+
+
+def screened(data: Dataset, objective: ListObjective, plain: Tree) -> BinnedColumns:
+    """The columns on which a `plain` tree and a few random ones split the most rows."""
+    binned = plain.binned
+    forest = Forest(data, binned, objective, SCREENING_TREES, max_features=len(binned.columns) // 4)
+    use = np.zeros(len(binned.columns))
+    for tree in (plain, *(member.tree for member in forest.members)):
+        splits = tree.nodes.column != LEAF
+        use += np.bincount(tree.nodes.column[splits], tree.nodes.tally[splits, 0], len(use))
+    return binned.keeping(sorted(np.argsort(-use, kind="stable")[:MOST_COLUMNS].tolist()))

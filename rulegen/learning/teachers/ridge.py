@@ -9,7 +9,8 @@ import numpy as np
 from rulegen.learning.data.binning import BinnedColumns
 from rulegen.learning.data.dataset import Dataset
 from rulegen.learning.kernels import MISSING, Array
-from rulegen.learning.objectives.additive import FREE, Additive, raw_of
+from rulegen.learning.objectives.losses import Loss
+from rulegen.learning.objectives.newton import FREE, fitted_weights, null_derivatives, raw_of
 from rulegen.learning.teachers.folds import Folds
 from rulegen.learning.threads import in_parallel
 from rulegen.learning.tuning import CATEGORY_SCALE, LEAST_RIDGE_GAIN, MOST_FEATURES, RIDGES, SQUARE_SCALE, VALUE_SCALE
@@ -19,29 +20,29 @@ THREADS_PAY = 100_000  # cells of a design
 
 def ridge_fits(folds: Folds, binned: BinnedColumns) -> Array:
     """[fold, row]: what each fold's regression makes of every row."""
-    objective = folds.objective
+    loss = folds.loss
     features = [(column, table) for column in range(len(binned.columns)) for table in _features(binned, column)]
     if len(features) <= MOST_FEATURES:
         designs = [_design(binned, features)] * len(folds.training)
     else:
-        designs = [_design(binned, _strongest(features, fold, binned, objective)) for fold in folds.training]
+        designs = [_design(binned, _strongest(features, fold, binned, loss)) for fold in folds.training]
     width = len(designs[0]) - 1
-    weights = [np.append(objective.intercept(fold), np.zeros(width)) for fold in folds.training]
-    best = np.full((len(designs), len(folds.data)), objective.intercept(folds.data))
+    weights = [np.append(loss.intercept(fold), np.zeros(width)) for fold in folds.training]
+    best = np.full((len(designs), len(folds.data)), loss.intercept(folds.data))
     least_loss = np.inf
 
     def refitted(ridge: float, place: int) -> Array:
         ridges = np.append(FREE, np.full(width, ridge))
-        return objective.fit(folds.training[place], designs[place], ridges, weights[place], objective.newton_steps)
+        return fitted_weights(loss, folds.training[place], designs[place], ridges, weights[place], loss.newton_steps)
 
     for ridge in RIDGES:
         weights = in_parallel(partial(refitted, ridge), range(len(designs)), worth_it=designs[0].size > THREADS_PAY)
         fits = np.array([raw_of(*each) for each in zip(weights, designs, strict=True)])
-        loss = folds.loss(fits)
-        if loss >= (1 - LEAST_RIDGE_GAIN) * least_loss:
+        held_out_loss = folds.held_out_loss(fits)
+        if held_out_loss >= (1 - LEAST_RIDGE_GAIN) * least_loss:
             break
         best = fits
-        least_loss = loss
+        least_loss = held_out_loss
     return best
 
 
@@ -70,9 +71,9 @@ def _features(binned: BinnedColumns, column: int) -> Iterator[Array]:
 
 
 def _strongest(
-    features: list[tuple[int, Array]], fold: Dataset, binned: BinnedColumns, objective: Additive
+    features: list[tuple[int, Array]], fold: Dataset, binned: BinnedColumns, loss: Loss
 ) -> list[tuple[int, Array]]:
-    gradients, _ = objective.derivatives(fold, np.full(len(fold), objective.intercept(fold)))
+    gradients, _ = null_derivatives(loss, fold)
     sums = [np.bincount(bins, gradients, each.size) for bins, each in zip(binned.bins, binned.binnings, strict=True)]
     return sorted(features, key=lambda feature: -abs(feature[1] @ sums[feature[0]]))[:MOST_FEATURES]
 

@@ -6,7 +6,7 @@ from rulegen.errors import OptionError
 from rulegen.learning.data.conditions import Draft
 from rulegen.learning.data.dataset import Dataset
 from rulegen.learning.kernels import Array
-from rulegen.learning.objectives.base import Objective
+from rulegen.learning.objectives.base import ListObjective, Objective, for_lists
 from rulegen.learning.options import Options
 from rulegen.learning.trees.methods import binned_for, for_offering_paths, tree_settings
 from rulegen.learning.trees.pruning import PruningCurve, cost_complexity_curve, pessimistically_pruned
@@ -21,7 +21,7 @@ class TreeLearner:
 
     def __init__(self, data: Dataset, objective: Objective, options: Options) -> None:
         self.data = data
-        self.objective = objective
+        self.objective = objective = for_lists(objective)
         self.options = options
         self.binned = binned_for(data, objective, options.method)
         self.targets = objective.tree_targets(data)
@@ -45,7 +45,7 @@ class TreeLearner:
         return pessimistically_pruned(tree, keep_root) if pruning == "c45" else tree
 
 
-def leaf_rules(tree: Tree, data: Dataset, objective: Objective, simplify: str) -> list[Draft]:
+def leaf_rules(tree: Tree, data: Dataset, objective: ListObjective, simplify: str) -> list[Draft]:
     """One rule a leaf, simplified; then an `otherwise` for the rows whose missing values kept them from a leaf."""
     if len(tree.leaves) > MOST_RULES:
         raise OptionError(

@@ -2,7 +2,8 @@
 
 from rulegen.learning.data.binning import BinnedColumns, bin_columns
 from rulegen.learning.data.dataset import Dataset
-from rulegen.learning.objectives.base import Objective
+from rulegen.learning.data.sampling import resolution_of
+from rulegen.learning.objectives.base import ListObjective
 from rulegen.learning.objectives.targets import ENTROPY, GAIN_RATIO, GINI, MAJORITY, PURE
 from rulegen.learning.options import Options
 from rulegen.learning.trees.arrays import TreeSettings
@@ -17,15 +18,15 @@ METHODS = {
 CRITERIA = {"entropy": ENTROPY, "gain-ratio": GAIN_RATIO, "gini": GINI, "pure": PURE, "majority": MAJORITY}
 
 
-def binned_for(data: Dataset, objective: Objective, method: str) -> BinnedColumns:
+def binned_for(data: Dataset, objective: ListObjective, method: str) -> BinnedColumns:
     """The classical methods try every cut, and give a tie to the table's first column."""
     if method != "tuned":
-        return bin_columns(data.columns, None, objective.resolution(data))
+        return bin_columns(data.columns, None, resolution_of(data, objective.is_discrete))
     most = min(max(ORDERED_BINS, 2 * len(objective.classes)), MOST_ORDERED_BINS)
-    return bin_columns(data.columns, most, objective.resolution(data)).in_canonical_order()
+    return bin_columns(data.columns, most, resolution_of(data, objective.is_discrete)).in_canonical_order()
 
 
-def tree_settings(binned: BinnedColumns, objective: Objective, options: Options) -> TreeSettings:
+def tree_settings(binned: BinnedColumns, objective: ListObjective, options: Options) -> TreeSettings:
     method = METHODS[options.method]
     forced = [at for at, each in enumerate(binned.columns) if each.name == options.first and each.kind != "presence"]
     return method._replace(

@@ -8,7 +8,7 @@ import numpy as np
 from rulegen.learning.data.dataset import Dataset
 from rulegen.learning.data.folds import fold_numbers
 from rulegen.learning.kernels import TINY, Array, kernel
-from rulegen.learning.objectives.base import Objective
+from rulegen.learning.objectives.base import ListObjective
 from rulegen.learning.threads import in_parallel
 from rulegen.learning.trees.arrays import LEAF, Nodes
 from rulegen.learning.trees.simplifying import error_bound
@@ -115,7 +115,7 @@ class _FoldTree:
         return np.cumsum(gained - lost)[:-1]
 
 
-def _fold_tree(data: Dataset, objective: Objective, grow_on: GrowOn, held_out: Array) -> _FoldTree:
+def _fold_tree(data: Dataset, objective: ListObjective, grow_on: GrowOn, held_out: Array) -> _FoldTree:
     tree = grow_on(~held_out)
     values = tree.conclusions(data, objective)
     training = tree.losses(data, objective, values)
@@ -133,7 +133,7 @@ def _fold_tree(data: Dataset, objective: Objective, grow_on: GrowOn, held_out: A
     return _FoldTree(tree, links, training, totals, squares)
 
 
-def cost_complexity_curve(data: Dataset, objective: Objective, grow_on: GrowOn) -> PruningCurve:
+def cost_complexity_curve(data: Dataset, objective: ListObjective, grow_on: GrowOn) -> PruningCurve:
     fold = fold_numbers(data, FOLDS if len(data) <= MANY_ROWS else 2)
     held = [fold == number for number in np.unique(fold)] if fold.any() else []
     none_held = np.zeros(len(data), bool)

@@ -11,7 +11,7 @@ from rulegen.learning.data.binning import BinnedColumns
 from rulegen.learning.data.conditions import Test, narrowed
 from rulegen.learning.data.dataset import Dataset
 from rulegen.learning.kernels import Array, kernel, unsigned
-from rulegen.learning.objectives.base import Objective
+from rulegen.learning.objectives.base import ListObjective
 from rulegen.learning.objectives.targets import TreeTargets
 from rulegen.learning.trees.arrays import LEAF, Nodes, TreeData, TreeSettings, branch_of
 from rulegen.learning.trees.growing import grow
@@ -87,7 +87,7 @@ class Tree:
             self._paths[descendant] = tuple(tests.values())
         return tuple(tests.values())
 
-    def conclusions(self, data: Dataset, objective: Objective) -> Array:
+    def conclusions(self, data: Dataset, objective: ListObjective) -> Array:
         """[node]: what it would conclude as a leaf. One with no rows concludes what its parent does."""
         nodes = self.nodes
         values = objective.constants_from_tallies(nodes.tally)
@@ -97,7 +97,7 @@ class Tree:
                 values[level] = objective.best_constants(data, places, len(level), rows)
         return np.asarray(np.where(nodes.end > nodes.start, values, values[nodes.parent]))
 
-    def losses(self, data: Dataset, objective: Objective, conclusions: Array) -> Array:
+    def losses(self, data: Dataset, objective: ListObjective, conclusions: Array) -> Array:
         """[node]: what its own rows would lose if it were a leaf."""
         losses = objective.losses_from_tallies(self.nodes.tally)
         if losses is None:

@@ -75,7 +75,7 @@ class TreeView:
 
     def curve(self) -> SizeCurve:
         """Training and held-out loss for each size that the unpruned tree can be cut back to."""
-        return SizeCurve(**vars(self._grown.learner.curve()), loss=self.job.objective.loss_name)
+        return SizeCurve(**vars(self._grown.learner.curve()), loss=self._grown.learner.objective.loss_name)
 
     def _depth_within(self, most: int) -> int:
         level = [0]

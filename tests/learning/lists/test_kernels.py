@@ -11,11 +11,12 @@ from rulegen.learning.data.limits import Limits
 from rulegen.learning.lists.buffer import RuleBuffer, decoded, lay_path
 from rulegen.learning.lists.constraints import Constraints
 from rulegen.learning.lists.refitting import NO_RULE, refit
-from rulegen.learning.lists.rule_list import Entry, RuleList
+from rulegen.learning.lists.rule_list import ListedRule, RuleList
 from rulegen.learning.lists.search import Search
 from rulegen.learning.lists.state import binned_rows
 from rulegen.learning.objectives.row_losses import Deviances
 from rulegen.learning.objectives.targets import ENTROPY
+from rulegen.learning.teachers.forest import labels_of
 from rulegen.learning.trees.arrays import TreeSettings
 from rulegen.learning.trees.tree import grow_tree
 from tests.learning.helpers import CLASSES, MEDIAN, NUMBER, RISK, SURVIVAL, small_dataset
@@ -32,7 +33,7 @@ class Searched:
         self.objective = objective
         penalty *= 0.2 if objective.task == "risk" else 1  # whose soft labels differ little
         self.data, self.binned, targets = small_dataset(seed, 333, objective)
-        labels = objective.labels(self.data) if objective.classes else self.data.outcome[:, None]
+        labels = labels_of(self.data, objective) if objective.classes else self.data.outcome[:, None]
         self.losses = objective.row_losses(self.data, labels, self.data.weight)
         self.rows = binned_rows(self.binned, self.binned.bins, self.losses)
         self.tree = grow_tree(self.binned, targets, TreeSettings(objective.criterion(ENTROPY), max_depth=8))
@@ -142,7 +143,7 @@ def test_a_rule_goes_with_the_rule_that_shielded_it():
     outcome = searched.data.outcome
 
     def rule(rows, value):
-        return Entry(searched.rules.entries[0].tests, value, 1.0, pack(rows).view(np.int64))
+        return ListedRule(searched.rules.entries[0].tests, value, 1.0, pack(rows).view(np.int64))
 
     exact = rule(outcome == 2, 2.0)
     shield = rule(outcome == 0, 0.0)

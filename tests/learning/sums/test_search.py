@@ -11,23 +11,18 @@ from rulegen.learning.data.conditions import Cut
 from rulegen.learning.data.dataset import Dataset
 from rulegen.learning.data.limits import Limits
 from rulegen.learning.data.rounding import rounder_cut
-from rulegen.learning.objectives.number import Number
-from rulegen.learning.objectives.risk import Risk
-from rulegen.learning.objectives.survival import Survival
+from rulegen.learning.objectives.losses import HuberLoss, LogLoss, PoissonLoss
 from rulegen.learning.sums.search.scanning import Scanner
 from rulegen.learning.sums.search.stepwise import Prices, Quadratic, select
 
-NAMES = {"target": "y", "event": "1", "score_name": "s", "risk_name": "r"}
 
-
-@pytest.mark.parametrize("objective", [Risk(**NAMES), Survival(**NAMES, time="t", horizons=(1.0,)), Number(target="y")])
-def test_derivatives_are_those_of_the_loss(objective):
+@pytest.mark.parametrize("loss", [LogLoss(), PoissonLoss(), HuberLoss()])
+def test_derivatives_are_those_of_the_loss(loss):
     draw = np.random.default_rng(0)
-    data = Dataset([], draw.random(50), draw.uniform(0.5, 2, 50), np.arange(50), draw.random(50))
-    data = objective.with_exposure(data)
+    data = Dataset([], draw.random(50), draw.uniform(0.5, 2, 50), np.arange(50), exposure=draw.random(50))
     raw = draw.uniform(-1, 1, 50)
-    below, here, above = (objective.raw_losses(data, raw + step) for step in (-1e-4, 0, 1e-4))
-    gradients, hessians = objective.derivatives(data, raw)
+    below, here, above = (loss.losses(data, raw + step) for step in (-1e-4, 0, 1e-4))
+    gradients, hessians = loss.derivatives(data, raw)
     assert np.allclose(gradients, (above - below) / 2e-4, atol=1e-6)
     assert np.allclose(hessians, (above - 2 * here + below) / 1e-8, atol=1e-4)
 

@@ -1,6 +1,7 @@
 """A point score: the fitted items in steps and whole points, and the risk that each total stands for."""
 
 from dataclasses import replace
+from functools import partial
 from math import sqrt
 
 import numpy as np
@@ -9,6 +10,7 @@ from rulegen.learning.data.dataset import Dataset
 from rulegen.learning.data.learned import Learned, TeacherPredictions
 from rulegen.learning.data.limits import Limits
 from rulegen.learning.kernels import Array
+from rulegen.learning.objectives.base import CardObjective
 from rulegen.learning.objectives.risk import Risk
 from rulegen.learning.sums import tuning
 from rulegen.learning.sums.blanks import with_blanks_decided
@@ -25,13 +27,14 @@ from rulegen.learning.sums.search.categories import separate_groups
 from rulegen.learning.sums.search.rounds import FittedSum, SumSearch
 from rulegen.learning.sums.search.thresholds import with_round_thresholds
 from rulegen.learning.sums.writing import learned_sum
+from rulegen.learning.tuning import USUAL_EVENTS
 
 Scored = list[tuple[Item, float]]
 
 
-def learn_score(data: Dataset, objective: Risk, limits: Limits, kept: Array | None) -> Learned:
+def learn_score(data: Dataset, objective: CardObjective, limits: Limits, kept: Array | None) -> Learned:
     """`kept` is each row's total from an expert's items, which keep their points and so set the scale."""
-    sample = sample_of(data, objective, limits)
+    sample = sample_of(data, objective, objective.loss, limits)
     values = ItemValues(sample.all_columns, len(data))
     scored = _in_reading_order(_scored_items(sample, objective, kept), sample)
     scored = with_blanks_decided(scored, values, limits.min_cases, lambda points: float(round(points)))
@@ -44,12 +47,12 @@ def learn_score(data: Dataset, objective: Risk, limits: Limits, kept: Array | No
     shrinkage = _shrinkage(sample, objective, totals[sample.rows], answered[sample.rows]) if scored else 1.0
     conclusions = objective.score_conclusions(replace(data, columns=[]).at(answered), totals[answered], shrinkage)
     learned = learned_sum(scored, sample.all_columns, objective.score_name, conclusions)
-    if sample.teaching is None:
+    if sample.teaching is None or not isinstance(objective, Risk):
         return learned
     return replace(learned, teacher=TeacherPredictions(sample.teaching.held_out, objective.cohort(sample.data)))
 
 
-def _scored_items(sample: Sample, objective: Risk, kept: Array | None) -> Scored:
+def _scored_items(sample: Sample, objective: CardObjective, kept: Array | None) -> Scored:
     if not sample.has_pattern:
         return []
     limits = sample.limits
@@ -63,12 +66,12 @@ def _scored_items(sample: Sample, objective: Risk, kept: Array | None) -> Scored
     style = tuning.SCORE
     if limits.rules < np.inf:  # which must not be got round by packing conditions into one item
         style = style._replace(interaction_cost=tuning.PACKING_COST)
-    search = sample.search(objective, style)
+    search = sample.search(objective.loss, partial(_penalty, objective), style)
     fitted = search.run(fixed)
     directions: dict[int, int] = {}
     while weak := weak_reversals(search, fitted):
         directions |= weak
-        search = sample.directed(directions).search(objective, style)
+        search = sample.directed(directions).search(objective.loss, partial(_penalty, objective), style)
         fitted = search.run(fixed)
     fitted = without_weak_repeats(search, with_single_stairs(search, fitted))
     if sample.teaching and fitted.items:
@@ -77,6 +80,11 @@ def _scored_items(sample: Sample, objective: Risk, kept: Array | None) -> Scored
         return []
     rounded = search.refitted(fitted, with_round_thresholds(search, fitted))
     return with_whole_points(search, _regrouped(search, rounded))
+
+
+def _penalty(objective: CardObjective, data: Dataset, _noise: float, soft: bool) -> float:
+    penalty = objective.usual_sum_penalty * (max(objective.events(data), 1) / USUAL_EVENTS) ** tuning.EVENTS_GROWTH
+    return float(penalty if soft else max(penalty, tuning.HARD_SCORE_PENALTY))
 
 
 def _regrouped(search: SumSearch, fitted: FittedSum) -> FittedSum:
@@ -90,7 +98,7 @@ def _regrouped(search: SumSearch, fitted: FittedSum) -> FittedSum:
     return regrouped
 
 
-def _shrinkage(sample: Sample, objective: Risk, totals: Array, answered: Array) -> float:
+def _shrinkage(sample: Sample, objective: CardObjective, totals: Array, answered: Array) -> float:
     """The items were chosen to fit these very outcomes. The soft labels say how much of that would hold in others."""
     seen, soft = (objective.slope(data.at(answered), totals[answered]) for data in (sample.data, sample.soft))
     return min(soft / seen, 1.0) if seen > 0 else 1.0

@@ -8,7 +8,7 @@ import numpy as np
 from rulegen.learning.data.conditions import Cut, Subset
 from rulegen.learning.data.dataset import Dataset
 from rulegen.learning.kernels import Array
-from rulegen.learning.objectives.additive import FREE, raw_of
+from rulegen.learning.objectives.newton import FREE, raw_of
 from rulegen.learning.sums import tuning
 from rulegen.learning.sums.items import Item, Term
 from rulegen.learning.sums.scores.wordings import in_steps
@@ -46,7 +46,7 @@ def with_single_stairs(search: SumSearch, fitted: FittedSum) -> FittedSum:
         if not candidates:
             continue
         merged = _replaced(search, fitted, np.array(own), candidates)
-        if search.loss(merged) < search.loss(fitted) + _repeat_penalty(search) * (sum(own) - 1):
+        if search.total_loss(merged) < search.total_loss(fitted) + _repeat_penalty(search) * (sum(own) - 1):
             fitted = merged
     return fitted
 
@@ -56,7 +56,7 @@ def _replaced(search: SumSearch, fitted: FittedSum, own: Array, candidates: list
     leaving = np.append(np.zeros(fitted.first_item, bool), own)
     added = raw_of(fitted.weights[leaving], fitted.design[leaving])
     values = search.values.matrix(candidates)
-    quadratic = Quadratic.at(values, added, *search.objective.derivatives(search.data, fitted.raw))
+    quadratic = Quadratic.at(values, added, *search.loss.derivatives(search.data, fitted.raw))
     slopes = quadratic.moments / (quadratic.gram.diagonal() + FREE)
     best = int((slopes * np.abs(quadratic.moments)).argmax())
     items = [*compress(fitted.items, ~own), candidates[best]]
@@ -98,7 +98,7 @@ def without_luck(search: SumSearch, fitted: FittedSum, seen: Dataset, held_out: 
         return fitted
     core = search.keeping(fitted, sure.tolist())
     values = np.vstack([core.design[1:], held_out])
-    quadratic = Quadratic.at(values, core.raw, *search.objective.derivatives(seen, core.raw))
+    quadratic = Quadratic.at(values, core.raw, *search.loss.derivatives(seen, core.raw))
     covariances = np.linalg.inv(quadratic.gram + FREE * np.eye(len(values)))
     skill = (covariances @ quadratic.moments)[-1] / np.sqrt(covariances[-1, -1])
     return core if skill < tuning.FURTHER_SKILL else fitted
@@ -112,7 +112,7 @@ def _savings(search: SumSearch, fitted: FittedSum, data: Dataset) -> Array:
     """[item]: the loss on some labels that dropping it would cost, with the others refitted."""
     raw = fitted.raw
     fixed = fitted.first_item - 1
-    quadratic = Quadratic.at(fitted.design[1:], raw, *search.objective.derivatives(data, raw))
+    quadratic = Quadratic.at(fitted.design[1:], raw, *search.loss.derivatives(data, raw))
     ridges = np.append(np.full(fixed, FREE), search.ridges(fitted.items, fitted.item_weights))
     covariances = np.linalg.inv(quadratic.gram + np.diag(ridges))
     weights = covariances @ quadratic.moments

@@ -20,7 +20,7 @@ SLACK = 1.3  # steps may be a little too fine to span a term, and the one step a
 def with_whole_points(search: SumSearch, fitted: FittedSum) -> list[tuple[Item, float]]:
     """The items as they will be written, with their points. A fixed value gets one point, and so sets the scale."""
     raw = fitted.raw
-    gradients, hessians = search.objective.derivatives(search.data, raw)
+    gradients, hessians = search.loss.derivatives(search.data, raw)
     by_item = [list(_usable(item, weight, fitted, search)) for item, weight in fitted.weighted_items]
     candidates = [candidate for wordings in by_item for candidate, _ in wordings]
     first = len(fitted.design) - 1

@@ -21,7 +21,7 @@ NEARLY_AS_GOOD = 0.8  # the share of a term's gain at which a threshold is tried
 REFIT_BONUS = 3  # what a refitted item gains comes at no further penalty
 
 
-class Scope(NamedTuple):
+class Residuals(NamedTuple):
     """Some rows, with the residual and the hessian of each."""
 
     rows: Array
@@ -29,7 +29,7 @@ class Scope(NamedTuple):
     hessians: Array
 
     @classmethod
-    def of(cls, covered: Array, residuals: Array, hessians: Array) -> "Scope":
+    def of(cls, covered: Array, residuals: Array, hessians: Array) -> "Residuals":
         rows = np.flatnonzero(covered)
         return (
             cls(rows, residuals, hessians) if len(rows) == len(covered) else cls(rows, residuals[rows], hessians[rows])
@@ -64,7 +64,7 @@ class Proposer:
         scanner = self.scanner
         takes_term = bool(item.tests and self.terms_have_tests) or not item.size
         takes_test = len(item.tests) < self.most_tests and (item.term is None or self.terms_have_tests)
-        scope = Scope.of(self.values.covered(item.tests), self.residuals, self.hessians)
+        scope = Residuals.of(self.values.covered(item.tests), self.residuals, self.hessians)
         if takes_term or (takes_test and item.term is None):
             scanner.fill(scanner.columns, *scope)
         if takes_term:
@@ -73,7 +73,7 @@ class Proposer:
                 yield gain / self.cost(candidate), candidate
         if takes_test and item.term is not None:
             amounts = self.values.of_term(item.term)[scope.rows]
-            scope = Scope(scope.rows, scope.residuals * amounts, scope.hessians * amounts**2)
+            scope = Residuals(scope.rows, scope.residuals * amounts, scope.hessians * amounts**2)
             scanner.fill(scanner.columns, *scope)
         if takes_test:
             for column, gain in self._best(scanner.tests(scanner.columns), columns):
@@ -85,7 +85,7 @@ class Proposer:
         """The categories on each side of a test, split again, which cannot cut across it."""
         column = np.array([test.column])
         for side in test, test.opposite():
-            self.scanner.fill(column, *Scope.of(self.values.covered((side,)), self.residuals, self.hessians))
+            self.scanner.fill(column, *Residuals.of(self.values.covered((side,)), self.residuals, self.hessians))
             for place, gain in self._best(self.scanner.tests(column), 1):
                 within = self.scanner.test(place)
                 for each in within, within.opposite():
@@ -110,7 +110,7 @@ class Proposer:
         hessians = self.hessians * amounts**2
         for test in item.tests:
             shorter = item.without(test)
-            scope = Scope.of(self.values.covered(shorter.tests), residuals, hessians)
+            scope = Residuals.of(self.values.covered(shorter.tests), residuals, hessians)
             residual = scope.residuals.sum()
             hessian = scope.hessians.sum()
             # The rows outside a constant item move with the intercept. Those outside a centred term stay put.
@@ -128,7 +128,7 @@ class Proposer:
 
     def _other_terms(self, item: Item, term: Term, residuals: Array, present: float) -> Iterator[Proposal]:
         """With new ends, or with a threshold in its place."""
-        scope = Scope.of(self.values.covered(item.tests), residuals, self.hessians)
+        scope = Residuals.of(self.values.covered(item.tests), residuals, self.hessians)
         column = np.array([term.column])
         self.scanner.fill(column, *scope)
         if (gain := self.scanner.terms(column).max()) > 0:
@@ -138,7 +138,7 @@ class Proposer:
         if not item.tests and (gain := self.scanner.tests(column).max()) > NEARLY_AS_GOOD * present:
             yield self.penalty, Item.of_path((self._best_test(term.column, gain, scope),))
 
-    def _best_test(self, column: int, gain: float, scope: Scope, others: tuple[float, float] = (0.0, 0.0)) -> Test:
+    def _best_test(self, column: int, gain: float, scope: Residuals, others: tuple[float, float] = (0.0, 0.0)) -> Test:
         """The test that the scanner found. Where the outcome jumps, its threshold is sought inside the bins too."""
         test = self.scanner.test(column)
         binning = self.scanner.binned.binnings[column]

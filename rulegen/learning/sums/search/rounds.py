@@ -4,7 +4,7 @@ Each round takes the objective's derivatives at the present fit, proposes candid
 selects among those and the present items by stepwise regression.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 from itertools import compress
@@ -16,7 +16,8 @@ from rulegen.learning.data.conditions import Subset, Test
 from rulegen.learning.data.dataset import Dataset
 from rulegen.learning.data.limits import Limits
 from rulegen.learning.kernels import MISSING, Array
-from rulegen.learning.objectives.additive import FREE, Additive, raw_of
+from rulegen.learning.objectives.losses import Loss
+from rulegen.learning.objectives.newton import FREE, dispersion, fitted_weights, raw_of
 from rulegen.learning.objectives.targets import SQUARED, TreeTargets
 from rulegen.learning.sums import tuning
 from rulegen.learning.sums.blanks import known_tests, with_room_for_blanks
@@ -28,6 +29,8 @@ from rulegen.learning.sums.search.stepwise import Prices, Quadratic, select
 from rulegen.learning.sums.tuning import Style
 from rulegen.learning.trees.arrays import TreeSettings
 from rulegen.learning.trees.tree import grow_tree
+
+PenaltyFor = Callable[[Dataset, float, bool], float]  # from the rows, their noise, and whether their labels are soft
 
 
 @dataclass(frozen=True)
@@ -62,13 +65,15 @@ class SumSearch:
         self,
         data: Dataset,
         binned: BinnedColumns,
-        objective: Additive,
+        loss: Loss,
+        penalty_for: PenaltyFor,
         limits: Limits,
         style: Style,
         noise: float | None,
     ) -> None:
         self.data = data
-        self.objective = objective
+        self.loss = loss
+        self._penalty_for = penalty_for
         self._informative = known_tests(data.columns)
         self.limits = with_room_for_blanks(limits, data.columns)
         self.style = style
@@ -88,18 +93,18 @@ class SumSearch:
     def run(self, fixed: Sequence[Array] = ()) -> FittedSum:
         """Each of `fixed` is a value for every row, which gets a weight beside the items and is never dropped."""
         design = np.vstack([np.ones(len(self.data)), *fixed], dtype=np.float32)
-        start = np.append(self.objective.intercept(self.data), np.zeros(len(fixed)))
-        fitted = FittedSum([], design, self.objective.fit(self.data, design, np.full(len(start), FREE), start))
-        first_loss = self.loss(fitted)
+        start = np.append(self.loss.intercept(self.data), np.zeros(len(fixed)))
+        fitted = FittedSum([], design, fitted_weights(self.loss, self.data, design, np.full(len(start), FREE), start))
+        first_loss = self.total_loss(fitted)
         most_tests = int(min(tuning.MOST_TESTS, self.limits.depth))
         whole_terms = self._whole_terms()
         for number in range(self.style.rounds):
             raw = fitted.raw
-            gradients, hessians = self.objective.derivatives(self.data, raw)
-            noise = max(self._noise or self.objective.noise(self.data, raw), FREE)
+            gradients, hessians = self.loss.derivatives(self.data, raw)
+            noise = max(self._noise or dispersion(self.loss, self.data, raw), FREE)
             falling = 1 + (self.style.first_penalty - 1) * max(0, 1 - 2 * number / self.style.rounds)
-            penalty = self.objective.sum_penalty(self.data, noise, soft=self._noise is not None)
-            self.saved = first_loss - self.loss(fitted)
+            penalty = self._penalty_for(self.data, noise, self._noise is not None)
+            self.saved = first_loss - self.total_loss(fitted)
             self.penalty = falling * max(penalty, self.style.least_share * self.saved)
             self._scanner.ridge = tuning.RIDGE * noise
             proposer = Proposer(
@@ -118,7 +123,7 @@ class SumSearch:
             candidates = list(filter(self._is_allowed, candidates))
             selected = self._selected(fitted, candidates, raw, gradients, hessians)
             # Where an item all but separates the outcomes, the quadratic model can take it for worthless.
-            if self.loss(selected) <= self.loss(fitted) + self.saved / 2 + self.penalty * len(fitted.items):
+            if self.total_loss(selected) <= self.total_loss(fitted) + self.saved / 2 + self.penalty * len(fitted.items):
                 fitted = selected
         return fitted
 
@@ -127,7 +132,7 @@ class SumSearch:
         design = np.vstack([fitted.design[: fitted.first_item], self.values.matrix(items)])
         ridges = np.append(np.full(fitted.first_item, FREE), self.ridges(items, fitted.item_weights))
         wide = design.astype(float)  # the weights will be written down, so they get full precision
-        return FittedSum(items, design, self.objective.fit(self.data, wide, ridges, fitted.weights))
+        return FittedSum(items, design, fitted_weights(self.loss, self.data, wide, ridges, fitted.weights))
 
     def keeping(self, fitted: FittedSum, kept: list[bool]) -> FittedSum:
         """Refitted with only some of its items."""
@@ -135,8 +140,8 @@ class SumSearch:
         items = list(compress(fitted.items, kept))
         return self.refitted(FittedSum(items, fitted.design[rows], fitted.weights[rows]), items)
 
-    def loss(self, fitted: FittedSum) -> float:
-        return float(self.objective.raw_losses(self.data, fitted.raw).sum())
+    def total_loss(self, fitted: FittedSum) -> float:
+        return float(self.loss.losses(self.data, fitted.raw).sum())
 
     def ridges(self, items: list[Item], weights: Array) -> Array:
         """Lighter where a weight is already large, as under Cauchy's prior. Else near twins would share it out."""
@@ -195,10 +200,10 @@ class SumSearch:
         intercept = (raw @ hessians - gradients.sum()) / hessians.sum() - quadratic.means[chosen] @ weights
         design = np.vstack([fitted.design[:1], values[chosen]])
         selected = FittedSum([items[place - fixed] for place in chosen[fixed:]], design, np.append(intercept, weights))
-        if self.objective.newton_steps == 1:  # the selection was that step
+        if self.loss.newton_steps == 1:  # the selection was that step
             return selected
         ridges = np.append(FREE, prices.ridges[chosen])
-        return replace(selected, weights=self.objective.fit(self.data, design, ridges, selected.weights))
+        return replace(selected, weights=fitted_weights(self.loss, self.data, design, ridges, selected.weights))
 
     def _guards(self, item: Item) -> int:
         """How many times it will have to say `is known`."""

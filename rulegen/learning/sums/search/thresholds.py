@@ -12,7 +12,7 @@ from rulegen.learning.sums.search.rounds import FittedSum, SumSearch
 def with_round_thresholds(search: SumSearch, fitted: FittedSum) -> list[Item]:
     """Each threshold of a number moves to the roundest one that costs next to nothing."""
     values = search.values
-    gradients, hessians = search.objective.derivatives(search.data, fitted.raw)
+    gradients, hessians = search.loss.derivatives(search.data, fitted.raw)
     residuals = -gradients
     items = []
     for item, weight in fitted.weighted_items:
