@@ -9,6 +9,7 @@ from rulegen.tables.limits import MAX_WORKBOOK_CELLS, check_limit
 SMALL_AREA = 1_000_000  # cells, which are cheap to hold even if blank
 SPARSEST = 100  # cells of area for each filled one, past which a larger sheet is a small table and a stray cell
 LITERAL_IN_A_FORMAT = re.compile(r'"[^"]*"|[\\_*].|\[[^\]]*\]')
+WORDING = re.compile(r"[^\W\d]|[<>=≤≥≠+]")
 
 Place = tuple[int, int]
 
@@ -16,9 +17,16 @@ Place = tuple[int, int]
 @dataclass
 class Markup:
     percentages: list[Place] = field(default_factory=list)  # shown as a hundred times their value
+    worded: dict[Place, str] = field(default_factory=dict)  # number formats that show words or signs, such as ">="0
     uncalculated: list[Place] = field(default_factory=list)  # formulas with no result yet
     hidden_rows: set[int] = field(default_factory=set)
     merges: list[tuple[Place, Place]] = field(default_factory=list)  # first and last cell, if calamine gives none
+
+    def add_format(self, place: Place, number_format: str) -> None:
+        if is_percentage(number_format):
+            self.percentages.append(place)
+        if is_worded(number_format):
+            self.worded[place] = number_format
 
 
 class Extent:
@@ -56,6 +64,13 @@ def is_too_sparse(area: int, filled: int) -> bool:
 def is_percentage(number_format: str) -> bool:
     """A % in quotes is only printed after the number."""
     return "%" in LITERAL_IN_A_FORMAT.sub("", number_format)
+
+
+def is_worded(number_format: str) -> bool:
+    """Whether a format shows words or signs that the cell's value lacks. A currency's symbol is neither."""
+    literals = [each for each in LITERAL_IN_A_FORMAT.findall(number_format) if each[0] in '"\\']
+    signs = re.findall(r"[<>=≤≥≠]|(?<![eE])\+", LITERAL_IN_A_FORMAT.sub("", number_format))
+    return any(map(WORDING.search, literals + signs))
 
 
 def cell_name(place: Place) -> str:

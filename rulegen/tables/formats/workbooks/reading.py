@@ -35,11 +35,11 @@ RECALCULATE = "Open the workbook in a spreadsheet and save it, which calculates 
 def read_workbook(
     path: Path, options: ReadOptions, rulebase: Rulebase | None, ignore: Collection[str]
 ) -> Iterator[Table]:
-    sheets, markups, count = load_sheets(path, options.sheet)
+    sheets, markups, all_sheets = load_sheets(path, options.sheet)
     title = _only_table(sheets)
     sheet = sheets[title]
     markup = markups.get(title)
-    notes = [f"The sheet {title!r} was read."] if count > 1 and options.sheet is None else []
+    notes = [f"The sheet {title!r} was read."] if len(all_sheets) > 1 and options.sheet is None else []
     check_limit(sheet.height * sheet.width, MAX_WORKBOOK_CELLS, "cells in a sheet", "Save it as CSV.")
     rows = sheet.to_python(skip_empty_area=False, preserve_errors=True, empty_as_none=True)
     head = rows[: HEAD_ROWS + (options.header or 0)]
@@ -72,8 +72,8 @@ def read_workbook(
     yield replace(table, notes=(*notes, *table.notes))
 
 
-def load_sheets(path: Path, wanted: str | int | None) -> tuple[dict[str, Any], Mapping[str, Markup], int]:
-    """The wanted sheet or else the visible ones, their markup if that can be read, and the count of all sheets."""
+def load_sheets(path: Path, wanted: str | int | None) -> tuple[dict[str, Any], Mapping[str, Markup], list[str]]:
+    """The wanted sheet or else the visible ones, their markup if that can be read, and the names of all sheets."""
     try:
         return _load(path, wanted)
     except DAMAGE as error:
@@ -81,7 +81,7 @@ def load_sheets(path: Path, wanted: str | int | None) -> tuple[dict[str, Any], M
         raise FileError(f"cannot read {path} as a workbook: {error}. {remedy}") from error
 
 
-def _load(path: Path, wanted: str | int | None) -> tuple[dict[str, Any], Mapping[str, Markup], int]:
+def _load(path: Path, wanted: str | int | None) -> tuple[dict[str, Any], Mapping[str, Markup], list[str]]:
     """Markup comes first, since it refuses a vast sheet."""
     parts = _parts(path)
     markups: Mapping[str, Markup] = {}
@@ -98,7 +98,7 @@ def _load(path: Path, wanted: str | int | None) -> tuple[dict[str, Any], Mapping
         with zipfile.ZipFile(path) as archive:
             markups = xlsx_markup(archive, candidates)
     sheets = {name: book.get_sheet_by_name(name, load_merged_cells="content.xml" not in parts) for name in candidates}
-    return sheets, markups, len(book.sheet_names)
+    return sheets, markups, book.sheet_names
 
 
 def _parts(path: Path) -> set[str]:

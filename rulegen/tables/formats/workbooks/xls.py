@@ -7,7 +7,7 @@ from typing import Any
 import xlrd
 
 from rulegen.errors import FileError
-from rulegen.tables.formats.workbooks.markup import Extent, Markup, is_percentage
+from rulegen.tables.formats.workbooks.markup import Extent, Markup, is_percentage, is_worded
 
 
 def xls_markup(path: Path) -> dict[str, Markup]:
@@ -20,19 +20,20 @@ def xls_markup(path: Path) -> dict[str, Markup]:
         raise FileError(
             f"cannot read {path} as a workbook: {error}. Save it again as .xlsx, with no password."
         ) from error
-    formats = {key for key, each in book.format_map.items() if is_percentage(each.format_str or "")}
-    styles = {place for place, style in enumerate(book.xf_list) if style.format_key in formats}
+    formats = {key: each.format_str or "" for key, each in book.format_map.items()}
+    used = (formats.get(style.format_key, "") for style in book.xf_list)
+    styles = {style: each for style, each in enumerate(used) if is_percentage(each) or is_worded(each)}
     return {sheet.name: _markup(sheet, styles) for sheet in book.sheets()}
 
 
-def _markup(sheet: Any, styles: set[int]) -> Markup:
+def _markup(sheet: Any, styles: dict[int, str]) -> Markup:
     markup = Markup(hidden_rows={row for row, settings in sheet.rowinfo_map.items() if settings.hidden})
     extent = Extent(sheet.name)
     for row in range(sheet.nrows):
         for column, kind in enumerate(sheet.row_types(row)):
             if kind not in (xlrd.XL_CELL_EMPTY, xlrd.XL_CELL_BLANK):
                 extent.add((row, column))
-                if styles and sheet.cell_xf_index(row, column) in styles:
-                    markup.percentages.append((row, column))
+                if styles and (number_format := styles.get(sheet.cell_xf_index(row, column))):
+                    markup.add_format((row, column), number_format)
     extent.check()
     return markup

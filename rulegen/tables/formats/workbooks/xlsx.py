@@ -9,7 +9,7 @@ from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
 from zipfile import ZipFile
 
-from rulegen.tables.formats.workbooks.markup import Extent, Markup, Place, is_percentage, is_too_sparse
+from rulegen.tables.formats.workbooks.markup import Extent, Markup, Place, is_percentage, is_too_sparse, is_worded
 from rulegen.tables.limits import MAX_WORKBOOK_CELLS
 
 BUILT_IN_PERCENTAGES = ("9", "10")
@@ -22,7 +22,7 @@ def xlsx_markup(archive: ZipFile, sheets: list[str]) -> dict[str, Markup]:
     book = _part(archive, "workbook.xml")
     targets = {each.get("Id"): each.get("Target", "") for each in _part(archive, "workbook.xml.rels")}
     awaits_calculation = any(each.get("fullCalcOnLoad") in ("1", "true") for each in book.iterfind("{*}calcPr"))
-    styles = _percentage_styles(archive)
+    styles = _telling_styles(archive)
     markups = {}
     for sheet in book.iterfind("{*}sheets/{*}sheet"):
         if (name := sheet.attrib["name"]) in sheets:
@@ -44,12 +44,13 @@ def _part(archive: ZipFile, ending: str) -> Element:
     return ElementTree.fromstring(_read(archive, ending))
 
 
-def _percentage_styles(archive: ZipFile) -> set[str]:
+def _telling_styles(archive: ZipFile) -> dict[str, str]:
+    """The number format of each style that shows a percentage or words."""
     styles = _part(archive, "styles.xml")
     formats = dict.fromkeys(BUILT_IN_PERCENTAGES, "0%")
     formats |= {each.attrib["numFmtId"]: each.get("formatCode", "") for each in styles.iterfind("{*}numFmts/*")}
     used = (formats.get(each.get("numFmtId", ""), "") for each in styles.iterfind("{*}cellXfs/*"))
-    return {str(style) for style, number_format in enumerate(used) if is_percentage(number_format)}
+    return {str(style): each for style, each in enumerate(used) if is_percentage(each) or is_worded(each)}
 
 
 def _may_be_vast(text: bytes) -> bool:
@@ -58,14 +59,14 @@ def _may_be_vast(text: bytes) -> bool:
     return rows * columns > MAX_WORKBOOK_CELLS or is_too_sparse(rows * columns, text.count(b"v>") // 2)
 
 
-def _markup(name: str, text: bytes, styles: set[str], awaits_calculation: bool) -> Markup:
+def _markup(name: str, text: bytes, styles: dict[str, str], awaits_calculation: bool) -> Markup:
     markup = Markup()
     extent = Extent(name)
     results: dict[int, dict[Place, str]] = defaultdict(dict)  # of the formulas in each column
     for place, cell in _filled_cells(text, markup.hidden_rows):
         extent.add(place)
-        if cell.get("s", "0") in styles:
-            markup.percentages.append(place)
+        if number_format := styles.get(cell.get("s", "0")):
+            markup.add_format(place, number_format)
         if cell[0].tag.rpartition("}")[2] == "f":
             result = cell.findtext("{*}v") or ""
             if result or cell.get("t") == "str":
