@@ -5,6 +5,8 @@ from dataclasses import dataclass
 
 from rulegen.model.expressions import Condition
 
+DESIGN_COLUMNS = ("competing_column", "entry", "patient", "counts", "centre", "exposure")  # the fields that name one
+
 
 @dataclass(frozen=True, slots=True)
 class Tally:
@@ -57,9 +59,9 @@ class Seen:
 class Design:
     """How the table that an output was learned from put the question, so that later tables are read alike."""
 
-    no_event: tuple[str, ...] = ()  # the outcome's words for no event, or for censoring
+    no_event: tuple[str, ...] = ()  # the outcome's words for no event, or for censoring; "" is a blank
     competing: tuple[str, ...] = ()  # its words for events that rule out the one of interest
-    time_unit: str | None = None
+    competing_column: str | None = None  # the column of those words, where it is not the outcome's
     entry: str | None = None  # the column of the time from which a row was at risk
     patient: str | None = None  # the column that says whose row it is
     counts: str | None = None  # the column of how many cases a row stands for

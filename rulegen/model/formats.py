@@ -35,6 +35,8 @@ def beyond_format_2(rulebase: Rulebase) -> Iterator[tuple[Statement | None, str]
     for output in rulebase.outputs:
         parts = {"a guess": output.guesses, "'@design'": output.design, "the record of a fit": output.fitted}
         yield from ((output, what) for what, part in parts.items() if part)
+        if output.risk and output.risk.unit is not None:
+            yield output, "a horizon's unit"
     heading = {"'@learned'": rulebase.provenance, "'@performance'": rulebase.performance}
     yield from ((None, what) for what, part in heading.items() if part)
 

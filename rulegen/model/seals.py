@@ -33,18 +33,11 @@ def _digest(lines: list[str], length: int) -> str:
     return sha256("\n".join(lines).encode()).hexdigest()[:length]
 
 
-def _time_unit(output: Output) -> list[str]:
-    """The line for the unit of an output's horizon, if the file gives one."""
-    unit = output.design and output.design.time_unit
-    return [f"time unit of {name_text(output.name)} {quoted(unit)}"] if unit else []
-
-
 def logic_seal(rulebase: Contents) -> str:
     """The seal of an approval: it changes with anything that could change an answer."""
     lines = [_definition(rulebase, name) for name in sorted(rulebase.declared)]
     if rulebase.missing is not None:
         lines.append(f"missing {set_text(tuple(sorted(rulebase.missing)))}")
-    lines += sorted(line for output in rulebase.outputs for line in _time_unit(output))
     return _digest(lines, 32)
 
 
@@ -70,7 +63,7 @@ def fit_seal(rulebase: Contents, output: str) -> str:
             continue
         rules = list(map(logic_text, rulebase.rules_for[name]))
         floor = "" if declared.least is None else f" at least {number_text(declared.least)}"
-        lines += [f"output {name_text(name)}: {type_text(declared)}{floor}", *_time_unit(declared)]
+        lines.append(f"output {name_text(name)}: {type_text(declared)}{floor}")
         lines += sorted(rules) if declared.adds else rules
     return _digest(lines, 8)
 

@@ -48,6 +48,7 @@ class Risk:
     event: str
     time: str | None = None
     horizon: float | None = None
+    unit: str | None = None  # of the follow-up and the horizon
 
 
 @dataclass(frozen=True, slots=True)

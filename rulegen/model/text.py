@@ -152,7 +152,8 @@ def risk_text(risk: Risk) -> str:
     text = f"risk of {name_text(risk.column)} = {value_text(risk.event)}"
     if risk.time is None or risk.horizon is None:
         return text
-    return f"{text} by {name_text(risk.time)} = {number_text(risk.horizon)}"
+    unit = "" if risk.unit is None else f" ({value_text(risk.unit)})"
+    return f"{text} by {name_text(risk.time)} = {number_text(risk.horizon)}{unit}"
 
 
 def guess_text(name: str, points: float) -> str:

@@ -65,7 +65,9 @@ def declarations(role, name, kind):
         if kind in ("number", "date", "time"):
             fields |= {"range": maybe(ends(BOUNDS[kind])), "usual": maybe(ends(numbers))}
     elif kind == "risk":
-        fields["risk"] = st.builds(m.Risk, texts, texts) | st.builds(m.Risk, texts, texts, texts, st.floats(0.5, 1e9))
+        fields["risk"] = st.builds(m.Risk, texts, texts) | st.builds(
+            m.Risk, texts, texts, texts, st.floats(0.5, 1e9), maybe(texts)
+        )
     elif kind in ("sum", "set"):
         fields |= {"adds": st.just(True), "least": maybe(numbers) if kind == "sum" else st.none()}
     if role is m.Output:

@@ -28,10 +28,10 @@ otherwise death_risk = logistic(-3 + 0.5 * score)
     [
         ("score += 5", "score += 4", {"risk", "performance", "approval"}),
         ("bilirubin >= 2", "bilirubin >= 3", {"risk", "performance", "approval"}),
-        ("by years = 5", "by years = 10", {"risk", "performance", "approval"}),
+        ("by stop = 5", "by stop = 10", {"risk", "performance", "approval"}),
         ("died by", "transplant by", {"risk", "performance", "approval"}),
         ("1 - 0.9 ^", "1 - 0.8 ^", {"risk", "performance", "approval"}),
-        ("time unit years", "time unit months", {"risk", "approval"}),
+        ("(years)", "(months)", {"risk", "performance", "approval"}),
         ("guess 2 if", "guess 3 if", {"performance", "approval"}),
         ("score >= 4", "score >= 5", {"performance", "approval"}),
         (f"{R2}\n{R3}", f"{R3}\n{R2}", {"performance", "approval"}),

@@ -98,13 +98,14 @@ def _risk(declared: Fields) -> Risk:
     fields = fields_of(declared["risk"])
     time = optional(fields, "time", text_of)
     horizon = optional(fields, "horizon", number_of)
-    if (time is None) != (horizon is None):
+    unit = optional(fields, "unit", text_of)
+    if (time is None) != (horizon is None) or (time is None and unit is not None):
         raise Mistake(
             declared["name"][0], "follow-up needs both its column and a horizon", "Give 'time' and 'horizon'."
         )
     if horizon is not None and horizon <= 0:
         raise Mistake(fields["horizon"][0], "a horizon must be above zero", "Write it as in: by days = 365")
-    return Risk(text_at(fields, "column"), text_at(fields, "event"), time, horizon)
+    return Risk(text_at(fields, "column"), text_at(fields, "event"), time, horizon, unit)
 
 
 def _guesses(parts: list[Tree[Any]]) -> tuple[tuple[str, float], ...]:

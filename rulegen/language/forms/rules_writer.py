@@ -21,6 +21,7 @@ from rulegen.model import (
     Tally,
     as_written,
 )
+from rulegen.model.evidence import DESIGN_COLUMNS
 from rulegen.model.formats import lowest_format
 from rulegen.model.seals import has_stale_fit, has_stale_performance, is_approved, stale_rules
 from rulegen.model.text import (
@@ -40,7 +41,6 @@ from rulegen.model.text import (
 
 WIDTH = 100
 INDENT = "    "
-DESIGN_COLUMNS = ("entry", "patient", "counts", "centre", "exposure")
 
 
 def write_rules(rulebase: Rulebase) -> str:

@@ -9,14 +9,15 @@ from rulegen.language.forms.yaml_nodes import Composer, Node
 from rulegen.language.literals import require_known_format
 from rulegen.language.source import Entry, Mistake, Source, Word, nearby, shown
 from rulegen.language.syntax.grammar import scan
+from rulegen.model.evidence import DESIGN_COLUMNS
 
 # A shape is one of these three, a list of one shape, or a mapping from keys to shapes.
 TEXT, CODE, PAIRS = "text", "code", "pairs"
 TALLY = {"cases": TEXT, "right": TEXT, "error": TEXT, "events": TEXT}
-RISK = {"column": TEXT, "event": TEXT, "time": TEXT, "horizon": TEXT}
+RISK = {"column": TEXT, "event": TEXT, "time": TEXT, "horizon": TEXT, "unit": TEXT}
 SEEN = {"cases": TEXT, "blank": TEXT, "shares": PAIRS}
 DESIGN: dict[str, Any] = {"no_event": [TEXT], "competing": [TEXT], "grades": [TEXT]}
-DESIGN |= dict.fromkeys(("time_unit", "entry", "patient", "counts", "centre", "exposure", "loss", "power"), TEXT)
+DESIGN |= dict.fromkeys((*DESIGN_COLUMNS, "loss", "power"), TEXT)
 SEALED = {"seal": TEXT, "stale": TEXT}
 DECLARATION = {"name": TEXT, "type": TEXT, "values": [TEXT], "unit": TEXT, "seen": SEEN}
 HEADING = {

@@ -40,7 +40,7 @@ SHAPES = {
     "@origin": '@origin rows 303, columns {age, risk}, fingerprint "…"',
     "@learned": '@learned by rulegen "1.0": time = years, horizon = "5"',
     "@performance": '@performance in "5 folds", seal "…": AUC = 0.84 (0.8 to 0.88)',
-    "@design": "@design no event {alive}, competing {transplant}, time unit years, patient id",
+    "@design": "@design no event {alive}, competing {transplant}, patient id",
     "@fitted": '@fitted to 418 cases, seal "…"',
     "@confirmed": '@confirmed seal "…"',
     "@approved": '@approved by "Reviewer A", date "2024-01-31", seal "…"',
@@ -62,7 +62,7 @@ COMMON_MISTAKES = {
     "The type is number, sum, a list such as one of {no, yes}, or a risk, as in: risk of death = yes": ["output a: x"],
     f"Put a colon and a type after the name. {QUOTING}": ["input a number", "output a number"],
     "An input may have a unit, a range, its own missing, a cost and an ask.": ["input a: number, x"],
-    "An output may have a unit, and a sum more, as in: at least 0, guess 2 if x is missing": ["output a: number, x"],
+    "An output may have a unit. A sum may also have: at least 0, guess 2 if x is missing": ["output a: number, x"],
     "Write a range as in: range 0 to 120": ["input a: number, range 0 - 1", "input a: date, cost 1, range 0 - 1"],
 }
 # Each remedy, with the two words that call for it. A word is given by its text, or by its type in capitals.

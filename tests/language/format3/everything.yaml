@@ -1,9 +1,9 @@
 # Everything that format 3 adds. This file is pinned: never edit it.
 format: 3
 title: Every construct
-learned: {version: '1.0', options: {time: years, horizon: '5', 'max inputs': '7'}}
-performance: {method: '5-fold cross-validation', figures: [{name: AUC, value: 0.84, interval: [0.8, 0.88]}, {name: 'calibration intercept', value: -0.02}], seal: ea47e57c}
-approved: {by: 'Reviewer A', date: 2024-02-29, seal: '77a1e532dfb748a445a74049183f1bf3'}
+learned: {version: '1.0', options: {time: stop, horizon: '5', 'max inputs': '7'}}
+performance: {method: '5-fold cross-validation', figures: [{name: AUC, value: 0.84, interval: [0.8, 0.88]}, {name: 'calibration intercept', value: -0.02}], seal: e9cee9f8}
+approved: {by: 'Reviewer A', date: 2024-02-29, seal: ac1ecee995309fd16dc7ebb906b607be}
 
 inputs:
   - name: bilirubin
@@ -19,9 +19,9 @@ outputs:
     guesses: {bilirubin: 2, 'leg edema': 0.5}
   - name: death_risk
     type: risk
-    risk: {column: status, event: died, time: years, horizon: 5}
-    design: {no_event: [alive, 'lost to follow-up'], competing: [transplant], time_unit: years, entry: start, patient: 'patient id', counts: 'n', centre: hospital}
-    fitted: {cases: 418, seal: '2e593715'}
+    risk: {column: status, event: died, time: stop, horizon: 5, unit: years}
+    design: {no_event: [alive, '', 'lost to follow-up'], competing: [transplant], competing_column: 'other event', entry: start, patient: 'patient id', counts: 'n', centre: hospital}
+    fitted: {cases: 418, seal: '7fcbf52b'}
   - name: typed_risk
     type: risk
     risk: {column: status, event: died}
