@@ -94,18 +94,24 @@ def read_table(
         "dates": dates,
     }
     options = replace(options, **{name: value for name, value in named.items() if value is not None})
-    form = _form(source, options)
+    whole = read_untyped(source, options, rulebase, ignore)
+    return typing_for(form_of(source, options), options, rulebase).apply(whole, ignore)
+
+
+def read_untyped(
+    source: object, options: ReadOptions, rulebase: Rulebase | None = None, ignore: Collection[str] = ()
+) -> Table:
+    """All the rows under the header, with the columns as the source holds them."""
+    form = form_of(source, options)
     whole = _by_shortcut(source, options) if form == "text" and not rulebase else None
     whole = whole or _joined(_checked(_batches(source, form, options, rulebase, ignore), form, rulebase))
-    if form in SHEETS:
-        whole = without_footer(whole)
-    return _typing(form, options, rulebase).apply(whole, ignore)
+    return without_footer(whole) if form in SHEETS else whole
 
 
 def read_batches(source: object, options: ReadOptions = DEFAULTS, rulebase: Rulebase | None = None) -> Iterator[Table]:
     """The same in one or more batches of bounded size. With a rulebase, only the columns that it declares are typed."""
-    form = _form(source, options)
-    typing = _typing(form, options, rulebase)
+    form = form_of(source, options)
+    typing = typing_for(form, options, rulebase)
     for batch in _checked(_batches(source, form, options, rulebase, ()), form, rulebase):
         yield typing.apply(without_footer(batch) if form in SHEETS else batch, only_declared=bool(rulebase))
 
@@ -115,8 +121,10 @@ def source_name(source: object) -> str:
     return PASSWORD.sub("***", os.fspath(source)) if isinstance(source, str | os.PathLike) else "the table"
 
 
-def _form(source: object, options: ReadOptions) -> str:
-    if not isinstance(source, str | os.PathLike):
+def form_of(source: object, options: ReadOptions = DEFAULTS) -> str:
+    if isinstance(source, Table):
+        form = "cells"
+    elif not isinstance(source, str | os.PathLike):
         form = "frame"
     elif URL.match(os.fspath(source)):
         form = "database"
@@ -130,7 +138,7 @@ def _form(source: object, options: ReadOptions) -> str:
     return form
 
 
-def _typing(form: str, options: ReadOptions, rulebase: Rulebase | None) -> Typing:
+def typing_for(form: str, options: ReadOptions, rulebase: Rulebase | None = None) -> Typing:
     return Typing(options, rulebase, HABITS.get(form, Habits()))
 
 
@@ -158,6 +166,8 @@ def _checked(batches: Iterable[Table], form: str, rulebase: Rulebase | None) -> 
 def _batches(
     source: object, form: str, options: ReadOptions, rulebase: Rulebase | None, ignore: Collection[str]
 ) -> Iterable[Table]:
+    if isinstance(source, Table):  # read again as if from its file, so that its units and limits count
+        return [Table(source.cells, source.cells, labels=source.labels, units=source.units, orders=source.orders)]
     if not isinstance(source, str | os.PathLike):
         cells = as_polars(source)
         return [Table(cells, cells, orders=orders_of(cells))]
