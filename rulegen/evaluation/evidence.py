@@ -20,9 +20,7 @@ from rulegen.evaluation.trial.outcomes import ScoredClass, is_read_alone
 from rulegen.model import (
     Between,
     Change,
-    Compare,
     Condition,
-    Constant,
     Evidence,
     Output,
     Rule,
@@ -31,7 +29,7 @@ from rulegen.model import (
     as_written,
     names_in,
 )
-from rulegen.model.expressions import MIRRORED
+from rulegen.model.expressions import constant_last
 from rulegen.model.seals import rule_seals
 
 
@@ -47,12 +45,6 @@ def one_sided(conditions: tuple[Condition, ...]) -> tuple[Condition, ...]:
     """The conditions with each `a < x <= b` as its two comparisons, and `6 < x` as `x > 6`."""
     sides = (side for test in conditions for side in (test.sides if isinstance(test, Between) else (test,)))
     return tuple(map(constant_last, sides))
-
-
-def constant_last(test: Condition) -> Condition:
-    if isinstance(test, Compare) and isinstance(test.left, Constant) and not isinstance(test.right, Constant):
-        return Compare(test.right, MIRRORED[test.comparator], test.left)
-    return test
 
 
 def steps(rule: Rule) -> list[Simplification]:

@@ -244,3 +244,10 @@ def kind_of(node: Node, kinds: Mapping[str, Kind]) -> Kind:
 def conjuncts(conditions: Iterable[Condition]) -> list[Condition]:
     """The conditions that must all hold, without the brackets round any `and`."""
     return [inner for each in conditions for inner in (conjuncts(each.parts) if isinstance(each, And) else [each])]
+
+
+def constant_last(test: Condition) -> Condition:
+    """The same test, with `5 < x` written as `x > 5`."""
+    if isinstance(test, Compare) and isinstance(test.left, Constant) and not isinstance(test.right, Constant):
+        return Compare(test.right, MIRRORED[test.comparator], test.left)
+    return test

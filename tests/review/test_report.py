@@ -6,12 +6,12 @@ import numpy as np
 import polars as pl
 import pytest
 
+from rulegen.explain.words import Words
 from rulegen.language import loads, parse_conditions
 from rulegen.review.editing.session import Session
 from rulegen.review.keys import key
 from rulegen.review.page.overview import subgroups
 from rulegen.review.page.page import Page, report
-from rulegen.review.page.words import Words
 from tests.evaluation.ward import RULES
 from tests.review.helpers import do, open_session, patients
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 from itertools import chain, count
 
 from rulegen.errors import OptionError
-from rulegen.evaluation.evidence import constant_last, one_sided, steps
+from rulegen.evaluation.evidence import one_sided, steps
 from rulegen.model import (
     And,
     Between,
@@ -20,6 +20,7 @@ from rulegen.model import (
     as_written,
     walk,
 )
+from rulegen.model.expressions import constant_last
 from rulegen.model.text import node_text
 from rulegen.review.keys import keyed
 

@@ -13,6 +13,7 @@ from rulegen.evaluation.statistics import Estimate, Share, observed_risk
 from rulegen.evaluation.trial import risks_behind
 from rulegen.evaluation.trial.risk import cuts_of
 from rulegen.evaluation.wording import amount, percent
+from rulegen.explain.words import sentence
 from rulegen.model import Change, Compare, Condition, Constant, Rule, Steps, Tally, names_in
 from rulegen.model.seals import stale_rules
 from rulegen.model.text import plural
@@ -22,7 +23,6 @@ from rulegen.review.editing.revision import Revision
 from rulegen.review.keys import keyed_rules
 from rulegen.review.page.privacy import Privacy
 from rulegen.review.page.thresholds import threshold_plot
-from rulegen.review.page.words import sentence
 
 THIN_SUPPORT = 10
 UNSTABLE = 0.5  # an item that fewer of the resamples choose again may be there by chance

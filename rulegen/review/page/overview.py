@@ -15,12 +15,12 @@ from rulegen.evaluation.scores import ClassScores, Scores, SetScores
 from rulegen.evaluation.statistics import Mask, Share
 from rulegen.evaluation.trial import ScoredOutput, ScoredRisk
 from rulegen.evaluation.trial.risk import cuts_of
+from rulegen.explain.words import value_words
 from rulegen.model import Output
 from rulegen.plots.canvas import Svg
 from rulegen.review.editing.revision import Revision
 from rulegen.review.page.figures import RiskFigures, RiskSubgroup, predicted_against_actual
 from rulegen.review.page.privacy import Privacy
-from rulegen.review.page.words import value_words
 
 HEADLINES = ("Accuracy", "MAE", "AUC", "Harrell's C")
 MOST_GROUPS = 12

@@ -17,6 +17,7 @@ from rulegen.evaluation.diff import Diff, Figure
 from rulegen.evaluation.trial import inputs_behind, risks_behind
 from rulegen.evaluation.wording import figure_label
 from rulegen.explain.consultation import final_outputs
+from rulegen.explain.words import Words
 from rulegen.language import dumps
 from rulegen.model import Output, Rule, as_written, count_conditions, names_in
 from rulegen.model.text import plural
@@ -30,7 +31,6 @@ from rulegen.review.page.privacy import Privacy
 from rulegen.review.page.rendering import render
 from rulegen.review.page.score_card import ScoreCard, is_point_score
 from rulegen.review.page.trying import TriedCase
-from rulegen.review.page.words import Words
 
 MANY_RULES = 30
 FEW_GROUPS = 6

@@ -7,13 +7,14 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from rulegen.advice.events import event_text, is_plain
 from rulegen.evaluation import wording
 from rulegen.evaluation.trial import inputs_behind
+from rulegen.explain import words
 from rulegen.language import parse_conditions
 from rulegen.model import Constant, Name, Steps, kind_of
 from rulegen.model.seals import is_approved, logic_seal
 from rulegen.model.text import plural
 from rulegen.review.editing import controls, edits
 from rulegen.review.keys import condition_key, key
-from rulegen.review.page import score_card, words
+from rulegen.review.page import score_card
 from rulegen.review.page.cards import rightness
 
 VALUES_OFFERED = 200

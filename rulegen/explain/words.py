@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 
 from markupsafe import Markup
 
-from rulegen.evaluation.evidence import constant_last
 from rulegen.model import (
     And,
     Arithmetic,
@@ -33,6 +32,7 @@ from rulegen.model import (
     TextTest,
     Value,
 )
+from rulegen.model.expressions import constant_last
 from rulegen.model.text import node_text, number_text
 from rulegen.values.reading import shown
 
