@@ -73,12 +73,13 @@ def atomic_file(path: StrPath) -> Iterator[BinaryIO]:
 
 def _replace(target: Path, content: BinaryIO) -> None:
     with scratch_folder(target.parent) as folder:
-        with (new := folder / "new").open("wb") as file:
+        (new := folder / "new").touch()
+        if target.exists():
+            shutil.copymode(target, new)  # first, so that a read-only file is refused
+        with new.open("wb") as file:
             shutil.copyfileobj(content, file)
             file.flush()
             os.fsync(file.fileno())
-        if target.exists():
-            shutil.copymode(target, new)
         if target in _must_be_new:
             target.touch(exist_ok=False)  # of two programs that race for the name, the system lets one through
         new.replace(target)

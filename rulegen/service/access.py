@@ -11,7 +11,10 @@ from rulegen.service.wsgi import HttpRequest, RefusalError
 
 TOKEN_VARIABLE = "RULEGEN_TOKEN"
 # Programs send a bearer token. Offering Basic too makes a browser ask for the token, as a password.
-CHALLENGES = (("WWW-Authenticate", 'Basic realm="rulegen", charset="UTF-8"'), ("WWW-Authenticate", "Bearer"))
+CHALLENGES = (
+    ("WWW-Authenticate", 'Basic realm="rulegen", charset="UTF-8"'),
+    ("WWW-Authenticate", 'Bearer realm="rulegen"'),
+)
 
 
 def is_loopback(host: str) -> bool:

@@ -1,21 +1,28 @@
 """The WSGI application: what each address answers."""
 
 import os
+from collections import deque
 from collections.abc import Callable, Iterable
 from http import HTTPStatus
 from typing import Any
 from wsgiref.types import StartResponse, WSGIEnvironment
 
 from rulegen.engine.case.why import explain
+from rulegen.engine.case.wording import listed
 from rulegen.engine.json_cases import as_case, parse_json
 from rulegen.errors import DataError, FileError
-from rulegen.service import access, form
+from rulegen.explain.words import sentence
+from rulegen.service import access
 from rulegen.service.audit import Audit
+from rulegen.service.form import FormPage, case_of, doubts
 from rulegen.service.openapi import openapi_document
 from rulegen.service.reloading import Version, WatchedFile
-from rulegen.service.wsgi import MOST_CASES, STATUS_LINES, HttpRequest, RefusalError, Reply, json_reply
+from rulegen.service.sentences import rule_edits
+from rulegen.service.wsgi import MOST_CASES, STATUS_LINES, Fields, HttpRequest, RefusalError, Reply, json_reply
 
 SWITCHES = {"": True, "true": True, "1": True, "yes": True, "false": False, "0": False, "no": False}
+NO_AUDIT = "the audit file cannot be written, so no case is decided. Tell whoever runs the service."
+MOST_SPENT = 10_000  # forms that are remembered as decided
 
 
 class Service:
@@ -32,6 +39,7 @@ class Service:
         self._token = os.fsencode(token) if token else None
         self._audit = audit
         self._report = report
+        self._spent: deque[int] = deque(maxlen=MOST_SPENT)
         self._routes: dict[str, dict[str, Callable[[HttpRequest, Version], Reply]]] = {
             "/decide": {"POST": self._decide},
             "/health": {"GET": self._health},
@@ -48,7 +56,7 @@ class Service:
         headers = [("Content-Type", reply.content_type), *reply.headers]
         if request.has_own_id:
             headers.append(("X-Request-Id", request.id))
-        if request.method != "POST":  # a reply to a POST is never kept anyway
+        if request.path != "/decide":  # whose replies no client keeps anyway
             headers.append(("Cache-Control", "no-store"))
         if request.method == "HEAD":
             headers.append(("Content-Length", str(len(reply.body))))
@@ -57,14 +65,15 @@ class Service:
 
     def _reply(self, request: HttpRequest, version: Version) -> Reply:
         if refusal := access.refusal(request, self._token):
-            if request.path == "/health":  # a load balancer has no token, and learns only this
-                return json_reply({"status": self._status()})
+            if request.path == "/health" and request.method in ("GET", "HEAD"):  # a load balancer has no token
+                return self._health(request, version, in_full=False)
             raise refusal
         if (methods := self._routes.get(request.path)) is None:
             raise RefusalError(HTTPStatus.NOT_FOUND, f"there is no such address. Use {', '.join(self._routes)}")
         if (handle := methods.get("GET" if request.method == "HEAD" else request.method)) is None:
             message = f"{request.path} does not take this method. Use {' or '.join(methods)}."
-            raise RefusalError(HTTPStatus.METHOD_NOT_ALLOWED, message, (("Allow", ", ".join(methods)),))
+            allowed = ", ".join([*methods, "HEAD"] if "GET" in methods else methods)
+            raise RefusalError(HTTPStatus.METHOD_NOT_ALLOWED, message, (("Allow", allowed),))
         return handle(request, version)
 
     def _decide(self, request: HttpRequest, version: Version) -> Reply:
@@ -82,27 +91,48 @@ class Service:
         self._record(cases, replies)
         return json_reply(replies if isinstance(sent, list) else replies[0])
 
-    def _health(self, _: HttpRequest, version: Version) -> Reply:
-        state = {"status": self._status(), "rulebase": version.identity, "loaded": version.loaded}
-        return json_reply(state | ({"error": fault} if (fault := self._file.fault) else {}))
-
-    def _status(self) -> str:
-        return "stale" if self._file.fault else "ok"
+    def _health(self, _: HttpRequest, version: Version, in_full: bool = True) -> Reply:
+        is_failing = self._audit is not None and not self._audit.is_writable()
+        error = NO_AUDIT if is_failing else self._file.fault
+        state: dict[str, Any] = {"status": "failing" if is_failing else "stale" if error else "ok"}
+        if in_full:
+            state |= {"rulebase": version.identity, "loaded": version.loaded} | ({"error": error} if error else {})
+        return json_reply(state, HTTPStatus.SERVICE_UNAVAILABLE if is_failing else HTTPStatus.OK)
 
     def _openapi(self, _: HttpRequest, version: Version) -> Reply:
         return json_reply(openapi_document(version, needs_token=self._token is not None))
 
     def _blank_form(self, _: HttpRequest, version: Version) -> Reply:
-        return form.page(version, {})
+        return FormPage(version).reply()
 
     def _filled_form(self, request: HttpRequest, version: Version) -> Reply:
-        fields = request.form()
-        if request.query().get("seal", [version.seal]) != [version.seal]:  # a unit, say, may be different now
-            return form.page(version, fields, is_outdated=True)
-        case = form.case_of(version.rulebase, fields)
+        fields, query = request.form(), request.query()
+        # Without the script, Back and Reload send a case again. Its address then has a key that was used already.
+        key = hash(query["once"][0]) if "once" in query else None
+        if key in self._spent:
+            return FormPage(version, warning="That case was decided already, and is not kept.").reply()
+        if (seal := query.get("seal", [version.seal])[0]) != version.seal:
+            return self._outdated_form(version, fields, seal).reply()
+        if marks := doubts(version.rulebase, fields):
+            warning = f"Nothing is decided yet. Check {listed(list(marks))}, then decide again."
+            return FormPage(version, fields, warning=warning, marks=marks).reply()
+        case = case_of(version.rulebase, fields)
         result = version.engine.run(case)
-        self._record([case], [result.to_dict() | _label(request, version)])
-        return form.page(version, fields, result)
+        try:
+            self._record([case], [result.to_dict() | _label(request, version)])
+        except RefusalError as refusal:
+            return FormPage(version, fields, warning=sentence(str(refusal))).reply(refusal.status)
+        if key is not None:
+            self._spent.append(key)
+        return FormPage(version, fields, result).reply()
+
+    def _outdated_form(self, version: Version, fields: Fields, seal: str) -> FormPage:
+        """The values with no answer, since a unit, say, may be different now."""
+        earlier = self._file.earlier(seal)
+        edits = list(rule_edits(earlier, version.rulebase)) if earlier else []
+        marks = {edit.name: "This has changed. Check its value." for edit in edits}
+        warning = "The rules have changed since this page was opened. Check each value, then decide again."
+        return FormPage(version, fields, warning=warning, marks=marks, edits=edits)
 
     def _record(self, cases: list[Any], replies: list[dict[str, Any]]) -> None:
         """Add the cases to the audit file, if there is one. The request is refused if that fails."""
@@ -111,8 +141,7 @@ class Service:
                 self._audit.record(zip(cases, replies, strict=True))
         except FileError as error:
             self._report(str(error))
-            message = "the audit file cannot be written, so no case is decided. Tell whoever runs the service."
-            raise RefusalError(HTTPStatus.SERVICE_UNAVAILABLE, message) from error
+            raise RefusalError(HTTPStatus.SERVICE_UNAVAILABLE, NO_AUDIT) from error
 
 
 def _label(request: HttpRequest, version: Version) -> dict[str, Any]:

@@ -2,6 +2,7 @@
 
 import json
 import os
+import tempfile
 import threading
 from collections.abc import Iterable, Mapping
 from pathlib import Path
@@ -19,7 +20,21 @@ class Audit:
     def __init__(self, path: Path) -> None:
         self.path = path
         self._turn = threading.Lock()
+        self._refused = 0  # the bytes of the last record, if it could not be written
         self._append(b"")
+
+    def is_writable(self) -> bool:
+        """Whether the file opens and, if the last record failed, whether there is room for it now."""
+        try:
+            with open(self.path, "ab", buffering=0, opener=_privately) as file:
+                file.write(b"")
+                if self._refused:
+                    with tempfile.TemporaryFile(dir=self.path.resolve().parent) as trial:
+                        trial.seek(file.tell())
+                        trial.write(bytes(self._refused))
+        except OSError:
+            return False
+        return True
 
     def record(self, decisions: Iterable[tuple[object, Mapping[str, Any]]]) -> None:
         """Takes each case with its reply. Raises `FileError` unless all of them were written."""
@@ -31,7 +46,9 @@ class Audit:
         try:
             with self._turn, open(self.path, "a+b", opener=_privately) as file:
                 file.write(lines if _ends_whole(file.fileno()) else b"\n" + lines)
+            self._refused = 0
         except OSError as error:
+            self._refused = len(lines)
             raise FileError(f"cannot write {self.path}: {error.strerror}. Check the folder and the disk.") from error
 
 

@@ -6,7 +6,8 @@ from rulegen.model import Input, Output
 from rulegen.service.reloading import Version
 from rulegen.service.wsgi import LARGEST_BODY, MOST_CASES
 from rulegen.values.categories import match_category
-from rulegen.values.reading import shown
+from rulegen.values.markers import Markers
+from rulegen.values.reading import readers, shown
 
 Schema = dict[str, Any]
 
@@ -18,6 +19,7 @@ LIMIT: Schema = {"type": "string", "pattern": r"^[<>]=?\s*-?[0-9.]", "descriptio
 TIME: Schema = {"type": "string", "pattern": r"^\d{4}-\d\d-\d\d[T ]\d\d:\d\d", "examples": ["2024-01-31T14:30"]}
 REFUSALS = {
     "400": "The body is not a case in JSON, nor a list of cases.",
+    "403": "A page of another site sent the request, or there is no token and its Host is not this computer.",
     "413": f"The body has more than {LARGEST_BODY:,} bytes or {MOST_CASES:,} cases.",
     "503": "The audit file cannot be written.",
 }
@@ -26,7 +28,7 @@ REFUSALS = {
 def openapi_document(version: Version, needs_token: bool) -> Schema:
     rulebase = version.rulebase
     schemas = {
-        "Case": _object({declared.name: _input(declared) for declared in rulebase.inputs}),
+        "Case": _object({name: _input(each.declared, each.markers) for name, each in readers(rulebase).items()}),
         "Decision": _decision({output.name: _output(output) for output in rulebase.outputs}),
         "Rulebase": _identity(),
         "Error": _object({"error": TEXT, "request_id": TEXT}, "error"),
@@ -63,9 +65,13 @@ def _decide(needs_token: bool) -> Schema:
 
 
 def _health() -> Schema:
-    fields = {"status": {"enum": ["ok", "stale"]}, "rulebase": _named("Rulebase"), "loaded": TEXT, "error": TEXT}
-    meaning = "It is stale while the file cannot be loaded, and the last good rulebase is being served."
-    return {"operationId": "health", "responses": {"200": _body(meaning, _object(fields, "status"))}}
+    status = {"enum": ["ok", "stale", "failing"]}
+    state = _object({"status": status, "rulebase": _named("Rulebase"), "loaded": TEXT, "error": TEXT}, "status")
+    responses = {
+        "200": _body("It is stale while the file cannot be loaded, and the last good rulebase is served.", state),
+        "503": _body("It is failing while the audit file cannot be written.", state),
+    }
+    return {"operationId": "health", "security": [], "responses": responses}
 
 
 def _identity() -> Schema:
@@ -83,14 +89,15 @@ def _decision(outputs: dict[str, Schema]) -> Schema:
     return _object(always | {"explanation": {"type": "object"}}, *always)
 
 
-def _input(declared: Input) -> Schema:
+def _input(declared: Input, markers: Markers) -> Schema:
     value = _value(declared)
     words = [declared.ask, declared.unit and f"In {declared.unit}."]
     if declared.range and declared.kind == "number":
         value = value | {"minimum": declared.range[0], "maximum": declared.range[1]}
     elif declared.range:
         words.append(f"From {shown(declared.range[0])} to {shown(declared.range[1])}.")
-    schema = _any_of(value, *_other_forms(declared), NULL)
+    missing = {"enum": [*dict.fromkeys(["", *markers.given]), *sorted(markers.numbers)], "description": "Missing."}
+    schema = _any_of(value, *_other_forms(declared), missing, NULL)
     return schema | ({"description": " ".join(filter(None, words))} if any(words) else {})
 
 

@@ -2,6 +2,7 @@
 
 import datetime
 import threading
+from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -13,6 +14,7 @@ from rulegen.model import Rulebase
 from rulegen.model.seals import is_approved, logic_seal
 
 SECONDS_BETWEEN_LOOKS = 0.5
+MOST_KEPT = 10  # earlier rulebases, to tell a form that was opened under one of them what has changed
 
 Stamp = tuple[int, ...]  # differs for each state of a file
 
@@ -42,6 +44,11 @@ class WatchedFile:
         self._tried = self._seen = self._stamp()
         self.version = Version(load(path))
         self.fault: str | None = None
+        self._earlier: deque[tuple[str, Rulebase]] = deque(maxlen=MOST_KEPT)
+
+    def earlier(self, seal: str) -> Rulebase | None:
+        """The rulebase that was lately served under this seal, if any was."""
+        return dict(self._earlier.copy()).get(seal)
 
     def look(self) -> None:
         """Load the file if it has changed and then lain still since the last look: half a file may well be valid."""
@@ -59,6 +66,8 @@ class WatchedFile:
             return
         if self._stamp() == stamp:
             self._tried = stamp
+            if version.seal != self.version.seal:
+                self._earlier.append((self.version.seal, self.version.rulebase))
             self.version = version
             self.fault = None
             self._report(f"Loaded {self.path} again: seal {version.seal}, approval {version.identity['approval']}.")

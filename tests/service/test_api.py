@@ -1,5 +1,6 @@
 import base64
 import json
+import resource
 import socket
 import stat
 from urllib.parse import urlsplit
@@ -7,8 +8,10 @@ from urllib.parse import urlsplit
 import pytest
 from jsonschema import Draft202012Validator
 
-from rulegen.language import load
+from rulegen.language import load, loads
 from rulegen.model.seals import logic_seal
+from rulegen.service.openapi import openapi_document
+from rulegen.service.reloading import Version
 from rulegen.service.wsgi import LARGEST_BODY, MOST_CASES
 
 WHOLE = {
@@ -161,11 +164,42 @@ def test_the_audit_has_each_case_with_its_reply_or_no_answer_is_given(serve, cli
     assert [entry["case"] for entry in entries] == [WHOLE, {"age": "NaN"}, {"age": "60"}]
     assert all(reply.items() <= entry.items() for reply, entry in zip(replies, entries, strict=False))
     folder.rename(tmp_path / "moved")
+    assert served.ask("GET", "/health").status == 503
     assert served.decide(WHOLE).status == 503
     folder.mkdir()
+    assert served.ask("GET", "/health").json["status"] == "ok"
     audit.write_text('{"cut short')
     assert served.decide(WHOLE).status == 200
     assert json.loads(audit.read_text().splitlines()[1])["case"] == WHOLE
+
+
+@pytest.mark.skipif(not hasattr(resource, "prlimit"), reason="the size of a process's files cannot be limited")
+def test_health_is_failing_for_as_long_as_the_audit_has_no_room(serve, clinic, tmp_path):
+    served = serve(clinic, "--audit", tmp_path / "audit.jsonl")
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.prlimit(served.process.pid, resource.RLIMIT_FSIZE, (100, limits[1]))
+    assert served.decide(WHOLE).status == 503
+    health = served.ask("GET", "/health")
+    assert (health.status, health.json["status"]) == (503, "failing")
+    resource.prlimit(served.process.pid, resource.RLIMIT_FSIZE, limits)
+    assert served.ask("GET", "/health").json["status"] == "ok"
+
+
+def test_refusals_say_what_would_be_taken(served, guarded):
+    assert served.ask("PUT", "/").headers["Allow"] == "GET, POST, HEAD"
+    assert served.ask("GET", "/decide").headers["Allow"] == "POST"
+    assert guarded.ask("POST", "/health", Authorization=f"Bearer {TOKEN}").status == 405
+    refused = guarded.ask("POST", "/health")
+    assert (refused.status, refused.headers.get_all("WWW-Authenticate")[1]) == (401, 'Bearer realm="rulegen"')
+
+
+def test_the_description_has_the_refusals_and_takes_the_markers():
+    rulebase = loads('format 2 @missing {"not done"} input x: number, range 0 to 9, missing {"-9"} output y: sum')
+    document = openapi_document(Version(rulebase), needs_token=True)
+    assert document["paths"]["/health"]["get"]["security"] == []
+    assert {"401", "403"} <= document["paths"]["/decide"]["post"]["responses"].keys()
+    case = Draft202012Validator(document["components"]["schemas"]["Case"])
+    assert [x for x in (-9, "-9", "not done", "", -8, "NA") if not case.is_valid({"x": x})] == [-8, "NA"]
 
 
 def test_the_audit_is_never_the_rulebase(cli, clinic):
