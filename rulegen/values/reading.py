@@ -75,7 +75,7 @@ class Reader:
         if self._means_missing(raw, value):
             return Reading()
         if value is None:
-            return self._invalid(f"{_cited(raw)} is not {self._expected()}")
+            return self._invalid(f"{_cited(raw)} is not {self._expected()}{self._remedy(raw)}")
         return self._within_range(value)
 
     def _value(self, raw: object) -> Given | Limit | None:
@@ -115,6 +115,14 @@ class Reader:
 
     def _invalid(self, cause: str, as_given: Given | None = None) -> Reading:
         return Reading(None, f"check {self.declared.name}: {cause}", as_given)
+
+    def _remedy(self, raw: object) -> str:
+        """What to do about a number that has a unit, where the input has none. It is empty for any other value."""
+        if self.declared.kind != "number" or self.declared.unit or not isinstance(raw, str):
+            return ""
+        _, readings, unit = quantity(tidy(raw))
+        is_written = readings and unit in raw  # a clock time implies its unit
+        return f". The rules name no unit: if they mean {unit}, leave the unit off" if unit and is_written else ""
 
     def _expected(self) -> str:
         declared = self.declared

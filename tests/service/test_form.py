@@ -184,6 +184,12 @@ def test_none_of_these_excludes_the_other_boxes(page, served):
     assert 'id="result"' not in html
 
 
+def test_a_unit_that_the_rules_lack_is_to_be_left_off(page):
+    page.get_by_label("tsh", exact=True).fill("3.1 mU/L")
+    decide(page)
+    expect(page.locator(".invalid")).to_contain_text("if they mean mU/L, leave the unit off")
+
+
 def test_a_number_has_its_usual_values_and_its_unit(page):
     expect(page.locator("#field-1")).to_contain_text("Usual in the data: 45 to 85 years")
 
