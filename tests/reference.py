@@ -126,34 +126,36 @@ def fixed_test(node):
     return (names[0], constants) if len(names) == 1 and len(constants) == len(parts) - 1 else None
 
 
-def common_grain(grains):
-    if None in grains:
+def common_spacing(spacings):
+    if None in spacings:
         return None
-    return Fraction(math.gcd(*(each.numerator for each in grains)), math.lcm(*(each.denominator for each in grains)))
+    return Fraction(
+        math.gcd(*(each.numerator for each in spacings)), math.lcm(*(each.denominator for each in spacings))
+    )
 
 
-def grain(rulebase, node):
+def spacing(rulebase, node):
     """A number that is built from fixed amounts can only be a multiple of this. Any other has None."""
     match node:
         case Constant(float() as number) | Steps(number):
             return abs(exact(number))
         case Name(name) if isinstance(let := rulebase.declared[name], Let):
-            return grain(rulebase, let.expression)
+            return spacing(rulebase, let.expression)
         case Name(name) if isinstance(output := rulebase.declared[name], Output):
             least = [] if output.least is None else [Constant(output.least)]
             parts = [rule.conclusion for rule in rulebase.rules_for[name]] + least
-            return common_grain([grain(rulebase, part) for part in parts])
+            return common_spacing([spacing(rulebase, part) for part in parts])
         case Negative() | Arithmetic(_, "+" | "-") | Call("min" | "max" | "abs" | "clip"):
-            return common_grain([grain(rulebase, part) for part in children(node)])
+            return common_spacing([spacing(rulebase, part) for part in children(node)])
         case Arithmetic(left, "*", right):
-            grains = [grain(rulebase, left), grain(rulebase, right)]
-            return None if None in grains else math.prod(grains)
+            spacings = [spacing(rulebase, left), spacing(rulebase, right)]
+            return None if None in spacings else math.prod(spacings)
         case Call("round" | "floor", (_, *places)):
             return Fraction(10) ** -exact(places[0].value) if places else Fraction(1)
     return None
 
 
-class World:
+class Facts:
     """The facts of one case: for answers, or for guesses, which pass over unknown rules."""
 
     def __init__(self, rulebase, case, guessing=False):
@@ -259,7 +261,7 @@ class World:
         """A value itself; or a span's ends, and all that it can be at or next to the constants."""
         if not isinstance(value, Span):
             return [value]
-        if step := grain(self.rulebase, Name(name)):
+        if step := spacing(self.rulebase, Name(name)):
             near = [(constant // step + shift) * step for constant in constants for shift in (-1, 0, 1)]
         else:
             near = [constant + shift * HAIR for constant in constants for shift in (-1, 0, 1)]
@@ -393,7 +395,7 @@ def only(possible):
 
 
 def listed(value, step):
-    """A span is listed as the few multiples of its grain that it holds, or else as a number that is not known."""
+    """A span is listed as the few multiples of its spacing that it holds, or else as a number that is not known."""
     if not isinstance(value, Span):
         return [plain(value)]
     if not step or (value.high - value.low) / step >= MOST_TOTALS_LISTED:
@@ -409,12 +411,12 @@ def bounds(possible):
 
 
 def run(rulebase, case):
-    facts = World(rulebase, case)
-    guesses = World(rulebase, case, guessing=True)
+    facts = Facts(rulebase, case)
+    guesses = Facts(rulebase, case, guessing=True)
     results = {}
     for output in rulebase.outputs:
         possible = facts.possible[output.name]
-        step = grain(rulebase, Name(output.name)) if any(isinstance(value, Span) for value in possible) else None
+        step = spacing(rulebase, Name(output.name)) if any(isinstance(value, Span) for value in possible) else None
         needs = facts.needs(output.name)
         ids = tuple(dict.fromkeys(rule.id for rule in guesses.live[output.name]))
         results[output.name] = Expected(

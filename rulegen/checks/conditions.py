@@ -17,7 +17,7 @@ STEPS_A_PAIR = 4
 
 
 def needless(prover: Prover, rule: Rule) -> Iterator[Finding]:
-    """A few for each rule are enough to act on."""
+    """Findings for the first few of a rule's conditions that are redundant or always true."""
     return islice(_needless(prover, rule), MOST_NAMED)
 
 

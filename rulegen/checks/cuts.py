@@ -5,7 +5,8 @@ from collections.abc import Iterator
 
 from rulegen.checks.findings import Finding
 from rulegen.checks.prover import Prover
-from rulegen.engine.splits import grains, landmarks
+from rulegen.engine.fixed_tests import boundary_values
+from rulegen.engine.spacing import spacings
 from rulegen.engine.totals import results_by_total
 from rulegen.model import Between, Compare, Member, Output, walk
 from rulegen.model.text import name_text, number_text, value_text
@@ -45,5 +46,5 @@ def _telling_totals(prover: Prover, score: str, output: Output) -> list[float]:
     tests = (node for node in nodes if isinstance(node, Compare | Between | Member))
     stretches = prover.stretches(score)
     ends = (end for each in stretches for end in (each.low, each.high) if math.isfinite(end))
-    totals = sorted({*landmarks(tests, grains(prover.rulebase).get(score)), *ends})
+    totals = sorted({*boundary_values(tests, spacings(prover.rulebase).get(score)), *ends})
     return [total for total in totals if any(each.low <= total <= each.high for each in stretches)]

@@ -34,7 +34,7 @@ def impossible(prover: Prover, rule: Rule) -> Iterator[Finding]:
 
 
 def shadowed(prover: Prover, rule: Rule) -> Iterator[Finding]:
-    """Of a rule's several conclusions, one may well be shadowed by rules that agree with it."""
+    """A finding if earlier rules take every case of this rule, or of one of its several conclusions."""
     conclusions = prover.conclusions[id(rule)]
     shadows = [(each, above) for each in conclusions if (above := _shadowing(prover, each))]
     is_whole = len(shadows) == len(conclusions)

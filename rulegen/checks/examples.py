@@ -25,14 +25,14 @@ def failed_examples(engine: CaseEngine) -> Iterator[Finding]:
 
 
 def _comparable(answer: object) -> object:
-    """The order of a set does not count."""
+    """The answer in a form that ignores the order of a set and the last digits of a number."""
     if isinstance(answer, tuple):
         return frozenset(answer)
     return float(f"{answer:.{DIGITS}g}") if isinstance(answer, float) else answer
 
 
 def _got(outcome: Outcome) -> str:
-    """A number is given in full, where people would be shown it rounded."""
+    """The answer in words, with a number in full and the rule that gave it."""
     if outcome.answer is None or isinstance(outcome.answer, Bounds):
         return str(outcome) if outcome.settled else f"no answer ({outcome})"
     source = f" by {rule_name(outcome.rule)}" if isinstance(outcome.rule, str) else ""

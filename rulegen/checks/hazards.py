@@ -55,7 +55,7 @@ class Hazards:
         return (hazard.condition for node in walk(*rules, *lets) for hazard in _hazards(node))
 
     def check(self, prover: Prover, rule: Rule) -> Iterator[Finding]:
-        """A hazard counts only where it leaves a rule open, so `b > 0 and a / b > 2` is safe."""
+        """Findings for the hazards that can leave this rule undecided, so `b > 0 and a / b > 2` is safe."""
         in_conclusion = self._in(rule, rule.conclusion)
         for hazard, statement in (self._in(rule, *rule.conditions) | in_conclusion).items():
             if hazard in self._dealt_with:

@@ -17,7 +17,7 @@ from rulegen.values.categories import match_category
 MOST_OVERLAPS = 10
 
 
-class Overlap(NamedTuple):
+class RuleOverlap(NamedTuple):
     """`winner`, at `position` among its output's rules, decides so many `cases` that `loser` covers too."""
 
     cases: int
@@ -36,7 +36,7 @@ def overlaps(rulebase: Rulebase, frame: pl.DataFrame) -> list[Finding]:
     return [_finding(overlap, frame, decisions) for overlap in largest]
 
 
-def _overlaps(rulebase: Rulebase, output: Output, decisions: Decisions) -> Iterator[Overlap]:
+def _overlaps(rulebase: Rulebase, output: Output, decisions: Decisions) -> Iterator[RuleOverlap]:
     rules = rulebase.rules_for[output.name]
     deciding = decisions[output.name].rule_index
     for rule in rules:
@@ -44,10 +44,10 @@ def _overlaps(rulebase: Rulebase, output: Output, decisions: Decisions) -> Itera
             counts = np.bincount(deciding[decisions.holds(rule.conditions)])
             for position in np.flatnonzero(counts).tolist():
                 if rules[position].conclusion != rule.conclusion:
-                    yield Overlap(int(counts[position]), output, position, rules[position], rule)
+                    yield RuleOverlap(int(counts[position]), output, position, rules[position], rule)
 
 
-def _finding(overlap: Overlap, frame: pl.DataFrame, decisions: Decisions) -> Finding:
+def _finding(overlap: RuleOverlap, frame: pl.DataFrame, decisions: Decisions) -> Finding:
     cases, output, position, winner, loser = overlap
     first, second = (f"{rule_name(rule.id)} ({conclusion_text(rule)})" for rule in (winner, loser))
     message = f"{first} overrides {second} in {plural(cases, 'case')}"

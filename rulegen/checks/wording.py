@@ -26,7 +26,7 @@ def node_excerpt(node: Node) -> str:
 
 
 def case_text(case: Case) -> str:
-    """The finding holds the whole of a long case."""
+    """A case in words, cut short if it is long."""
     values = [f"{name_text(name)} = {value_text(value)}" for name, value in case.items()]
     more = f" and {len(values) - MOST_VALUES} more values" if len(values) > MOST_VALUES else ""
     return ", ".join(values[:MOST_VALUES]) + more or "an empty case"

@@ -32,7 +32,7 @@ def run_table(
     rank: str | None,
 ) -> None:
     engine = TableEngine(rulebase)
-    summary = Summary(rulebase)
+    summary = RunSummary(rulebase)
     risks = tuple(prefix + name for name in risk_columns(rulebase))
 
     def decided(show: Callable[[str], None]) -> Iterator[Table]:
@@ -59,7 +59,7 @@ def run_table(
         say(line, err=True)
 
 
-class Summary:
+class RunSummary:
     """Counts over all the batches, in memory that hardly grows with them."""
 
     def __init__(self, rulebase: Rulebase) -> None:

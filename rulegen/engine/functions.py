@@ -46,7 +46,7 @@ def steps(item: Steps, subject: float) -> float:
 
 
 def steps_bounds(item: Steps, subject: Bounds) -> Bounds:
-    """A subject that may be missing may be any number."""
+    """The bounds of what a stepped item adds. A subject that may be missing may be any number."""
     low, high, _ = ANY_NUMBER if subject.may_fail else subject
     near, far = (low, high) if item.direction == "over" else (high, low)
     if math.isinf(far) and item.limit is not None:
@@ -61,7 +61,7 @@ def steps_bounds(item: Steps, subject: Bounds) -> Bounds:
 
 
 def _tidy(result: float) -> float:
-    """Where a root or a logarithm ends at all, it has few digits."""
+    """The result of a root or a logarithm, moved to a short decimal if only binary rounding keeps it from one."""
     return snap(result, abs(result), error=0.0)
 
 

@@ -14,7 +14,7 @@ SLIPS_FROM, SLIPS_UP_TO = 3, 64  # letters: in a shorter name, one slip makes a 
 
 
 def find_output(rulebase: Rulebase, name: str | None) -> Output:
-    """The name may be left out where there is only one output."""
+    """The output with this name, which may be left out where there is only one."""
     if name is None and len(rulebase.outputs) == 1:
         return rulebase.outputs[0]
     if isinstance(declared := rulebase.declared.get(name or ""), Output):
@@ -24,7 +24,7 @@ def find_output(rulebase: Rulebase, name: str | None) -> Output:
 
 
 def find_conclusion(output: Output, raw: object) -> Value:
-    """For a set, one of its members. A risk may be given as a percentage."""
+    """The conclusion that a user typed: for a set one of its members, and for a risk perhaps a percentage."""
     if output.risk and isinstance(raw, str) and raw.endswith("%"):
         return divide(float(str(find_conclusion(output, raw[:-1]))), 100.0)
     value = read_value(Input(output.name, "category" if output.categories else "number", output.categories), raw).value
@@ -46,7 +46,7 @@ class NearMisses:
                 self._inputs[variant].append(declared.name)
 
     def problems(self, case: Mapping[str, object]) -> list[str]:
-        """Only an input that the case leaves out can have been meant."""
+        """A message for each key that is near an input which the case leaves out."""
         found: list[str] = []
         if case.keys() <= self._declared.keys() or case.keys() >= self._names:
             return found

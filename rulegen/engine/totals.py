@@ -12,7 +12,7 @@ def outputs_from(rulebase: Rulebase, score: str) -> tuple[Output, ...]:
 
 
 def results_by_total(rulebase: Rulebase, score: str, totals: Iterable[float]) -> Iterator[Result]:
-    """Those outputs at each of the totals."""
+    """For each total, the result of the outputs that rest on the score alone."""
     outputs = outputs_from(rulebase, score)
     rules = tuple(rule for output in outputs for rule in rulebase.rules_for[output.name])
     engine = CaseEngine(Rulebase(inputs=(Input(score, "number"),), outputs=outputs, rules=rules))

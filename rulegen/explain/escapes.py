@@ -6,7 +6,7 @@ from typing import NamedTuple
 from rulegen.solver.variables import Region, Variable
 
 
-class Attempt(NamedTuple):
+class Narrowing(NamedTuple):
     """A region to narrow further, but never to within the cells of a variable that were `tried` before it."""
 
     region: Region
@@ -34,10 +34,10 @@ class Attempt(NamedTuple):
                 growth += 1
         return growth
 
-    def branches(self, ways: Region) -> Iterator["Attempt"]:
+    def branches(self, ways: Region) -> Iterator["Narrowing"]:
         """Those that add no condition come first."""
         tried = self.tried
         for variable in sorted(ways, key=lambda variable: variable not in self.region):
             for cells in variable.stretches(ways[variable]):
-                yield Attempt(self.region | {variable: cells}, tried)
+                yield Narrowing(self.region | {variable: cells}, tried)
             tried += ((variable, ways[variable]),)

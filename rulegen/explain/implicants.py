@@ -6,7 +6,7 @@ from functools import cached_property, reduce
 from operator import or_
 from typing import NamedTuple
 
-from rulegen.explain.escapes import Attempt
+from rulegen.explain.escapes import Narrowing
 from rulegen.explain.growth import least_growth
 from rulegen.model import Condition, Name, names_in
 from rulegen.solver.budget import Budget, TooHardError
@@ -71,18 +71,18 @@ class ImplicantSearch:
 
     def _shorten(self) -> None:
         """Start from all cases, and try each way out of one exception after another."""
-        pending: list[tuple[Attempt, list[Region], int]] = [(Attempt({}), [], 0)]
+        pending: list[tuple[Narrowing, list[Region], int]] = [(Narrowing({}), [], 0)]
         while pending:
-            attempt, met, seen = pending.pop()
+            narrowing, met, seen = pending.pop()
             met = met + self._exceptions[seen:]
             self._budget.spend(len(self._implicants) + sum(map(len, met)))
-            room = self._longest_wanted() - len(attempt.region)
-            if room < 0 or _is_within(attempt.region, self._implicants) or self._growth(attempt.region) > room:
+            room = self._longest_wanted() - len(narrowing.region)
+            if room < 0 or _is_within(narrowing.region, self._implicants) or self._growth(narrowing.region) > room:
                 continue
-            met = [*filter(attempt.meets, met)] or self._examine(attempt.region)
-            escapes = sorted((attempt.escapes(exception, room > 0) for exception in met), key=len)
-            if met and attempt.least_growth(escapes) <= room:
-                branches = [(branch, met, len(self._exceptions)) for branch in attempt.branches(escapes[0])]
+            met = [*filter(narrowing.meets, met)] or self._examine(narrowing.region)
+            escapes = sorted((narrowing.escapes(exception, room > 0) for exception in met), key=len)
+            if met and narrowing.least_growth(escapes) <= room:
+                branches = [(branch, met, len(self._exceptions)) for branch in narrowing.branches(escapes[0])]
                 pending += reversed(branches)
 
     def _longest_wanted(self) -> float:
@@ -99,7 +99,7 @@ class ImplicantSearch:
         return found
 
     def _growth(self, region: Region) -> float:
-        """Counting points spares the search from trying every choice of a score's items."""
+        """The fewest further conditions that could bring each score to the totals that the goal needs."""
         self._budget.spend(STEPS_AN_ADDEND * sum(len(needed.total.addends) for _, needed in self._needed_totals))
         return max((least_growth(*needed, region) for _, needed in self._needed_totals), default=0)
 
@@ -138,7 +138,7 @@ class ImplicantSearch:
         return []
 
     def _keep(self, region: Region) -> bool:
-        """Whether it gave a new implicant."""
+        """Record the implicant that a region widens to, and return whether it is new."""
         widest = self._widened(region, self._missed)
         for variable, cells in [*widest.items()]:
             if isinstance(variable.term, Flag) and cells == variable.stated:  # it says only that the input is known

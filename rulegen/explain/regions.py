@@ -1,6 +1,7 @@
 """A region, put back into the language as conditions."""
 
 from rulegen.engine.bounds import Bounds
+from rulegen.engine.spacing import round_down, round_up
 from rulegen.model import (
     Arithmetic,
     Between,
@@ -21,7 +22,7 @@ from rulegen.model import (
 )
 from rulegen.model.text import node_text
 from rulegen.solver.space import CALENDAR, RAISED, Space
-from rulegen.solver.variables import MISSING, Flag, Region, Variable, after, before, round_down, round_up
+from rulegen.solver.variables import MISSING, Flag, Region, Variable, after, before
 
 End = tuple[Comparator, float]
 
@@ -96,16 +97,16 @@ def _numbers(variable: Variable, cells: int, space: Space) -> list[Condition]:
 def _ends(variable: Variable, run: Bounds, space: Space) -> list[End]:
     """Of `> 6` and `>= 6.000000000000001`, which mean the same, the shorter. The variable's own limits are left out."""
     limits = space.bounds(variable.term)
-    grain = variable.grain
+    spacing = variable.spacing
     low = run.low
-    high = round_down(run.high, grain)
+    high = round_down(run.high, spacing)
     if low == high:
         return [("=", low)]
-    lows: list[End] = [(">=", low), (">", round_down(before(low), grain))]
-    highs: list[End] = [("<=", high), ("<", round_up(after(high), grain))]
-    if grain and space.terms.kind(_term(variable)) == "number":  # bands of years are written from 10, and under 20
+    lows: list[End] = [(">=", low), (">", round_down(before(low), spacing))]
+    highs: list[End] = [("<=", high), ("<", round_up(after(high), spacing))]
+    if spacing and space.terms.kind(_term(variable)) == "number":  # bands of years are written from 10, and under 20
         del lows[1], highs[0]
-    sides = [lows] * (low > round_up(limits.low, grain)) + [highs] * (high < round_down(limits.high, grain))
+    sides = [lows] * (low > round_up(limits.low, spacing)) + [highs] * (high < round_down(limits.high, spacing))
     return [min(side, key=lambda end: _length(variable, end[1], space)) for side in sides]
 
 

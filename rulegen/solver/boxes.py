@@ -35,7 +35,7 @@ def box_of(region: Region, names: Iterable[str], space: Space) -> Box:
 
 
 def point_in(box: Box, space: Space) -> Box:
-    """A laboratory's limit stays as it is."""
+    """A box with one value for each input. A laboratory's limit keeps its bounds."""
     return {
         name: [first if first.is_empty or name in space.known else point(sample(first, space.rulebase.kinds[name]))]
         for name, (first, *_) in box.items()

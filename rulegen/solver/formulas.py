@@ -84,7 +84,7 @@ class Sum:
         return self._reach
 
     def within(self, region: Region) -> Sum:
-        """Less the options that a region rules out."""
+        """The same sum, without the options that a region rules out."""
         start = self.start
         addends = []
         for addend in self.addends:

@@ -17,7 +17,7 @@ NEAREST_TO_ZERO = 1e-100
 
 
 def usable(stretches: Iterable[Bounds], kind: Kind) -> list[Bounds]:
-    """Those that hold a value. Only a number has fractions."""
+    """The stretches that hold a value of this kind. Only a number has fractions."""
     if kind != "number":
         stretches = (Bounds(float(math.ceil(low)), float(math.floor(high))) for low, high, _ in stretches)
     return [stretch for stretch in stretches if not stretch.is_empty]

@@ -7,14 +7,15 @@ from fractions import Fraction
 from typing import NamedTuple
 
 from rulegen.engine.bounds import Bounds
+from rulegen.engine.spacing import as_fraction, common_divisor
 from rulegen.model import Comparator, Compare, Condition, Constant, Expression, Output, Rule, Steps
-from rulegen.solver.terms import Terms
+from rulegen.solver.terms import WHOLE, Terms
 
 MOST_STEPS = 300  # of one rule
 MOST_TOTALS = 200_000
 
 
-class Item(NamedTuple):
+class ScoreItem(NamedTuple):
     conditions: tuple[Condition, ...]
     points: Fraction
 
@@ -25,15 +26,15 @@ class _NoScoreError(Exception):
 
 @dataclass(frozen=True)
 class Score:
-    """Its totals are numbered from 1 to `size`. They begin at `lowest`, and lie a `grain` apart.
+    """Its totals are numbered from 1 to `size`. They begin at `lowest`, and lie a `spacing` apart.
 
     Steps without end are counted only so far. So a total that is not among the `exact` ones also stands for all that
     lie further out.
     """
 
-    items: tuple[Item, ...]
+    items: tuple[ScoreItem, ...]
     lowest: Fraction
-    grain: Fraction
+    spacing: Fraction
     size: int
     exact: range
     least: float
@@ -44,7 +45,7 @@ class Score:
         return Bounds(max(low, self.least), max(high, self.least))
 
     def _total(self, position: int) -> float:
-        return float(self.lowest + (position - 1) * self.grain)
+        return float(self.lowest + (position - 1) * self.spacing)
 
 
 def as_score(output: Output, rules: tuple[Rule, ...], terms: Terms, limits: Mapping[str, Bounds]) -> Score | None:
@@ -56,33 +57,35 @@ def as_score(output: Output, rules: tuple[Rule, ...], terms: Terms, limits: Mapp
         return None
     conditional = tuple(item for item in items if item.conditions)
     lowest = sum((item.points for item in items if item.points < 0 or not item.conditions), Fraction(0))
-    grain = terms.grains.get(output.name) or _greatest_divisor([item.points for item in conditional])
-    size = 1 + sum(abs(item.points) // grain for item in conditional)
+    spacing = terms.spacings.get(output.name) or common_divisor([item.points for item in conditional]) or WHOLE
+    size = 1 + sum(abs(item.points) // spacing for item in conditional)
     rises = any(amount.high == math.inf for amount in amounts)
     falls = any(amount.low == -math.inf for amount in amounts)
-    if size > MOST_TOTALS or abs(lowest) + size * grain >= 2**53 or (rises and falls):
+    if size > MOST_TOTALS or abs(lowest) + size * spacing >= 2**53 or (rises and falls):
         return None
     exact = range(size - MOST_STEPS + 1 if falls else 1, MOST_STEPS + 1 if rises else size + 1)
-    return Score(conditional, lowest, grain, size, exact, -math.inf if output.least is None else output.least)
+    return Score(conditional, lowest, spacing, size, exact, -math.inf if output.least is None else output.least)
 
 
-def _items(rule: Rule, limits: Bounds, terms: Terms) -> Iterator[Item]:
+def _items(rule: Rule, limits: Bounds, terms: Terms) -> Iterator[ScoreItem]:
     """An amount that varies within its `limits` is an item for each of its steps."""
     amount = rule.amount
     low, high, may_fail = limits
     if may_fail:
         raise _NoScoreError
     if low == high:
-        yield Item(rule.conditions, _exact(low))
+        yield ScoreItem(rule.conditions, as_fraction(low))
     elif isinstance(amount, Steps):
         count = max(-low, high) / abs(amount.amount)
-        step = _exact(amount.step) if amount.direction == "over" else -_exact(amount.step)
-        for reached in _steps(amount.subject, _exact(amount.start), step, MOST_STEPS if count == math.inf else count):
-            yield Item((*rule.conditions, reached), _exact(amount.amount))
-    elif grain := terms.grain(amount):
-        for step, end in (grain, high), (-grain, low):
+        step = as_fraction(amount.step) if amount.direction == "over" else -as_fraction(amount.step)
+        for reached in _steps(
+            amount.subject, as_fraction(amount.start), step, MOST_STEPS if count == math.inf else count
+        ):
+            yield ScoreItem((*rule.conditions, reached), as_fraction(amount.amount))
+    elif spacing := terms.spacing(amount):
+        for step, end in (spacing, high), (-spacing, low):
             for reached in _steps(amount, Fraction(0), step, end / step):
-                yield Item((*rule.conditions, reached), step)
+                yield ScoreItem((*rule.conditions, reached), step)
     else:
         raise _NoScoreError
 
@@ -93,12 +96,3 @@ def _steps(subject: Expression, start: Fraction, step: Fraction, count: float) -
         raise _NoScoreError
     comparator: Comparator = ">=" if step > 0 else "<="
     return [Compare(subject, comparator, Constant(float(start + taken * step))) for taken in range(1, round(count) + 1)]
-
-
-def _exact(number: float) -> Fraction:
-    return Fraction(repr(number))
-
-
-def _greatest_divisor(numbers: list[Fraction]) -> Fraction:
-    numerator = math.gcd(*(number.numerator for number in numbers)) or 1
-    return Fraction(numerator, math.lcm(*(number.denominator for number in numbers)))

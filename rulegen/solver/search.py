@@ -100,7 +100,7 @@ def _narrow(region: Region, goals: list[Formula], budget: Budget) -> list[Choice
 
 
 def _open_ways(choice: AnyOf, region: Region) -> list[Formula] | None:
-    """None where the choice is met already."""
+    """The alternatives that a region has not ruled out, or None if one of them holds already."""
     ways = []
     for part in choice.parts:
         if found := glance(part, region):

@@ -11,7 +11,8 @@ from collections.abc import Iterable
 from itertools import chain
 
 from rulegen.engine.bounds import ANY_NUMBER, NOTHING, Bounds, hull, point
-from rulegen.engine.intervals import interval
+from rulegen.engine.fixed_tests import interval
+from rulegen.engine.spacing import round_up
 from rulegen.model import (
     Arithmetic,
     Between,
@@ -38,7 +39,7 @@ from rulegen.solver.givens import Known
 from rulegen.solver.scores import Score, as_score
 from rulegen.solver.terms import WHOLE, Terms
 from rulegen.solver.texts import is_raised
-from rulegen.solver.variables import MISSING, Edges, Flag, Term, Variable, after, round_up
+from rulegen.solver.variables import MISSING, Edges, Flag, Term, Variable, after
 from rulegen.values.reading import readers
 
 NO_CONCLUSION = Constant(-sys.float_info.max)  # it equals no value
@@ -233,13 +234,13 @@ class Space:
         limits = self.bounds(term)
         members = self._members(named)
         markers = self._markers(declared)
-        grain = WHOLE if isinstance(term, Flag) else self.terms.grain(term)
+        spacing = WHOLE if isinstance(term, Flag) else self.terms.spacing(term)
         cuts = chain(self._cuts[term], self._cuts[None], members, markers, (limits.low, after(limits.high)))
         if isinstance(term, Flag):
             cuts = chain(cuts, RAISED)
-        starts = sorted({-math.inf, *(round_up(cut, grain) for cut in cuts if math.isfinite(cut))})
-        variable = Variable(term, starts, behind, not self.derived.isdisjoint(names), declared, grain)
-        possible = variable.touched(limits._replace(low=round_up(limits.low, grain)))
+        starts = sorted({-math.inf, *(round_up(cut, spacing) for cut in cuts if math.isfinite(cut))})
+        variable = Variable(term, starts, behind, not self.derived.isdisjoint(names), declared, spacing)
+        possible = variable.touched(limits._replace(low=round_up(limits.low, spacing)))
         variable.markers = possible & variable.cells(markers)
         variable.domain = (
             possible & ~variable.markers & (variable.cells(members) | MISSING if declared and members else -1)

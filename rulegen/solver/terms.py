@@ -5,9 +5,10 @@ from collections.abc import Iterable, Mapping
 from fractions import Fraction
 from functools import reduce
 
-from rulegen.engine import bounds, splits
+from rulegen.engine import bounds
 from rulegen.engine.bounds import ANY_NUMBER, Bounds, hull, point
 from rulegen.engine.functions import DAY, FUNCTIONS, midnight_bounds, steps_bounds
+from rulegen.engine.spacing import spacing_of_term, spacings
 from rulegen.model import (
     Arithmetic,
     Call,
@@ -34,15 +35,15 @@ class Terms:
         declarations: tuple[Input | Output, ...] = (*rulebase.inputs, *rulebase.outputs)
         self._labels = [*dict.fromkeys(label for declared in declarations for label in declared.categories)]
         self._codes = {label: float(code) for code, label in enumerate(self._labels)}
-        self.grains = splits.grains(rulebase)
-        self._grains = self.grains | {each.name: WHOLE for each in rulebase.inputs if each.kind != "number"}
+        self.spacings = spacings(rulebase)
+        self._spacings = self.spacings | {each.name: WHOLE for each in rulebase.inputs if each.kind != "number"}
         for let in map(rulebase.declared.get, rulebase.order):
             if (
                 isinstance(let, Let)
                 and isinstance(let.expression, Expression)
-                and (grain := self.grain(let.expression))
+                and (spacing := self.spacing(let.expression))
             ):
-                self._grains[let.name] = grain
+                self._spacings[let.name] = spacing
 
     def number(self, value: Value) -> float:
         return self._codes[value] if isinstance(value, str) else as_number(value)
@@ -60,7 +61,7 @@ class Terms:
     def kind(self, term: Expression) -> Kind:
         return kind_of(term, self._kinds)
 
-    def grain(self, term: Expression) -> Fraction | None:
+    def spacing(self, term: Expression) -> Fraction | None:
         """Of which each value of a term is a multiple, so that nothing lies between 17 years and 18."""
         match term:
             case Call("years_between"):
@@ -69,10 +70,10 @@ class Terms:
                 return WHOLE
             case Arithmetic(left, "-", right) if self._is_day(left) and self._is_day(right):
                 return WHOLE
-        return splits.grain_of_term(term, self._grains)
+        return spacing_of_term(term, self._spacings)
 
     def _is_day(self, term: Expression) -> bool:
-        return self.kind(term) == "date" and (isinstance(term, Constant) or self.grain(term) == WHOLE)
+        return self.kind(term) == "date" and (isinstance(term, Constant) or self.spacing(term) == WHOLE)
 
     def bounds(self, term: Expression, names: Mapping[str, Bounds]) -> Bounds:
         """Where a term lies, given where its names do."""

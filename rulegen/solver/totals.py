@@ -56,7 +56,7 @@ def _sum(name: str, score: Score, translate: Translate, is_low: bool) -> Sum:
     addends: list[Addend] = []
     by_variable: dict[Variable, list[tuple[int, int]]] = defaultdict(list)
     for item in score.items:
-        points = abs(item.points) // score.grain
+        points = abs(item.points) // score.spacing
         raises = item.points > 0  # the truth with which the item gives the greater total
         greater = translate(And(item.conditions), raises, is_low)
         if greater is TRUE:

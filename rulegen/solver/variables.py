@@ -30,7 +30,7 @@ class Variable:
     behind: set[str] = field(default_factory=set)  # the names that it reads, at any depth
     derived: bool = False  # whether it follows from an output's rules, which a search unfolds
     input: Input | None = None  # where the term is just an input
-    grain: Fraction | None = None  # of which each of its values is a multiple
+    spacing: Fraction | None = None  # of which each of its values is a multiple
     domain: int = 0
     markers: int = 0  # the cells of the numbers that stand for a missing value
 
@@ -81,17 +81,6 @@ def after(number: float) -> float:
 
 def before(number: float) -> float:
     return math.nextafter(number, -math.inf)
-
-
-def round_up(number: float, grain: Fraction | None) -> float:
-    """The least multiple of a grain that is not below a number."""
-    if not grain or not abs(number) < 2**53:
-        return number
-    return float(math.ceil(number) if grain == 1 else math.ceil(Fraction(repr(number)) / grain) * grain)
-
-
-def round_down(number: float, grain: Fraction | None) -> float:
-    return 0.0 - round_up(-number, grain)
 
 
 def spans(bits: int) -> Iterable[tuple[int, int]]:

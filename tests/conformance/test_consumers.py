@@ -40,7 +40,7 @@ def case(consumer, name):
 
 
 def expected(rulebase, frame):
-    with patch.object(reference.World, "needs", lambda *_: set()):  # not compared, and very slow on long chains
+    with patch.object(reference.Facts, "needs", lambda *_: set()):  # not compared, and very slow on long chains
         results = [reference.run(rulebase, row) for row in frame.to_dicts()]
     return [flattened(rulebase, each) for each in results]
 

@@ -39,7 +39,7 @@ def check_table(rulebase, frame):
     if is_few_rows(rulebase, frame):
         assert_frame_equal(pl.DataFrame(case_by_case(engine, frame)), result_columns(decisions, ()), check_exact=True)
     conditions = rulebase.rules[0].conditions
-    held = [reference.World(rulebase, case).truth(And(conditions)) is True for case in cases]
+    held = [reference.Facts(rulebase, case).truth(And(conditions)) is True for case in cases]
     assert decisions.holds(conditions).tolist() == held
 
 

@@ -16,7 +16,7 @@ MIXES = {
     "formulas": {"arithmetic", "functions", "powers", "sums", "numeric outputs", "numeric chains", "decimals"},
     "chains": {"logic", "gaps", "named conditions", "two categories", "sets", "several conclusions"},
     "indexed": {"dates", "gaps", "markers", "several conclusions"},
-    "remembered": {"sums", "logic", "is missing", "markers", "named conditions", "numeric outputs"},
+    "small scores": {"sums", "logic", "is missing", "markers", "named conditions", "numeric outputs"},
     "times": {"times", "dates", "arithmetic", "functions", "text", "is missing", "numeric outputs"},
 }
 
@@ -57,7 +57,7 @@ def test_every_field_of_every_output(mix, seed, monkeypatch):
 @pytest.mark.parametrize("seed", range(20))
 def test_no_case_changes_the_answers_to_another(seed):
     draw = random.Random(seed)
-    rulebase = strategies.random_rulebase(draw, MIXES["remembered"], most_inputs=2)
+    rulebase = strategies.random_rulebase(draw, MIXES["small scores"], most_inputs=2)
     shared = Engine(rulebase)
     for case in (strategies.random_case(draw, rulebase, limits=0.1) for _ in range(40)):
         assert shared.run(case) == Engine(rulebase).run(case)

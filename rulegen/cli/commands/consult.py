@@ -95,7 +95,7 @@ def _say_question(question: Question) -> None:
 
 
 def _is_numbered(question: Question) -> bool:
-    """Numbers would be ambiguous beside choices such as `1` or `stage 2`."""
+    """Whether the choices can be picked by number, which is ambiguous beside such as `1` or `stage 2`."""
     return len(question.choices) > 2 and not any(letter.isdigit() for choice in question.choices for letter in choice)
 
 

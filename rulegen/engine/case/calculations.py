@@ -39,7 +39,7 @@ FEW_COMBINATIONS = 256  # where bounds decide all that the values would
 MOST_COMBINATIONS = 20_000  # elsewhere; past this an answer may be lost, but none is wrong
 MOST_STAIRS = 100  # the steps of an item that are worked out beforehand
 MOST_REMEMBERED = 4096  # results of one expression
-MOST_WORLDS = 256  # the ways to choose the values of outputs that one expression reads twice
+MOST_SCENARIOS = 256  # the ways to choose the values of outputs that one expression reads twice
 
 
 class Calculations:
@@ -55,16 +55,18 @@ class Calculations:
                 self._reads[let.name] = self._reads_in(let.expression)
 
     def whole(self, expression: Expression) -> Calculation:
-        """For an expression that is no part of another."""
+        """The function for a whole expression, in which an output that is read twice has the same value both times."""
         calculate = self.part(expression)
         if isinstance(expression, Name):  # the guess holds a limit as a set of one number
             return lambda state: gathered(held) if type(held := calculate(state)) is frozenset else held
         if len(names := names_in(expression)) == 1 and names[0] in self._sums:
             return _remembered(calculate, names[0])
-        worlds = self.worlds(expression)
-        if worlds is None:
+        scenarios = self.scenarios(expression)
+        if scenarios is None:
             return calculate
-        return lambda state: gathered(each for world in worlds(state) for each in possibilities(calculate(world)))
+        return lambda state: gathered(
+            each for scenario in scenarios(state) for each in possibilities(calculate(scenario))
+        )
 
     def part(self, expression: Expression) -> Calculation:
         match expression:
@@ -169,26 +171,26 @@ class Calculations:
             sets = list(map(_coarse, sets))
         return product(*sets)
 
-    def worlds(self, node: Node) -> Callable[[State], Iterator[State]] | None:
-        """An undecided output that a node reads twice is the same both times, so its values are tried in turn."""
+    def scenarios(self, node: Node) -> Callable[[State], Iterator[State]] | None:
+        """A function giving a state for each value of the outputs that a node reads twice; None if there are none."""
         repeated = [name for name, count in self._reads_in(node).items() if count > 1]
         if not repeated:
             return None
         behind = self._rulebase.behind(*(each.name for each in walk(node) if isinstance(each, Name)))
         lets = [(name, let) for name, let in self._lets.items() if name in behind and self._reads[name]]
 
-        def each_world(state: State) -> Iterator[State]:
+        def each_scenario(state: State) -> Iterator[State]:
             sets = [possibilities(state.values[name]) for name in repeated]
-            if not 1 < math.prod(map(len, sets)) <= MOST_WORLDS:
+            if not 1 < math.prod(map(len, sets)) <= MOST_SCENARIOS:
                 yield state
                 return
             for choice in product(*sets):
-                world = state.branch({name: gathered([fact]) for name, fact in zip(repeated, choice, strict=True)})
+                scenario = state.branch({name: gathered([fact]) for name, fact in zip(repeated, choice, strict=True)})
                 for name, calculate in lets:
-                    world.values[name] = calculate(world)
-                yield world
+                    scenario.values[name] = calculate(scenario)
+                yield scenario
 
-        return each_world
+        return each_scenario
 
     def _reads_in(self, node: Node) -> Counter[str]:
         reads: Counter[str] = Counter()

@@ -25,7 +25,7 @@ class Clause(NamedTuple):
     conclusion: Calculation
 
 
-class FirstTrue:
+class ListRules:
     """`start` is the index's bit for the first rule. `named` has the named conditions that the rules rest on."""
 
     def __init__(
@@ -39,7 +39,7 @@ class FirstTrue:
         self._named = named
 
     def conclude(self, state: State) -> Held:
-        for rule, test, conclusion in self._clauses if state.standing is None else self._candidates(state):
+        for rule, test, conclusion in self._clauses if state.candidates is None else self._candidates(state):
             truth = test(state)
             if truth:
                 state.live[self._name] = [rule]
@@ -53,17 +53,17 @@ class FirstTrue:
         return map(self._clauses.__getitem__, self._places(state))
 
     def _places(self, state: State) -> Iterable[int]:
-        if state.standing is None:
+        if state.candidates is None:
             return range(len(self._clauses))
-        return positions(state.standing >> self._start & self._span)
+        return positions(state.candidates >> self._start & self._span)
 
     def _in_doubt(self, state: State) -> Held:
         """The conclusions of the first true rule and of each unknown one above it, in every supposition."""
         reached: set[int] = set()
         possible: set[Fact] = set()
-        for world in self._suppositions(state):
+        for scenario in self._suppositions(state):
             for place in self._places(state):
-                truth = self._clauses[place].test(world)
+                truth = self._clauses[place].test(scenario)
                 if truth is not False:
                     reached.add(place)
                 if truth:
@@ -85,15 +85,15 @@ class FirstTrue:
             yield state
             return
         for values in product(*choices.values()):
-            world = state.branch()
-            world.supposed = dict(zip(choices, values, strict=True))
+            scenario = state.branch()
+            scenario.supposed = dict(zip(choices, values, strict=True))
             for name, test in self._named.items():
-                world.values[name] = test(world)
-            yield world
+                scenario.values[name] = test(scenario)
+            yield scenario
 
 
 def as_risk(conclude: Calculation) -> Calculation:
-    """A conclusion that may lie outside 0 to 1 is missing."""
+    """The same function, but giving a missing value where the conclusion may lie outside 0 to 1."""
 
     def checked(state: State) -> Held:
         held = conclude(state)
@@ -108,7 +108,7 @@ def _is_risk(bounds: Bounds) -> bool:
     return 0 <= bounds.low <= bounds.high <= 1
 
 
-class Total:
+class SumRules:
     """Each unknown rule may or may not add its amount, whatever the others do."""
 
     def __init__(self, output: Output, clauses: list[Clause], is_whole: bool) -> None:
@@ -155,8 +155,8 @@ def share(amount: Held, certain: bool) -> tuple[float, float]:
     return (least, most) if certain else (min(least, 0.0), max(most, 0.0))
 
 
-class Members:
-    """An undecided set has two possibilities: the least that it can hold, and the most."""
+class SetRules:
+    """The rules of an `any of`. Undecided, it has two possibilities: the least that it can hold, and the most."""
 
     def __init__(self, output: Output, clauses: list[Clause]) -> None:
         self._name = output.name

@@ -6,9 +6,9 @@ from typing import Any
 from rulegen.engine.bounds import Bounds
 from rulegen.engine.case.calculations import Calculations
 from rulegen.engine.case.state import Held, State, as_bounds, possibilities
-from rulegen.engine.intervals import as_interval, as_member
+from rulegen.engine.fixed_tests import FixedTest, as_interval, as_member, boundary_values, passes, samples, tested_name
 from rulegen.engine.logic import COMPARE, MISSING, Truth, agreed, all_of, negation, text_test
-from rulegen.engine.splits import FixedTest, grains, landmarks, passes, samples, tested_name
+from rulegen.engine.spacing import spacings
 from rulegen.model import (
     And,
     Between,
@@ -34,7 +34,7 @@ Test = Callable[[State], Truth]
 class Conditions:
     def __init__(self, rulebase: Rulebase, calculations: Calculations) -> None:
         self._calculations = calculations
-        self.grains = grains(rulebase)
+        self.spacings = spacings(rulebase)
         self._marks: dict[FixedTest, tuple[float, ...]] = {}
 
     def test(self, condition: Condition) -> Test:
@@ -43,7 +43,7 @@ class Conditions:
                 if (tested := tested_name(condition)) is not None:
                     return self._fixed(tested, condition)
                 assert not isinstance(condition, Member)
-                return self._in_each_world(condition, self._comparison(condition))
+                return self._in_each_scenario(condition, self._comparison(condition))
             case And(parts):
                 return self.all_of(parts)
             case Or(parts):
@@ -60,7 +60,7 @@ class Conditions:
             case TextTest(name):
                 return _of_name(name, text_test(condition))
             case Same():
-                return self._in_each_world(condition, _same(condition))
+                return self._in_each_scenario(condition, _same(condition))
 
     def all_of(self, conditions: tuple[Condition, ...]) -> Test:
         if not conditions:
@@ -99,12 +99,12 @@ class Conditions:
         held = state.limits.get(name, state.values[name])
         if held is MISSING or MISSING in (facts := possibilities(held)):
             return None
-        marks = self._landmarks(name, test) if Bounds in map(type, facts) else ()
+        marks = self._boundary_values(name, test) if Bounds in map(type, facts) else ()
         return agreed(passes(test, value) for value in samples(facts, marks))
 
-    def _landmarks(self, name: str, test: FixedTest) -> tuple[float, ...]:
+    def _boundary_values(self, name: str, test: FixedTest) -> tuple[float, ...]:
         if test not in self._marks:
-            self._marks[test] = landmarks([test], self.grains.get(name))
+            self._marks[test] = boundary_values([test], self.spacings.get(name))
         return self._marks[test]
 
     def _comparison(self, test: Compare | Between) -> Test:
@@ -135,9 +135,9 @@ class Conditions:
             return lambda state: state.limits.get(name, state.values[name])
         return self._calculations.part(side)
 
-    def _in_each_world(self, condition: Condition, test: Test) -> Test:
-        worlds = self._calculations.worlds(condition)
-        return test if worlds is None else lambda state: agreed(map(test, worlds(state)))
+    def _in_each_scenario(self, condition: Condition, test: Test) -> Test:
+        scenarios = self._calculations.scenarios(condition)
+        return test if scenarios is None else lambda state: agreed(map(test, scenarios(state)))
 
 
 def _joined(tests: list[Test], decisive: bool) -> Test:

@@ -2,11 +2,11 @@
 
 from typing import NamedTuple
 
-from rulegen.engine.case.facts import Program
+from rulegen.engine.case.facts import CompiledRulebase
 from rulegen.engine.case.state import State
 from rulegen.engine.case.wording import risk_shown
+from rulegen.engine.fixed_tests import boundary_values, passes, tested_name
 from rulegen.engine.logic import MISSING
-from rulegen.engine.splits import landmarks, passes, tested_name
 from rulegen.model import Compare, Constant, Output, Rulebase, names_in
 
 
@@ -33,15 +33,15 @@ def risk_beside(rulebase: Rulebase, output: Output) -> Output | None:
     return found[0] if len(found) == 1 else None
 
 
-def cut(program: Program, output: Output, risk: Output) -> Cut | None:
-    """Where one comparison divides two classes."""
+def cut(program: CompiledRulebase, output: Output, risk: Output) -> Cut | None:
+    """The risk at which the class changes, if one comparison divides two classes."""
     rules = program.rulebase.rules_for[output.name]
     if len(rules) != 2 or len(rules[0].conditions) != 1 or not rules[1].is_otherwise:
         return None
     (test,) = rules[0].conditions
     if not isinstance(test, Compare) or test.comparator in ("=", "!=") or (name := tested_name(test)) is None:
         return None
-    marks = landmarks([test], None if name == risk.name else program.conditions.grains.get(name))
+    marks = boundary_values([test], None if name == risk.name else program.conditions.spacings.get(name))
     rises_into_rule = passes(test, marks[-1])
     first = next(mark for mark in marks if passes(test, mark) == rises_into_rule)
     conclusion = rules[0 if rises_into_rule else 1].conclusion
@@ -57,8 +57,8 @@ def _scores(rulebase: Rulebase, risk: Output) -> list[str]:
     return [name for name in rulebase.uses[risk.name] if name in rulebase.uses and rulebase.kinds[name] == "number"]
 
 
-def _risk_at(program: Program, risk: Output, score: str, value: float) -> float:
-    """Missing unless the risk is one formula of the score alone."""
+def _risk_at(program: CompiledRulebase, risk: Output, score: str, value: float) -> float:
+    """The risk at one total, or missing unless the risk is one formula of the score alone."""
     rules = program.rulebase.rules_for[risk.name]
     if len(rules) != 1 or not rules[0].is_otherwise or names_in(rules[0].conclusion) != (score,):
         return MISSING

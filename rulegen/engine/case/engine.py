@@ -7,10 +7,9 @@ from functools import reduce
 from operator import and_, or_
 from typing import Any
 
-from rulegen.engine.case.facts import Program
-from rulegen.engine.case.memo import memo_for
+from rulegen.engine.case.facts import CompiledRulebase
 from rulegen.engine.case.result import IndexedResult, Result
-from rulegen.engine.intervals import first_beyond
+from rulegen.engine.fixed_tests import first_beyond
 from rulegen.engine.logic import MISSING, Fact, as_fact, only
 from rulegen.model import Constant, Input, Rulebase
 from rulegen.values.reading import LARGEST, as_number
@@ -26,11 +25,10 @@ class CaseEngine:
         if not isinstance(rulebase, Rulebase):
             raise TypeError(f"expected a rulebase, not {type(rulebase).__name__}. Read a file with rulegen.load(path).")
         self.rulebase = rulebase
-        self._program = Program(rulebase)
+        self._program = CompiledRulebase(rulebase)
         self._inputs = self._program.inputs
         self._index = index = self._program.index
         self._uses_index = index.complete or len(index.rules) > FEW_RULES
-        self._memo = None if index.complete else memo_for(rulebase, self._inputs.readers)
         tested = [each for each in rulebase.inputs if index.testing(each.name)]
         self._numbers = [self._number_lookup(each) for each in tested if each.kind != "category"]
         self._categories = [self._category_lookup(each) for each in tested if each.kind == "category"]
@@ -66,23 +64,18 @@ class CaseEngine:
     def run(self, case: Mapping[str, object]) -> Result:
         """Decide a case, which gives values by the names of inputs."""
         given = self._inputs.flat(case)
-        if self._memo and (key := self._memo.key(given)) >= 0:
-            if (answers := self._memo.answers.get(key)) is None:
-                values = self._program.run(given, None).values
-                answers = self._memo.answers[key] = {output: values[output] for output in self.rulebase.rules_for}
-            return Result(self._program, given, None, answers)
-        standing = None
+        candidates = None
         if self._uses_index:
-            standing, unknown = self._screen(given)
+            candidates, unknown = self._screen(given)
             if self._index.complete and unknown != _LIMIT:
                 kind = Result if unknown else self._kind_if_valid
-                return kind(self._program, given, standing, self._look_up(standing, unknown))
-        state = self._program.run(given, standing)
-        return Result(self._program, given, standing, state.values, state)
+                return kind(self._program, given, candidates, self._look_up(candidates, unknown))
+        state = self._program.run(given, candidates)
+        return Result(self._program, given, candidates, state.values, state)
 
     def _screen(self, case: dict[str, Any]) -> tuple[int, int]:
-        """The rules that no input makes false, and those that test an input which has no valid value."""
-        standing = self._index.everything
+        """Masks of the rules that no input makes false, and of those that test an input which has no valid value."""
+        candidates = self._index.everything
         unknown = 0
         get = case.get
         value: Any
@@ -96,7 +89,7 @@ class CaseEngine:
                     value = as_fact(reading.value)
                     unknown |= _LIMIT if reading.limit else 0
             if mask := masks[bisect(cuts, value)]:
-                standing &= mask
+                candidates &= mask
             else:
                 unknown |= testing
         for name, by_category, testing in self._categories:
@@ -106,21 +99,21 @@ class CaseEngine:
             if value is None:
                 unknown |= testing
             else:
-                standing &= by_category[value]
-        return standing, unknown
+                candidates &= by_category[value]
+        return candidates, unknown
 
-    def _look_up(self, standing: int, unknown: int) -> dict[str, Fact]:
-        """The answers by the index alone."""
+    def _look_up(self, candidates: int, unknown: int) -> dict[str, Fact]:
+        """Each output's answer, found from the index's masks without running any rule."""
         answers: dict[str, Fact] = {}
-        undecided: dict[str, list[int]] = {}  # the rules that each possible conclusion of an output leaves standing
+        undecided: dict[str, list[int]] = {}  # by output, the rules that each possible conclusion allows
         divided = 0  # the rules that only some of them do
         for output, span, masks in self._outputs:
-            mine = standing & span
+            mine = candidates & span
             first = mine & -mine
             if not first & (unknown | divided):
                 answers[output] = answer = self._conclusions[first.bit_length() - 1]
                 if masks:
-                    standing &= masks[answer]
+                    candidates &= masks[answer]
                 continue
             if mine & divided:
                 possible = self._possible_by_cells(output, mine, unknown, undecided)
@@ -129,7 +122,7 @@ class CaseEngine:
             answers[output] = only(possible)
             if masks:
                 left = undecided[output] = [masks[value] for value in possible]
-                standing &= reduce(or_, left)
+                candidates &= reduce(or_, left)
                 divided |= _disputed(left)
         return answers
 
@@ -145,13 +138,13 @@ class CaseEngine:
     def _possible_by_cells(self, output: str, rules: int, unknown: int, undecided: dict[str, list[int]]) -> set[Fact]:
         """The undecided outputs that this one splits are taken one value at a time. The others leave rules unknown."""
         taken = [split.name for split in self._program.splits[output]]
-        worlds = {rules}
+        scenarios = {rules}
         for name, masks in undecided.items():
             if name in taken:
-                worlds = {world & mask for world in worlds for mask in masks}
+                scenarios = {scenario & mask for scenario in scenarios for mask in masks}
             else:
                 unknown |= _disputed(masks)
-        return {value for world in worlds for value in self._possible(world, unknown)}
+        return {value for scenario in scenarios for value in self._possible(scenario, unknown)}
 
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), (self.rulebase,)

@@ -5,10 +5,10 @@ from functools import cached_property
 from typing import Any, NamedTuple, cast
 
 from rulegen.engine.case.calculations import Calculation, Calculations
-from rulegen.engine.case.concluding import Clause, FirstTrue, Members, Total, as_risk
+from rulegen.engine.case.case_reader import CaseReader
+from rulegen.engine.case.concluding import Clause, ListRules, SetRules, SumRules, as_risk
 from rulegen.engine.case.conditions import Conditions
 from rulegen.engine.case.index import Index
-from rulegen.engine.case.inputs import Inputs
 from rulegen.engine.case.state import Held, State, possibilities
 from rulegen.engine.logic import (
     MISSING,
@@ -43,7 +43,7 @@ from rulegen.model import (
 )
 
 
-class Step(NamedTuple):
+class FallibleStep(NamedTuple):
     node: Arithmetic | Call
     result: Calculation
     operands: list[Calculation]
@@ -58,23 +58,23 @@ class Step(NamedTuple):
 
 
 class Fallible(NamedTuple):
-    in_tests: list[Step]
-    in_value: list[Step]  # none of these has failed if the value is known
+    in_tests: list[FallibleStep]
+    in_value: list[FallibleStep]  # none of these has failed if the value is known
 
 
-class Program:
-    """What does not change from case to case. Each part is made when it is first needed."""
+class CompiledRulebase:
+    """A rulebase as functions, ready to run on any case. Each part is made when it is first needed."""
 
     def __init__(self, rulebase: Rulebase) -> None:
         self.rulebase = rulebase
-        self.inputs = Inputs(rulebase)
+        self.inputs = CaseReader(rulebase)
         self.index = Index(rulebase)
         self.adding = {output.name for output in rulebase.outputs if output.adds}
         self._compiled: dict[Node, Callable[[State], Any]] = {}
         self._parts: dict[int, list[tuple[Node, tuple[str, ...]]]] = {}
 
-    def run(self, case: dict[str, Any], standing: int | None, guessing: bool = False) -> State:
-        state = self.inputs.state(case, standing, guessing)
+    def run(self, case: dict[str, Any], candidates: int | None, guessing: bool = False) -> State:
+        state = self.inputs.state(case, candidates, guessing)
         if guessing:
             state.guessing = True
         values = state.values
@@ -125,7 +125,7 @@ class Program:
             for node in walk(top):
                 if isinstance(node, Arithmetic | Call):
                     operands = [self.compiled(each) for each in children(node)]
-                    steps.append(Step(node, self.compiled(node), operands))
+                    steps.append(FallibleStep(node, self.compiled(node), operands))
         return found
 
     @cached_property
@@ -145,13 +145,13 @@ class Program:
         rules = self.rulebase.rules_for[output.name]
         clauses = [Clause(rule, self.conditions.all_of(rule.conditions), self.compiled(rule.amount)) for rule in rules]
         if output.is_sum:
-            grain = self.conditions.grains.get(output.name)
-            return Total(output, clauses, is_whole=grain is not None and grain.denominator == 1).conclude
+            spacing = self.conditions.spacings.get(output.name)
+            return SumRules(output, clauses, is_whole=spacing is not None and spacing.denominator == 1).conclude
         if output.adds:
-            return Members(output, clauses).conclude
+            return SetRules(output, clauses).conclude
         taken = self.splits[output.name]
         named = self._named_conditions(output.name) if taken else {}
-        conclude = FirstTrue(output, clauses, self.index.starts[output.name], taken, named).conclude
+        conclude = ListRules(output, clauses, self.index.starts[output.name], taken, named).conclude
         return as_risk(conclude) if output.risk else conclude
 
     def _named_conditions(self, output: str) -> dict[str, Callable[[State], Any]]:
@@ -168,7 +168,7 @@ class Program:
 class Facts:
     """Every name's possible values for one case, and the truth of any condition on them."""
 
-    def __init__(self, program: Program, state: State) -> None:
+    def __init__(self, program: CompiledRulebase, state: State) -> None:
         self.rulebase = program.rulebase
         self.live: Mapping[str, list[Rule]] = state.live  # the rules that may bear on each output
         self._program = program
@@ -199,13 +199,13 @@ class Facts:
         return self._needed_by(node, self._needs)
 
     def needs_of(self, name: str) -> tuple[str, ...]:
-        """The same for a name, in the order of the inputs."""
+        """The inputs that leave a name undecided, in their declared order."""
         needed = self._needs.get(name, ())
         return tuple(each for each in self._needs if each in needed)
 
     @cached_property
     def _needs(self) -> dict[str, set[str]]:
-        """By name, the inputs first, for each that needs anything."""
+        """The inputs that each undecided name waits on. The inputs themselves come first."""
         values = self._state.values
         needs = {name: {name} for name in self._program.inputs.readers if _is_open(values[name])}
         for name in self.rulebase.order:
@@ -253,7 +253,7 @@ class Facts:
                 found.add(output_fault_text(declared))
         return sorted(filter(None, found))
 
-    def _may_have_failed(self, outermost: Step) -> bool:
+    def _may_have_failed(self, outermost: FallibleStep) -> bool:
         return MISSING in possibilities(outermost.result(self._state))
 
     def _is_faulty(self, output: Output) -> bool:

@@ -1,4 +1,4 @@
-"""From each value straight to the rules that it leaves standing. A set of rules is an integer, with a bit for each."""
+"""An index from each value to the rules that it allows. A set of rules is an integer, with a bit for each."""
 
 import math
 from collections import defaultdict
@@ -7,7 +7,7 @@ from functools import reduce
 from itertools import accumulate, islice
 from operator import or_, xor
 
-from rulegen.engine.intervals import EVERYWHERE, Interval, as_interval, as_member
+from rulegen.engine.fixed_tests import EVERYWHERE, Interval, as_interval, as_member
 from rulegen.engine.logic import Fact
 from rulegen.model import Condition, Constant, Input, Let, Member, Output, Rule, Rulebase, Value
 
@@ -72,7 +72,7 @@ class Index:
         return sum(1 << position for position in tested)
 
     def by_number(self, name: str) -> tuple[list[float], list[int]]:
-        """Thresholds in order, and the rules left standing below the first, between each two and from the last."""
+        """Thresholds in order, and the rules allowed below the first, between each two and from the last."""
         flips: dict[float, list[int]] = defaultdict(list)
         for position, (low, high) in self._intervals[name].items():
             if low < high:
@@ -85,7 +85,7 @@ class Index:
         return kept, [reduce(or_, islice(masks, self._stride)) for _ in range(len(kept) + 1)]
 
     def by_category(self, name: str) -> dict[Fact, int]:
-        """The rules left standing by each category, and by None for "no conclusion"."""
+        """The rules allowed by each category, and by None for "no conclusion"."""
         declared = self._declared[name]
         assert not isinstance(declared, Let)
         allowed: dict[int, set[Value]] = {}

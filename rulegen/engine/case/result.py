@@ -11,7 +11,7 @@ from rulegen.advice.events import is_plain, with_event
 from rulegen.engine import arithmetic
 from rulegen.engine.bounds import ANY_NUMBER, Bounds
 from rulegen.engine.case.cuts import cut, risk_beside
-from rulegen.engine.case.facts import Facts, Program
+from rulegen.engine.case.facts import CompiledRulebase, Facts
 from rulegen.engine.case.state import Held, State, extent, possibilities
 from rulegen.engine.case.wording import (
     NO_CONCLUSION,
@@ -52,11 +52,11 @@ class Outcome:
     def _listed(self, fact: Fact) -> list[Fact]:
         if not isinstance(fact, Bounds):
             return [fact]
-        grain = float(self._result.program.conditions.grains.get(self.name, 0))
-        steps = arithmetic.divide(arithmetic.subtract(fact.high, fact.low), grain)
+        spacing = float(self._result.program.conditions.spacings.get(self.name, 0))
+        steps = arithmetic.divide(arithmetic.subtract(fact.high, fact.low), spacing)
         if not steps < MOST_TOTALS_LISTED:
             return [MISSING]
-        return [arithmetic.add(fact.low, arithmetic.multiply(count, grain)) for count in range(round(steps) + 1)]
+        return [arithmetic.add(fact.low, arithmetic.multiply(count, spacing)) for count in range(round(steps) + 1)]
 
     @property
     def settled(self) -> bool:
@@ -145,7 +145,7 @@ class Outcome:
         return self._shown(Bounds(*self.bounds)) + f" or {NO_CONCLUSION}" * (None in self._facts)
 
     def _has_risk_with_same_needs(self) -> bool:
-        """Then only the risk says what is needed."""
+        """Whether a risk that reads this output needs the same inputs, so that only the risk need name them."""
         rulebase = self._result.rulebase
         risks = (each.name for each in rulebase.outputs if each.risk and self.name in rulebase.uses[each.name])
         return any(self._result[risk].needs == self.needs for risk in risks)
@@ -175,17 +175,17 @@ class Result(Mapping[str, Outcome]):
 
     def __init__(
         self,
-        program: Program,
+        program: CompiledRulebase,
         case: dict[str, Any],
-        standing: int | None,
+        candidates: int | None,
         answers: dict[str, Held],
         state: State | None = None,
     ) -> None:
-        """Where the index or the memo gave the answers, there is no state yet."""
+        """Where the index gave the answers, there is no state yet."""
         self.program = program
         self.rulebase = program.rulebase
         self._case = case
-        self._standing = standing
+        self._standing = candidates
         self._answers = answers
         self._state = state
 
@@ -258,8 +258,8 @@ class IndexedResult(Result):
 
     def rule_of(self, output: str) -> str | None:
         index = self.program.index
-        standing = index.spans[output] & (self._standing or 0)
-        rule = index.rules[(standing & -standing).bit_length() - 1]
+        candidates = index.spans[output] & (self._standing or 0)
+        rule = index.rules[(candidates & -candidates).bit_length() - 1]
         return rule.id if rule else None
 
     @property
@@ -272,7 +272,7 @@ def _problems_of(readings: Mapping[str, Reading], rulebase: Rulebase) -> list[st
     return list(filter(None, (readings[each.name].problem for each in rulebase.inputs if each.name in readings)))
 
 
-def _run_again(program: Program, case: dict[str, Any]) -> Result:
+def _run_again(program: CompiledRulebase, case: dict[str, Any]) -> Result:
     state = program.run(case, None)
     return Result(program, case, None, state.values, state)
 

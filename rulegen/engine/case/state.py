@@ -19,7 +19,7 @@ _NONE: Mapping[str, Any] = MappingProxyType({})
 
 
 class State:
-    """`standing` has a bit for each rule that the index has not ruled out, or is None if it was not asked."""
+    """`candidates` has a bit for each rule that the index has not ruled out, or is None if it was not asked."""
 
     unusual: Mapping[str, Reading] = _NONE  # the inputs that are invalid, not asked for, or only a limit
     limits: Mapping[str, Held] = _NONE  # each limit without its open end, as a comparison sees it
@@ -28,9 +28,9 @@ class State:
     guessing = False  # whether unknown rules are passed over
     in_doubt = False  # whether a rule or an amount was unknown, so that the guess may differ
 
-    def __init__(self, values: dict[str, Held], standing: int | None = None) -> None:
+    def __init__(self, values: dict[str, Held], candidates: int | None = None) -> None:
         self.values = values
-        self.standing = standing
+        self.candidates = candidates
         self.live: dict[str, Any] = {}  # the rules that may bear on each output
 
     def is_invalid(self, name: str) -> bool:

@@ -11,7 +11,7 @@ from rulegen.engine.case.concluding import share
 from rulegen.engine.case.result import Outcome, Result
 from rulegen.engine.case.state import as_bounds
 from rulegen.engine.case.wording import bounds_shown, conclusion_shown, in_order, listed, number_shown, output_shown
-from rulegen.engine.intervals import as_member
+from rulegen.engine.fixed_tests import as_member
 from rulegen.engine.logic import MISSING, Fact, Truth, as_fact, is_settled
 from rulegen.engine.names import find_conclusion, find_output
 from rulegen.model import OTHERWISE, Condition, Constant, Has, Holds, Input, Let, Output, Rule, names_in

@@ -10,7 +10,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from rulegen.engine.intervals import Interval
+from rulegen.engine.fixed_tests import Interval
 from rulegen.engine.logic import Fact
 from rulegen.engine.table.rows import Floats, Rows, Truths, pack, union
 
@@ -47,7 +47,7 @@ class Thresholds:
 
 
 @dataclass(frozen=True)
-class Numbers:
+class NumberColumn:
     """Numbers, dates in days or times in seconds: NaN in the rows that have none, or are `open`.
 
     A row is open where it may have several numbers: through an undecided output, or a laboratory's limit. Most such
@@ -61,10 +61,10 @@ class Numbers:
     open: Rows | None = None
     bounds: tuple[Floats, Floats] | None = None  # in a row that is known, both are its value
     keys: Keys = ()
-    as_operand: "Numbers | None" = None  # in a guess, `<0.01` is just under 0.01 when compared, and else 0.01
+    as_operand: "NumberColumn | None" = None  # in a guess, `<0.01` is just under 0.01 when compared, and else 0.01
 
     @classmethod
-    def of(cls, values: Floats, **more: Any) -> "Numbers":
+    def of(cls, values: Floats, **more: Any) -> "NumberColumn":
         return cls(lambda: values, pack(values == values), Thresholds(values), **more)
 
     @cached_property
@@ -72,7 +72,7 @@ class Numbers:
         return self.load()
 
     @classmethod
-    def between(cls, low: Floats, high: Floats, intricate: Rows | None = None, keys: Keys = ()) -> "Numbers":
+    def between(cls, low: Floats, high: Floats, intricate: Rows | None = None, keys: Keys = ()) -> "NumberColumn":
         values = low if low is high else np.where(low == high, low, np.nan)
         open_rows = pack(low < high) if intricate is None else pack(low < high) | intricate
         return cls.of(values, open=open_rows, bounds=(low, high), keys=keys) if open_rows.any() else cls.of(values)
@@ -101,7 +101,7 @@ class Numbers:
         return pack(self.values >= cut) if rows is None else rows
 
 
-class Categories:
+class CategoryColumn:
     """One category, text or set a row, as its position in `categories`. Any other code is a missing value."""
 
     def __init__(self, codes: NDArray[Any], categories: tuple[Fact, ...]) -> None:
@@ -132,7 +132,7 @@ class Categories:
 
 
 @dataclass(frozen=True)
-class Conclusions:
+class ConclusionColumn:
     """A category output: the rows in which each conclusion is possible, with None for "no conclusion"."""
 
     possible: Mapping[Fact, Rows]
@@ -145,7 +145,7 @@ class Conclusions:
 
 
 @dataclass(frozen=True)
-class Members:
+class SetColumn:
     """An `any of` output: for each category, the rows that surely have it, and those that may."""
 
     sure: Mapping[Fact, Rows]
@@ -158,4 +158,4 @@ class Members:
         return Truths(self.sure.get(member, nobody), self.everyone ^ self.possible.get(member, nobody))
 
 
-Column = Numbers | Categories | Conclusions | Members
+Column = NumberColumn | CategoryColumn | ConclusionColumn | SetColumn

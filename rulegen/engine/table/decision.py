@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
-from rulegen.engine.table.columns import Column, Numbers
+from rulegen.engine.table.columns import Column, NumberColumn
 from rulegen.engine.table.lists import Descent, constant
 from rulegen.engine.table.rows import Positions, Rows, distinct, include, names_by_row, nulls, unpack
 from rulegen.engine.table.sums import SetVerdict
@@ -54,10 +54,10 @@ class Decision(ABC):
 
     @cached_property
     def guess(self) -> pl.Series:
-        if not isinstance(self._guesses, Numbers):
+        if not isinstance(self._guesses, NumberColumn):
             return self._guessed_categories()
         answers = self._verdict.column
-        assert isinstance(answers, Numbers)
+        assert isinstance(answers, NumberColumn)
         return pl.Series(np.where(self.settled, answers.values, self._guesses.values), nan_to_null=True)
 
     @cached_property

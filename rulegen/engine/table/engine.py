@@ -9,12 +9,13 @@ import polars as pl
 
 from rulegen.engine.case import CaseEngine
 from rulegen.engine.case.facts import Facts
-from rulegen.engine.intervals import EVERYWHERE, as_interval
-from rulegen.engine.splits import grains, splits
+from rulegen.engine.fixed_tests import EVERYWHERE, as_interval
+from rulegen.engine.spacing import spacings
+from rulegen.engine.splits import splits
+from rulegen.engine.table.checked_columns import CheckedColumn, check_column, without_mixed_times
 from rulegen.engine.table.columns import Column
 from rulegen.engine.table.decision import AddedDecision, Decision, ListDecision, Needs
 from rulegen.engine.table.facts import TableFacts
-from rulegen.engine.table.inputs import Checked, check_column, without_mixed_times
 from rulegen.engine.table.lists import ListVerdict, concluded, first_true
 from rulegen.engine.table.rows import Flags, Floats, Rows, Texts, include, joined, nulls, positions_of, unpack
 from rulegen.engine.table.sums import SetVerdict, SumVerdict, guessed_members, guessed_total
@@ -31,7 +32,7 @@ class TableEngine:
     def __init__(self, rulebase: Rulebase) -> None:
         self.rulebase = rulebase
         self.splits = splits(rulebase)
-        self.whole = {name for name, grain in grains(rulebase).items() if grain.denominator == 1}
+        self.whole = {name for name, spacing in spacings(rulebase).items() if spacing.denominator == 1}
         self._readers = readers(rulebase)
         self._cuts: dict[str, set[float]] = defaultdict(set)
         for rule in rulebase.rules:
@@ -67,7 +68,7 @@ class TableEngine:
 class Decisions(Mapping[str, Decision]):
     """Each output's `Decision` by name, found by forward chaining twice over: for answers, and for guesses."""
 
-    def __init__(self, engine: TableEngine, height: int, inputs: dict[str, Checked]) -> None:
+    def __init__(self, engine: TableEngine, height: int, inputs: dict[str, CheckedColumn]) -> None:
         self._engine = engine
         self._rulebase = rulebase = engine.rulebase
         self._height = height
@@ -91,7 +92,7 @@ class Decisions(Mapping[str, Decision]):
             elif isinstance(declared, Output):
                 self._conclude(declared)
 
-    def _take_input(self, name: str, checked: Checked) -> None:
+    def _take_input(self, name: str, checked: CheckedColumn) -> None:
         self._facts.add(name, checked.column)
         self._guesses.add(name, checked.as_given)
         if name in self._rulebase.calendar_times:
@@ -205,7 +206,7 @@ class Decisions(Mapping[str, Decision]):
         return invalid | {text: Texts(positions_of(self._faults[text], self._height), [text]) for text in faults}
 
 
-def _single_rows(engine: TableEngine, inputs: dict[str, Checked]) -> Callable[[int], Facts]:
+def _single_rows(engine: TableEngine, inputs: dict[str, CheckedColumn]) -> Callable[[int], Facts]:
     """A function from a row's position to its facts, as a single case."""
 
     @lru_cache(maxsize=4096)

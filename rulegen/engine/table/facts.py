@@ -8,10 +8,11 @@ from typing import Any
 import numpy as np
 
 from rulegen.engine.case.facts import Facts
-from rulegen.engine.intervals import as_interval, as_member
+from rulegen.engine.fixed_tests import FixedTest, as_interval, as_member, boundary_values, tested_name
 from rulegen.engine.logic import COMPARE, as_fact, text_test
-from rulegen.engine.splits import FixedTest, Split, grains, landmarks, tested_name
-from rulegen.engine.table.columns import Categories, Conclusions, Members, Numbers
+from rulegen.engine.spacing import spacings
+from rulegen.engine.splits import Split
+from rulegen.engine.table.columns import CategoryColumn, ConclusionColumn, NumberColumn, SetColumn
 from rulegen.engine.table.numbers import TableNumbers
 from rulegen.engine.table.rows import Rows, Truths, both, either, in_only_one, include, pack, union
 from rulegen.model import (
@@ -49,8 +50,8 @@ class TableFacts(TableNumbers):
         self.named: dict[str, Truths] = {}  # the conditions that lets name
 
     @cached_property
-    def _grains(self) -> dict[str, Fraction]:
-        return grains(self.rulebase)
+    def _spacings(self) -> dict[str, Fraction]:
+        return spacings(self.rulebase)
 
     def work_out(self, let: Let) -> None:
         if isinstance(let.expression, Condition):
@@ -88,14 +89,14 @@ class TableFacts(TableNumbers):
                 return self._same(left.name, right.name).negated(negated)
         column = self.columns[condition.name]
         if isinstance(condition, Has):
-            assert isinstance(column, Categories | Members)
+            assert isinstance(column, CategoryColumn | SetColumn)
             return column.has(condition.value)
-        assert isinstance(condition, TextTest) and isinstance(column, Categories)
+        assert isinstance(condition, TextTest) and isinstance(column, CategoryColumn)
         return column.meeting(text_test(condition))
 
-    def categories(self, name: str) -> Categories | Conclusions:
+    def categories(self, name: str) -> CategoryColumn | ConclusionColumn:
         column = self.columns[name]
-        assert isinstance(column, Categories | Conclusions)
+        assert isinstance(column, CategoryColumn | ConclusionColumn)
         return column
 
     def _on_values(self, test: FixedTest) -> Truths:
@@ -119,11 +120,13 @@ class TableFacts(TableNumbers):
         return _merged(truths, Truths(pack(replies == 1), pack(replies == 0)))
 
     def _on_bounds(self, name: str, test: FixedTest) -> Truths:
-        cells = rows_by_cell(Split(name, (test,), landmarks([test], self._grains.get(name))), self.numbers(name))
+        cells = rows_by_cell(
+            Split(name, (test,), boundary_values([test], self._spacings.get(name))), self.numbers(name)
+        )
         passing, failing = (cells.get((truth,), np.zeros_like(self.everyone)) for truth in (True, False))
         return Truths(passing & ~failing, failing & ~passing)
 
-    def _on_single_numbers(self, test: FixedTest, sides: list[Numbers]) -> Truths:
+    def _on_single_numbers(self, test: FixedTest, sides: list[NumberColumn]) -> Truths:
         if found := as_interval(test):
             return sides[0].within(found[1])
         if isinstance(test, Member):
@@ -136,12 +139,12 @@ class TableFacts(TableNumbers):
         low, subject, high = sides
         return both(_compared(low, test.low_comparator, subject), _compared(subject, test.high_comparator, high))
 
-    def _side(self, node: Node) -> Numbers:
+    def _side(self, node: Node) -> NumberColumn:
         return self.numbers(node.name) if isinstance(node, Name) else self.evaluate(node)
 
     def _is_missing(self, name: str) -> Truths:
         column = self.columns[name]
-        limits = column.open if isinstance(column, Numbers) else None
+        limits = column.open if isinstance(column, NumberColumn) else None
         known = column.known if limits is None else column.known | limits
         return Truths(self.everyone & ~known & ~self.invalid[name], known)
 
@@ -158,16 +161,16 @@ class TableFacts(TableNumbers):
         return Truths(must_agree, given & ~may_agree)
 
 
-def rows_by_cell(split: Split, column: Numbers) -> dict[Cell, Rows]:
-    """The rows whose bounds reach into each cell. A landmark stands for all short of the next on either side."""
+def rows_by_cell(split: Split, column: NumberColumn) -> dict[Cell, Rows]:
+    """The rows whose bounds reach into each cell. A boundary value stands for all up to its neighbours."""
     cells: dict[Cell, Rows] = {}
-    marks: list[Any] = [-np.inf, *split.landmarks, np.inf]
+    marks: list[Any] = [-np.inf, *split.boundary_values, np.inf]
     for before, mark, after in zip(marks, marks[1:], marks[2:], strict=False):
         include(cells, split.cell(mark), pack((column.low < after) & (column.high > before)))
     return cells
 
 
-def _compared(left: Numbers, comparator: str, right: Numbers) -> Truths:
+def _compared(left: NumberColumn, comparator: str, right: NumberColumn) -> Truths:
     known = left.known & right.known
     true = known & pack(COMPARE[comparator](left.values, right.values))
     return Truths(true, known ^ true)

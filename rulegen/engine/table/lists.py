@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from rulegen.engine.logic import Fact, as_fact, output_fault_text
 from rulegen.engine.splits import Split
-from rulegen.engine.table.columns import Categories, Column, Conclusions, Numbers
+from rulegen.engine.table.columns import CategoryColumn, Column, ConclusionColumn, NumberColumn
 from rulegen.engine.table.facts import TableFacts
 from rulegen.engine.table.rows import Floats, Positions, Rows, in_only_one, include, pack, positions_of, union, unpack
 from rulegen.engine.table.splitting import reach_by_cell
@@ -66,16 +66,16 @@ def concluded(facts: TableFacts, output: Output, chosen: Positions) -> Column:
     if output.kind == "category":
         code_of = {value: code for code, value in enumerate(dict.fromkeys(constants))}
         codes = np.array([code_of[value] for value in constants], np.min_scalar_type(len(code_of)))
-        return Categories(codes.take(chosen), tuple(code_of))
+        return CategoryColumn(codes.take(chosen), tuple(code_of))
     values = np.array(constants, np.float64).take(chosen)
     for position, rule in enumerate(rules):
         if constants[position] is None:
             np.copyto(values, facts.evaluate(rule.conclusion).values, where=chosen == position)
-    return Numbers.of(_checked(output, values, values)[0])
+    return NumberColumn.of(_checked(output, values, values)[0])
 
 
 def _checked(output: Output, low: Floats, high: Floats) -> tuple[Floats, Floats]:
-    """A risk that may be outside 0 to 1 is missing."""
+    """The bounds, with NaN in the rows where a risk may lie outside 0 to 1."""
     if not output.risk:
         return low, high
     is_outside = (low < 0) | (high > 1)
@@ -83,7 +83,7 @@ def _checked(output: Output, low: Floats, high: Floats) -> tuple[Floats, Floats]
 
 
 class ListVerdict(Verdict):
-    """A rule is live where it is reached and is not false."""
+    """What a list of rules leaves possible. A rule is live in the rows where it is reached and is not false."""
 
     def __init__(self, facts: TableFacts, output: Output, splits: tuple[Split, ...]) -> None:
         super().__init__(facts)
@@ -104,7 +104,7 @@ class ListVerdict(Verdict):
         self.column, self.settled = self._categories() if output.kind == "category" else self._numbers()
 
     def ends(self) -> tuple[Floats, Floats]:
-        if not isinstance(self.column, Numbers):
+        if not isinstance(self.column, NumberColumn):
             return super().ends()
         low, high = self.column.low, self.column.high
         if not self.column.intricate.any():
@@ -122,7 +122,7 @@ class ListVerdict(Verdict):
     def _categories(self) -> tuple[Column, Rows]:
         possible = {constant(conclusion): rows for conclusion, rows in self._live.items()} | {None: self._fallen}
         settled = in_only_one(possible.values(), self._fallen)
-        return Conclusions(possible, settled), settled
+        return ConclusionColumn(possible, settled), settled
 
     def _numbers(self) -> tuple[Column, Rows]:
         """A row keeps its bounds as long as all its live conclusions agree on them."""
@@ -144,10 +144,10 @@ class ListVerdict(Verdict):
             intricate.append(given.intricate & live)
             if not isinstance(conclusion, Constant):
                 keys += given.low, given.high, *given.keys
-        column = Numbers.between(low, high, union(intricate, alone) & pack(np.isnan(low)), tuple(keys))
+        column = NumberColumn.between(low, high, union(intricate, alone) & pack(np.isnan(low)), tuple(keys))
         return column, column.known | (alone & self._fallen)
 
-    def _conclusion(self, conclusion: Expression, live: Rows) -> Numbers:
+    def _conclusion(self, conclusion: Expression, live: Rows) -> NumberColumn:
         given = self.facts.evaluate(conclusion)
         self.keep_faults(live)
         self.wait_on(names_in(conclusion), live)

@@ -15,7 +15,7 @@ from rulegen.engine.case.facts import Facts
 from rulegen.engine.functions import FUNCTIONS
 from rulegen.engine.logic import as_fact, fault_text, is_outside_domain, only
 from rulegen.engine.table import arithmetic
-from rulegen.engine.table.columns import Column, Numbers, Thresholds
+from rulegen.engine.table.columns import Column, NumberColumn, Thresholds
 from rulegen.engine.table.rows import (
     Flags,
     Floats,
@@ -67,7 +67,7 @@ class Replies(NamedTuple):
 class TableNumbers:
     """A column for each name so far, and calculations on them.
 
-    Single numbers and bounds are calculated a column at a time. A row that is intricate (see `Numbers`) is left to
+    Single numbers and bounds are calculated a column at a time. A row that is intricate (see `NumberColumn`) is left to
     `facts_of`, which works it out as a single case. That is asked about one row from each group that must be alike.
     """
 
@@ -87,18 +87,18 @@ class TableNumbers:
         self.columns[name] = column
         if isinstance(let := self.rulebase.declared[name], Let):
             self._lets[name] = self._reads(let.expression)
-        elif isinstance(column, Numbers) and column.open is not None:
+        elif isinstance(column, NumberColumn) and column.open is not None:
             self._open.add(name)
 
-    def numbers(self, name: str) -> Numbers:
+    def numbers(self, name: str) -> NumberColumn:
         column = self.columns[name]
-        assert isinstance(column, Numbers)
+        assert isinstance(column, NumberColumn)
         return column
 
-    def evaluate(self, node: Node) -> Numbers:
+    def evaluate(self, node: Node) -> NumberColumn:
         if isinstance(node, Constant):
             values = np.broadcast_to(np.array(as_fact(node.value), np.float64), self.height)
-            return Numbers(lambda: values, self.everyone, Thresholds(values))
+            return NumberColumn(lambda: values, self.everyone, Thresholds(values))
         if isinstance(node, Name):
             column = self.numbers(node.name)
             return column.as_operand or column
@@ -106,14 +106,14 @@ class TableNumbers:
         counts_years = isinstance(node, Call) and node.function == "years_between"
         operands = list(map(self._by_the_calendar if counts_years else self.evaluate, children(node)))
         if all(each.open is None for each in operands):
-            result = Numbers.of(self._calculated(node, [each.values for each in operands]))
+            result = NumberColumn.of(self._calculated(node, [each.values for each in operands]))
         else:
             result = self._on_open_operands(node, operands)
         if isinstance(node, Arithmetic | Call):
             self._note_faults(node, operands, result)
         return result
 
-    def amount(self, node: Expression) -> Numbers:
+    def amount(self, node: Expression) -> NumberColumn:
         """What a rule of a sum adds. The rows that it is `adding` to are kept, as evidence is counted from them."""
         column = self.evaluate(node)
         self._adding[node] = pack(np.abs(column.values) > 0) if isinstance(node, Steps) else column.known
@@ -125,15 +125,15 @@ class TableNumbers:
             self.amount(node)
         return self._adding[node]
 
-    def _by_the_calendar(self, node: Any) -> Numbers:
+    def _by_the_calendar(self, node: Any) -> NumberColumn:
         """A time gives way to the midnight of its own day."""
         column = self.evaluate(node)
         if (time := self.rulebase.time_behind(node)) is None:
             return column
         days = self.days[time.name] if isinstance(time, Name) else self.evaluate(Constant(day_of(time.value))).values
-        return Numbers.of(np.where(unpack(column.known, self.height), arithmetic.midnight(days), np.nan))
+        return NumberColumn.of(np.where(unpack(column.known, self.height), arithmetic.midnight(days), np.nan))
 
-    def ends(self, node: Expression, column: Numbers) -> tuple[Floats, Floats]:
+    def ends(self, node: Expression, column: NumberColumn) -> tuple[Floats, Floats]:
         """The least and the greatest number in each row of an expression's column: NaN where it may be missing."""
         if not column.intricate.any():
             return column.low, column.high
@@ -141,7 +141,7 @@ class TableNumbers:
         lows, highs = zip(*asked.replies, strict=True)
         return asked.put(lows, column.low), asked.put(highs, column.high)
 
-    def _on_open_operands(self, node: Step, operands: list[Numbers]) -> Numbers:
+    def _on_open_operands(self, node: Step, operands: list[NumberColumn]) -> NumberColumn:
         low, high = self._at_corners(node, operands)
         intricate = union((each.open for each in operands if each.open is not None), self.everyone) & pack(
             np.isnan(low)
@@ -149,15 +149,15 @@ class TableNumbers:
         for operand in operands:  # a missing one settles the matter
             intricate &= operand.known if operand.open is None else operand.known | operand.open
         if not intricate.any():
-            return Numbers.between(low, high)
+            return NumberColumn.between(low, high)
         asked = self.ask(node, operands, intricate, lambda facts: facts.values(node))
         label_of = {possible: label for label, possible in enumerate(asked.replies, 1)}
         labels = asked.put(map(label_of.get, asked.replies), np.zeros(self.height, np.uint32))
         singles = list(map(only, asked.replies))
         low, high = asked.put(singles, low), asked.put(singles, high)
-        return Numbers.between(low, high, intricate & pack(np.isnan(low)), (labels,))
+        return NumberColumn.between(low, high, intricate & pack(np.isnan(low)), (labels,))
 
-    def _at_corners(self, node: Step, operands: list[Numbers]) -> tuple[Floats, Floats]:
+    def _at_corners(self, node: Step, operands: list[NumberColumn]) -> tuple[Floats, Floats]:
         """Where a step only rises or falls with each operand, its bounds are among its results at theirs. Else NaN."""
         ends = [each.bounds or (each.values,) for each in operands]
         is_bounded = np.logical_and.reduce([np.isfinite(end) for each in ends for end in each])
@@ -168,8 +168,13 @@ class TableNumbers:
         is_sound = is_bounded & ~_may_turn(node, operands)
         return np.where(is_sound, low, np.nan), np.where(is_sound, high, np.nan)
 
-    def ask(self, node: Node, operands: Iterable[Numbers], rows: Rows, question: Callable[[Facts], Any]) -> Replies:
-        """Rows come out alike if their operands do, unless the node reads an open number twice, which ties those."""
+    def ask(
+        self, node: Node, operands: Iterable[NumberColumn], rows: Rows, question: Callable[[Facts], Any]
+    ) -> Replies:
+        """The one-case engine's reply to a question about a node, asked once for all rows with equal operands.
+
+        Where the node reads an undecided number twice, the rows of a group must agree in every name that it reads.
+        """
         reads = self._reads(node)
         if any(reads[name] > 1 for name in self._open):
             operands = map(self.numbers, reads)
@@ -194,7 +199,7 @@ class TableNumbers:
             ]
         return arithmetic.CALLS[node.function](*operands)
 
-    def _note_faults(self, node: Arithmetic | Call, operands: list[Numbers], result: Numbers) -> None:
+    def _note_faults(self, node: Arithmetic | Call, operands: list[NumberColumn], result: NumberColumn) -> None:
         """A step is reported where its operands are single numbers and it has no result, or it divides by zero."""
         failed = ~result.known
         for operand in operands:
@@ -223,7 +228,7 @@ class TableNumbers:
         return pl.Series((unpack(key, self.height) if key.dtype == np.uint64 else key)[positions])
 
 
-def _may_turn(node: Step, operands: list[Numbers]) -> Flags:
+def _may_turn(node: Step, operands: list[NumberColumn]) -> Flags:
     """The rows in which an operand's bounds reach zero, where that is where the step turns or fails."""
     match node:
         case Arithmetic(operator="/"):

@@ -27,7 +27,7 @@ def result_columns(
 
 
 def prefixed(columns: dict[str, pl.Series], taken: Collection[str], prefix: str) -> pl.DataFrame:
-    """None may have a name that is `taken`."""
+    """The columns as a frame, with the prefix before each name. A name that is `taken` is refused."""
     columns = {prefix + name: column for name, column in columns.items()}
     if clashes := [name for name in taken if name in columns]:
         raise DataError(
@@ -65,7 +65,7 @@ def probabilities(rulebase: Rulebase, decisions: Decisions, output: str | None) 
 
 
 def _output_for_ranking(rulebase: Rulebase, name: str | None) -> Output:
-    """With no name, a score's outputs stand for one: its class or, failing that, its first risk."""
+    """The named output. With no name, that of a score is its class or, failing that, its first risk."""
     risks = [each for each in rulebase.outputs if each.risk]
     if name is None and len({each.risk.column for each in risks if each.risk}) == 1:
         concluded = _class_of(rulebase, risks[0])

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from rulegen.engine.splits import Split
-from rulegen.engine.table.columns import Numbers
+from rulegen.engine.table.columns import NumberColumn
 from rulegen.engine.table.facts import Cell, Supposed, TableFacts, rows_by_cell
 from rulegen.engine.table.rows import Rows, Truths, include, pack, union
 from rulegen.model import Condition, Holds, Let, Name, Rule
@@ -42,13 +42,17 @@ def reach_by_cell(facts: TableFacts, rules: Sequence[Rule], splits: tuple[Split,
 
 def _is_undecided(facts: TableFacts, name: str) -> bool:
     column = facts.columns[name]
-    return column.open is not None if isinstance(column, Numbers) else not np.array_equal(column.known, facts.everyone)
+    return (
+        column.open is not None
+        if isinstance(column, NumberColumn)
+        else not np.array_equal(column.known, facts.everyone)
+    )
 
 
 def _cells(facts: TableFacts, split: Split) -> dict[Cell, Rows]:
     """The rows in which the name may be in each cell. Where it may be missing, its tests are all unknown."""
     column = facts.columns[split.name]
-    if not isinstance(column, Numbers):
+    if not isinstance(column, NumberColumn):
         cells: dict[Cell, Rows] = {}
         for value, rows in facts.categories(split.name).possible.items():
             include(cells, split.cell(value), rows)

@@ -8,7 +8,7 @@ from rulegen.engine.bounds import ANY_NUMBER
 from rulegen.engine.functions import steps_bounds
 from rulegen.engine.logic import Fact, output_fault_text
 from rulegen.engine.table import arithmetic
-from rulegen.engine.table.columns import Members, Numbers
+from rulegen.engine.table.columns import NumberColumn, SetColumn
 from rulegen.engine.table.facts import TableFacts
 from rulegen.engine.table.lists import constant
 from rulegen.engine.table.rows import Floats, Rows, Truths, include, pack, union, unpack
@@ -16,7 +16,7 @@ from rulegen.engine.table.verdicts import Verdict
 from rulegen.model import Constant, Expression, Output, Steps, names_in
 
 
-class Total:
+class RunningTotal:
     """A running total for each row. Whole numbers add exactly in binary, and so can skip the rounding to paper."""
 
     def __init__(self, height: int, is_whole: bool) -> None:
@@ -46,8 +46,8 @@ class Total:
         else:
             self._values = arithmetic.add(self._values, amounts)
 
-    def copy(self) -> "Total":
-        other = Total(0, self._is_whole)
+    def copy(self) -> "RunningTotal":
+        other = RunningTotal(0, self._is_whole)
         other._values = self._values.copy()
         other._infinite = self._infinite
         return other
@@ -59,7 +59,7 @@ class SumVerdict(Verdict):
     def __init__(self, facts: TableFacts, output: Output, is_whole: bool) -> None:
         super().__init__(facts)
         self.applied: list[Rows] = []  # by rule, where it is true
-        self._low = self._high = Total(facts.height, is_whole)  # one object, until some row is in doubt
+        self._low = self._high = RunningTotal(facts.height, is_whole)  # one object, until some row is in doubt
         for rule in facts.rulebase.rules_for[output.name]:
             truths = self.judge(rule.conditions, facts.everyone)
             self.applied.append(truths.true)
@@ -68,7 +68,7 @@ class SumVerdict(Verdict):
         high = low if self.is_certain else self._high.values(output.least)
         overflowed = np.isnan(low) | np.isnan(high)
         include(self.faults, output_fault_text(output), pack(overflowed))
-        self.column = self._total = Numbers.between(low, high)
+        self.column = self._total = NumberColumn.between(low, high)
         self.settled = self.column.known
 
     @property
@@ -106,23 +106,23 @@ class SumVerdict(Verdict):
         if self.is_certain:
             self._high = self._low.copy()
 
-    def _extent(self, amount: Expression, column: Numbers) -> tuple[Floats, Floats]:
+    def _extent(self, amount: Expression, column: NumberColumn) -> tuple[Floats, Floats]:
         """A missing amount may be any number, but a stepped item lies between none and all of its steps."""
         least, most = self.facts.ends(amount, column)
         blank = steps_bounds(amount, ANY_NUMBER) if isinstance(amount, Steps) else ANY_NUMBER
         return np.where(np.isnan(least), blank.low, least), np.where(np.isnan(most), blank.high, most)
 
 
-def guessed_total(guesses: TableFacts, output: Output, applied: Sequence[Rows], is_whole: bool) -> Numbers:
+def guessed_total(guesses: TableFacts, output: Output, applied: Sequence[Rows], is_whole: bool) -> NumberColumn:
     """Missing amounts are passed over."""
-    total = Total(guesses.height, is_whole)
+    total = RunningTotal(guesses.height, is_whole)
     for rule, rows in zip(guesses.rulebase.rules_for[output.name], applied, strict=True):
         if isinstance(number := constant(rule.amount), float):
             total.add_constant(number, rows)
         else:
             amounts = guesses.evaluate(rule.amount)
             total.add_column(np.where(unpack(rows & amounts.known, guesses.height), amounts.values, 0.0))
-    return Numbers.of(total.values(output.least))
+    return NumberColumn.of(total.values(output.least))
 
 
 class SetVerdict(Verdict):
@@ -139,11 +139,11 @@ class SetVerdict(Verdict):
             include(sure, constant(rule.conclusion), true)
             include(possible, constant(rule.conclusion), facts.everyone & ~false)
         self.settled = facts.everyone & ~union((possible[member] ^ sure[member] for member in sure), facts.everyone)
-        self.column = Members(sure, possible, self.settled, facts.everyone)
+        self.column = SetColumn(sure, possible, self.settled, facts.everyone)
 
 
-def guessed_members(guesses: TableFacts, output: Output, applied: Sequence[Rows]) -> Members:
+def guessed_members(guesses: TableFacts, output: Output, applied: Sequence[Rows]) -> SetColumn:
     members: dict[Fact, Rows] = {}
     for rule, rows in zip(guesses.rulebase.rules_for[output.name], applied, strict=True):
         include(members, constant(rule.conclusion), rows)
-    return Members(members, members, guesses.everyone, guesses.everyone)
+    return SetColumn(members, members, guesses.everyone, guesses.everyone)

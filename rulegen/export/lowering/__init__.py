@@ -7,10 +7,10 @@ from collections.abc import Iterable
 
 from rulegen.engine.splits import splits
 from rulegen.export.lowering.builder import Builder
-from rulegen.export.lowering.inputs import checked_inputs
-from rulegen.export.lowering.outputs import List, Set, Sum
-from rulegen.export.lowering.steps import Program, Result
-from rulegen.export.lowering.world import World
+from rulegen.export.lowering.facts import LoweredFacts
+from rulegen.export.lowering.input_checks import checked_inputs
+from rulegen.export.lowering.outputs import ListSteps, SetSteps, SumSteps
+from rulegen.export.lowering.steps import Program, ResultColumn
 from rulegen.model import Output, Rulebase
 
 
@@ -20,8 +20,8 @@ def lower(
     """No step gets a name in `taken`, nor that of an input. With `inline`, the program has no functions."""
     builder = Builder([*taken, *(each.name for each in rulebase.inputs)], most_branches, inline)
     inputs = checked_inputs(builder, rulebase)
-    guesses = World(rulebase, builder, inputs)
-    facts = World(rulebase, builder, inputs, guesses)
+    guesses = LoweredFacts(rulebase, builder, inputs)
+    facts = LoweredFacts(rulebase, builder, inputs, guesses)
     read = {name for names in rulebase.uses.values() for name in names}
     splits_for = splits(rulebase)
     fields = {}
@@ -29,11 +29,11 @@ def lower(
         if not isinstance(output := rulebase.declared[name], Output):
             continue
         if output.adds:
-            fields[name] = (Sum if output.is_sum else Set)(output, guesses, facts).fields()
+            fields[name] = (SumSteps if output.is_sum else SetSteps)(output, guesses, facts).fields()
         else:
-            fields[name] = List(output, guesses, facts).fields(splits_for[name], is_read=name in read)
+            fields[name] = ListSteps(output, guesses, facts).fields(splits_for[name], is_read=name in read)
     results = [
-        Result(output.name, field, "number" if output.kind == "number" and field != "rule" else "text", term)
+        ResultColumn(output.name, field, "number" if output.kind == "number" and field != "rule" else "text", term)
         for output in rulebase.outputs
         for field, term in fields[output.name].items()
     ]

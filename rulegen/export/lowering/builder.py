@@ -11,12 +11,12 @@ from rulegen.export.lowering.steps import (
     MISSING,
     TRUE,
     Branch,
-    Call,
     Cell,
     Fixed,
+    Operation,
     Program,
     Ref,
-    Result,
+    ResultColumn,
     Step,
     StepKind,
     Term,
@@ -118,17 +118,21 @@ class Builder:
         pairs = zip(function.parameters, arguments, strict=True)
         given = {Ref(name): self.value(stem, name, argument) for name, argument in pairs}
         put = partial(self._put, stem, given)
-        if not function.branches and isinstance(last := function.default, Call) and last.operation in FUNCTIONS:
+        if not function.branches and isinstance(last := function.default, Operation) and last.operation in FUNCTIONS:
             return self._written_out(stem, role, FUNCTIONS[last.operation], map(put, last.parts))
         branches = [(put(test), put(value)) for test, value in function.branches]
         return self.step(stem, role, "number", branches, put(function.default))
 
     def _put(self, stem: str, given: Mapping[Ref, Term], term: Term) -> Term:
         """Part of a function's body, with the arguments in place of its parameters."""
-        if not isinstance(term, Call):
+        if not isinstance(term, Operation):
             return given[term] if isinstance(term, Ref) else term
         parts = tuple(self._put(stem, given, part) for part in term.parts)
-        return self.apply(stem, term.operation, *parts) if term.operation in FUNCTIONS else Call(term.operation, parts)
+        return (
+            self.apply(stem, term.operation, *parts)
+            if term.operation in FUNCTIONS
+            else Operation(term.operation, parts)
+        )
 
     def is_whole(self, term: Term) -> bool:
         """Whether a number is sure to be whole, if it is not missing. Binary arithmetic on such numbers is exact."""
@@ -137,20 +141,20 @@ class Builder:
                 return number.is_integer()
             case Ref(name):
                 return name in self._whole
-            case Call("+" | "-" | "*" | "abs" | "finite" | "least" | "greatest" | "clip" | "near", parts):
+            case Operation("+" | "-" | "*" | "abs" | "finite" | "least" | "greatest" | "clip" | "near", parts):
                 return all(map(self.is_whole, parts))
-            case Call(operation):
+            case Operation(operation):
                 return operation in ("day", "whole", *GIVE_WHOLE_NUMBERS)
         return isinstance(term, Fixed)
 
     def is_sure(self, term: Term) -> bool:
         """Whether a value is sure not to be missing."""
-        if isinstance(term, Call):
+        if isinstance(term, Operation):
             return term.operation in ("+", "-", "least", "greatest") and all(map(self.is_sure, term.parts))
         return term.name in self._sure if isinstance(term, Ref) else isinstance(term, Fixed) and term != MISSING
 
     def _named(self, stem: str, role: str, kind: StepKind, branches: tuple[Branch, ...], default: Term) -> Term:
-        if not branches and not isinstance(default, Call):
+        if not branches and not isinstance(default, Operation):
             return default
         if (step := self._steps.get((kind, branches, default))) is None:
             name = self._names.fresh(stem, f"_{role}")
@@ -161,7 +165,7 @@ class Builder:
                 self._sure.add(name)
         return Ref(step.name)
 
-    def program(self, inputs: Iterable[Input], results: list[Result]) -> Program:
+    def program(self, inputs: Iterable[Input], results: list[ResultColumn]) -> Program:
         """Only the inputs and steps that bear on the results."""
         needed = set(sources(*(result.term for result in results)))
         steps = []
@@ -183,7 +187,7 @@ def _functions_in(steps: list[Step]) -> tuple[Step, ...]:
 
 def opposite(condition: Term) -> Term:
     """The negation of a condition that is made only of flags."""
-    assert isinstance(condition, Call)
+    assert isinstance(condition, Operation)
     if condition.operation == "=":
         return call("=", condition.parts[0], Fixed(int(condition.parts[1] == Fixed(0))))
-    return Call("or" if condition.operation == "and" else "and", tuple(map(opposite, condition.parts)))
+    return Operation("or" if condition.operation == "and" else "and", tuple(map(opposite, condition.parts)))

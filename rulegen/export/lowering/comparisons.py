@@ -6,9 +6,9 @@ from fractions import Fraction
 from itertools import groupby
 from typing import NamedTuple
 
+from rulegen.engine.fixed_tests import boundary_values, passes, tested_name
 from rulegen.engine.logic import COMPARE, as_fact
-from rulegen.engine.splits import landmarks, passes, tested_name
-from rulegen.export.lowering.steps import FALSE, MISSING, TRUE, Call, Fixed, Term, all_of, any_of, call
+from rulegen.export.lowering.steps import FALSE, MISSING, TRUE, Fixed, Operation, Term, all_of, any_of, call
 from rulegen.model import Between, Compare, Expression, Member, Name, Same, Value
 from rulegen.values.reading import as_number
 
@@ -18,7 +18,7 @@ OPPOSITES = {"=": "!=", "!=": "=", "<": ">=", "<=": ">", ">": "<=", ">=": "<", "
 Comparison = Compare | Between | Member | Same
 
 
-class Span(NamedTuple):
+class Ends(NamedTuple):
     """A value by its bounds, which are one term unless a sum is behind it. If it is missing, both are."""
 
     low: Term
@@ -34,8 +34,8 @@ class Span(NamedTuple):
         return self.low == self.high
 
 
-def point(term: Term) -> Span:
-    return Span(term, term)
+def point(term: Term) -> Ends:
+    return Ends(term, term)
 
 
 def constant(value: Value) -> Fixed:
@@ -49,15 +49,15 @@ def operands(test: Comparison) -> list[Expression]:
     return [test.subject, test.low, test.high] if isinstance(test, Between) else [test.left, test.right]
 
 
-def comparison(test: Comparison, values: list[Span], grain: Fraction | None, surely: bool, want: bool) -> Term:
-    """That a test is surely, or else possibly, as wanted. `grain` is that of the name which it holds to constants."""
+def comparison(test: Comparison, values: list[Ends], spacing: Fraction | None, surely: bool, want: bool) -> Term:
+    """The condition that a test is surely, or else possibly, as wanted. `spacing` is that of the tested name."""
     spread = [value for value in values if not value.is_point]
     if spread and not isinstance(test, Same) and tested_name(test) is not None:
-        holds = lies(spread[0], landmarks([test], grain), lambda mark: passes(test, mark) == want, surely)
+        holds = lies(spread[0], boundary_values([test], spacing), lambda mark: passes(test, mark) == want, surely)
     elif isinstance(test, Between):
         sides = zip(test.sides, values[1:], strict=True)
         join = all_of if want else any_of
-        return join(comparison(side, [values[0], end], grain, surely, want) for side, end in sides)
+        return join(comparison(side, [values[0], end], spacing, surely, want) for side, end in sides)
     elif isinstance(test, Member):
         holds = simplified(call("in" if want != test.negated else "not in", values[0].low, *map(constant, test.values)))
     else:
@@ -66,7 +66,7 @@ def comparison(test: Comparison, values: list[Span], grain: Fraction | None, sur
     return holds if surely else any_of([*(is_missing(value.low) for value in values), holds])
 
 
-def _compared(left: Span, comparator: str, right: Span, throughout: bool) -> Term:
+def _compared(left: Ends, comparator: str, right: Ends, throughout: bool) -> Term:
     if left.is_point and right.is_point:
         return simplified(call(comparator, left.low, right.low))
     if comparator == "=":
@@ -77,8 +77,8 @@ def _compared(left: Span, comparator: str, right: Span, throughout: bool) -> Ter
     return simplified(call(comparator, left.high, right.low) if is_upper else call(comparator, left.low, right.high))
 
 
-def lies(span: Span, marks: Sequence[float], fits: Callable[[float], bool], throughout: bool) -> Term:
-    """That all of a span, or else some of it, lies in the stretches of the landmarks that fit."""
+def lies(span: Ends, marks: Sequence[float], fits: Callable[[float], bool], throughout: bool) -> Term:
+    """The condition that all of a range, or else some of it, lies where the boundary values fit."""
     lower, upper = span.ends if throughout else reversed(span.ends)
     stretches = []
     for first, last in _runs([fits(mark) for mark in marks]):
@@ -99,14 +99,14 @@ def _runs(flags: list[bool]) -> Iterator[tuple[int, int]]:
             yield places[0], places[-1]
 
 
-def _plainest(*alike: Call) -> Term:
+def _plainest(*alike: Operation) -> Term:
     """`> 3` rather than `>= 3.0000000000000004`."""
     return min(alike, key=lambda test: len(repr(test.parts[1])))
 
 
 def simplified(test: Term) -> Term:
     """A comparison, settled now if it is between constants."""
-    assert isinstance(test, Call)
+    assert isinstance(test, Operation)
     if MISSING in test.parts:
         return FALSE
     if NO_CONCLUSION in test.parts:
@@ -134,7 +134,7 @@ def is_known(value: Term) -> Term:
     return call("known", value)
 
 
-def may_differ(guess: Term, value: Span) -> Term:
+def may_differ(guess: Term, value: Ends) -> Term:
     if value.low == NO_CONCLUSION:
         return TRUE
     return any_of([is_missing(value.low), *(simplified(call("!=", guess, end)) for end in value.ends)])

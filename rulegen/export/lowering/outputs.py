@@ -9,7 +9,7 @@ from rulegen.engine.splits import Split
 from rulegen.export.lowering.builder import Builder, opposite
 from rulegen.export.lowering.comparisons import (
     NO_CONCLUSION,
-    Span,
+    Ends,
     is_known,
     is_missing,
     lies,
@@ -18,8 +18,9 @@ from rulegen.export.lowering.comparisons import (
     point,
     simplified,
 )
-from rulegen.export.lowering.points import Points
-from rulegen.export.lowering.spans import HIGHEST, LOWEST, Spans
+from rulegen.export.lowering.facts import LoweredFacts, Options
+from rulegen.export.lowering.points import TermArithmetic
+from rulegen.export.lowering.spans import HIGHEST, LOWEST, EndsArithmetic
 from rulegen.export.lowering.steps import (
     FALSE,
     MISSING,
@@ -34,26 +35,25 @@ from rulegen.export.lowering.steps import (
     any_of,
     call,
 )
-from rulegen.export.lowering.world import Options, World
 from rulegen.model import Constant, Name, Node, Output, Rule, Steps
 
 Fields = dict[str, Term]
 Cell = tuple[Term, dict[Node, bool]]  # when a name may be in it, and what that makes of the tests of the name
 
 
-class Concluding:
-    """Makes one output's steps, and tells both worlds what it concludes."""
+class OutputSteps:
+    """Makes one output's steps, and records what it concludes for guesses and for answers."""
 
-    def __init__(self, output: Output, guesses: World, facts: World) -> None:
+    def __init__(self, output: Output, guesses: LoweredFacts, facts: LoweredFacts) -> None:
         self.output = output
         self.name = output.name
         self.guesses = guesses
         self.facts = facts
         self.rules = facts.rulebase.rules_for[output.name]
         self.builder = facts.builder
-        self.spans = Spans(facts.builder, output.name)
+        self.spans = EndsArithmetic(facts.builder, output.name)
 
-    def bounds(self, span: Span) -> Fields:
+    def bounds(self, span: Ends) -> Fields:
         low, high = self.spans.named(self.spans.limited(span), "bound").ends
         return {"low": low, "high": high}
 
@@ -63,7 +63,7 @@ class Concluding:
         return self.builder.step(self.name, "rules", "text", [(one_of(ids, [""]), MISSING)], ids)
 
 
-class List(Concluding):
+class ListSteps(OutputSteps):
     """A conclusion is possible if its rule is possibly true and no rule above it is surely true.
 
     The answer is the guess, unless another conclusion is possible.
@@ -97,7 +97,7 @@ class List(Concluding):
         self.guesses.conclude(self.name, {point(guess): opposite(unmet), point(NO_CONCLUSION): unmet})
         return rule, guess
 
-    def _chances(self, given: Term) -> Iterator[tuple[Term, Span]]:
+    def _chances(self, given: Term) -> Iterator[tuple[Term, Ends]]:
         """Each way to a conclusion: when it is open, and the conclusion."""
         sure = [(self.facts.applies(rule, surely=True), Fixed(at)) for at, rule in enumerate(self.rules, 1)]
         stop = self.builder.step(self.name, "first_sure", "integer", sure, Fixed(len(self.rules) + 1))
@@ -110,11 +110,11 @@ class List(Concluding):
                 return
         yield all_of([given, simplified(stop > Fixed(len(self.rules)))]), point(NO_CONCLUSION)
 
-    def _conclusions(self, world: World, rule: Rule) -> Options:
-        options = world.values(rule, rule.conclusion)
+    def _conclusions(self, facts: LoweredFacts, rule: Rule) -> Options:
+        options = facts.values(rule, rule.conclusion)
         if self.output.risk:
-            return world.grouped(self.name, [(when, self.spans.within(value, 0, 1)) for value, when in options.items()])
-        return world.grouped(self.name, [(when, value) for value, when in options.items()], "value")
+            return facts.grouped(self.name, [(when, self.spans.within(value, 0, 1)) for value, when in options.items()])
+        return facts.grouped(self.name, [(when, value) for value, when in options.items()], "value")
 
     def _each_combination(self, splits: Sequence[Split]) -> Iterator[Term]:
         """Settles the tests for one combination of cells after another, and yields when it is possible."""
@@ -133,7 +133,7 @@ class List(Concluding):
         )
         is_lacking = self.builder.flag(split.name, "lacking", lacking)
         cells: list[Cell] = [(is_lacking, {})]
-        for truths in dict.fromkeys(map(split.cell, split.landmarks)):
+        for truths in dict.fromkeys(map(split.cell, split.boundary_values)):
             ways = (all_of([when, _may_be_in(split, truths, value)]) for value, when in options.items())
             is_possible = self.builder.flag(split.name, "cell", ways)
             cells.append((all_of([opposite(is_lacking), is_possible]), dict(zip(split.tests, truths, strict=True))))
@@ -144,18 +144,18 @@ class List(Concluding):
         return bool(self.rules) and self.rules[-1].is_otherwise
 
 
-def _may_be_in(split: Split, cell: tuple[bool, ...], value: Span) -> Term:
+def _may_be_in(split: Split, cell: tuple[bool, ...], value: Ends) -> Term:
     if value.low == MISSING:
         return FALSE
     if value.low == NO_CONCLUSION:
         return TRUE if split.cell(None) == cell else FALSE
     if value.is_point and isinstance(value.low, Fixed):
         return TRUE if split.cell(as_fact(value.low.value)) == cell else FALSE
-    marks = [mark for mark in split.landmarks if isinstance(mark, float)]
+    marks = [mark for mark in split.boundary_values if isinstance(mark, float)]
     return lies(value, marks, lambda mark: split.cell(mark) == cell, throughout=False)
 
 
-class Sum(Concluding):
+class SumSteps(OutputSteps):
     """Each rule adds to the guess, to the least total and to the greatest. There is an answer where those two meet."""
 
     def fields(self) -> Fields:
@@ -164,7 +164,7 @@ class Sum(Concluding):
         shares = [self._share(rule) for rule in self.rules]
         low = self._total("low", [share.low for share in shares], LOWEST)
         high = self._total("high", [share.high for share in shares], HIGHEST)
-        total = Span(low, high, endless=not all(self.builder.is_sure(end) for share in shares for end in share.ends))
+        total = Ends(low, high, endless=not all(self.builder.is_sure(end) for share in shares for end in share.ends))
         self.guesses.conclude(self.name, {point(guess): TRUE})
         self.facts.conclude(self.name, {total: TRUE})
         answer = self.builder.step(self.name, "answer", "number", [(simplified(call("=", low, high)), guess)])
@@ -173,21 +173,21 @@ class Sum(Concluding):
     def _guessed(self, rule: Rule, applies: Term) -> Term:
         if isinstance(item := rule.amount, Steps):
             (subject,) = self.guesses.values(rule, item.subject)
-            amount = Points(self.builder, rule.id).steps(item, subject.low)
+            amount = TermArithmetic(self.builder, rule.id).steps(item, subject.low)
         else:
             ((amount, *_),) = self.guesses.values(rule, item)
         amount = self.builder.value(rule.id, "amount", amount)
         return self.builder.step(rule.id, "adds", "number", [(all_of([applies, is_known(amount)]), amount)], ZERO)
 
-    def _share(self, rule: Rule) -> Span:
+    def _share(self, rule: Rule) -> Ends:
         """The least and the most that a rule adds, each missing where it has no limit."""
-        spans = Spans(self.builder, rule.id)
+        spans = EndsArithmetic(self.builder, rule.id)
         if isinstance(item := rule.amount, Steps):
             amount = spans.steps(item, spans.hull(self.facts.values(rule, item.subject)))
         else:
             amount = spans.hull(self.facts.values(rule, item))
         low, high = spans.named(spans.limited(amount), "amount").ends
-        return Span(self._end(rule, "adds_least", low, low < 0), self._end(rule, "adds_most", high, high > 0))
+        return Ends(self._end(rule, "adds_least", low, low < 0), self._end(rule, "adds_most", high, high > 0))
 
     def _end(self, rule: Rule, role: str, amount: Term, is_outward: Term) -> Term:
         """A rule that is unknown counts only if it moves the end outwards."""
@@ -206,7 +206,7 @@ class Sum(Concluding):
         return self.builder.value(self.name, role, total)
 
 
-class Set(Concluding):
+class SetSteps(OutputSteps):
     """There is an answer where each value that a rule possibly adds is one that a rule surely adds."""
 
     def fields(self) -> Fields:

@@ -24,7 +24,7 @@ AT_ONCE: dict[str, Callable[..., float]] = {
 }
 
 
-class Points:
+class TermArithmetic:
     """Any steps that a calculation needs are named after `stem`."""
 
     def __init__(self, builder: Builder, stem: str) -> None:

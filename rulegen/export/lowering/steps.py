@@ -18,7 +18,7 @@ StepKind = Literal["number", "text", "integer"]  # only flags and positions are 
 UNUSUAL = "\u0300-\u036f\u1100-\u11ff\u2000-\u200a\u202f-\u202f\u3000-\u3000\u3099-\u309a"
 
 
-def _sign(sign: str) -> Callable[[Any, Term | float], Call]:
+def _sign(sign: str) -> Callable[[Any, Term | float], Operation]:
     return lambda left, right: call(sign, left, right if isinstance(right, Signs) else Fixed(float(right)))
 
 
@@ -36,10 +36,10 @@ class Signs:
     __gt__ = _sign(">")
     __ge__ = _sign(">=")
 
-    def __neg__(self) -> Call:
+    def __neg__(self) -> Operation:
         return call("-", Fixed(0.0), cast("Term", self))
 
-    def __abs__(self) -> Call:
+    def __abs__(self) -> Operation:
         return call("abs", cast("Term", self))
 
 
@@ -65,7 +65,7 @@ class Ref(Signs):
 
 
 @dataclass(frozen=True, slots=True)
-class Call(Signs):
+class Operation(Signs):
     """An operation. Besides arithmetic, comparisons, `in`, `not in`, `and` and `or`, these exist:
 
     - on a cell: `number`, `day` and `instant` (missing unless valid), `text`, `absent` (null or NaN), `numeric` (of a
@@ -82,10 +82,10 @@ class Call(Signs):
     parts: tuple[Term, ...]
 
 
-Term = Fixed | Cell | Ref | Call
+Term = Fixed | Cell | Ref | Operation
 Branch = tuple[Term, Term]
-TRUE = Call("and", ())
-FALSE = Call("or", ())
+TRUE = Operation("and", ())
+FALSE = Operation("or", ())
 MISSING = Fixed(None)
 ZERO = Fixed(0.0)
 ONE = Fixed(1.0)
@@ -108,7 +108,7 @@ class Step:
 
 
 @dataclass(frozen=True, slots=True)
-class Result:
+class ResultColumn:
     output: str
     field: str
     kind: StepKind
@@ -124,11 +124,11 @@ class Program:
     inputs: tuple[Input, ...]  # only those that are read
     functions: tuple[Step, ...]  # each after those that it calls
     steps: tuple[Step, ...]  # each after those that it reads
-    results: tuple[Result, ...]
+    results: tuple[ResultColumn, ...]
 
 
-def call(operation: str, *parts: Term) -> Call:
-    return Call(operation, parts)
+def call(operation: str, *parts: Term) -> Operation:
+    return Operation(operation, parts)
 
 
 def all_of(conditions: Iterable[Term]) -> Term:
@@ -141,20 +141,22 @@ def any_of(conditions: Iterable[Term]) -> Term:
 
 def _joined(operation: str, conditions: Iterable[Term], decisive: Term) -> Term:
     parts = tuple(dict.fromkeys(part for condition in conditions for part in parts_of(condition, operation)))
-    return decisive if decisive in parts else parts[0] if len(parts) == 1 else Call(operation, parts)
+    return decisive if decisive in parts else parts[0] if len(parts) == 1 else Operation(operation, parts)
 
 
 def parts_of(condition: Term, operation: str) -> tuple[Term, ...]:
     """What an `and` or an `or` joins. Any other condition is its own only part."""
-    return condition.parts if isinstance(condition, Call) and condition.operation == operation else (condition,)
+    return condition.parts if isinstance(condition, Operation) and condition.operation == operation else (condition,)
 
 
 def depth(term: Term) -> int:
-    return 1 + max(map(depth, term.parts), default=0) if isinstance(term, Call) else 0
+    return 1 + max(map(depth, term.parts), default=0) if isinstance(term, Operation) else 0
 
 
 def operations(*terms: Term) -> set[str]:
-    return {each for term in terms if isinstance(term, Call) for each in (term.operation, *operations(*term.parts))}
+    return {
+        each for term in terms if isinstance(term, Operation) for each in (term.operation, *operations(*term.parts))
+    }
 
 
 def sources(*terms: Term) -> list[Cell | Ref]:
@@ -164,7 +166,7 @@ def sources(*terms: Term) -> list[Cell | Ref]:
 
 def _sources(terms: Iterable[Term]) -> Iterator[Cell | Ref]:
     for term in terms:
-        if isinstance(term, Call):
+        if isinstance(term, Operation):
             yield from _sources(term.parts)
         elif not isinstance(term, Fixed):
             yield term

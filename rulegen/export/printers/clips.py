@@ -7,8 +7,8 @@ from types import MappingProxyType
 from rulegen.errors import ExportError
 from rulegen.export.lowering import lower
 from rulegen.export.lowering.builder import Names
+from rulegen.export.lowering.facts import described
 from rulegen.export.lowering.steps import TRUE, UNUSUAL, Cell, Program, Ref, Step, Term, sources
-from rulegen.export.lowering.world import described
 from rulegen.export.printers.printer import Printer, heading, refuse_text, template
 from rulegen.model import Rulebase
 from rulegen.model.text import quoted

@@ -15,8 +15,8 @@ from rulegen.export.lowering.functions import ENDLESS, FAR, FUNCTIONS
 from rulegen.export.lowering.steps import (
     TRUE,
     UNUSUAL,
-    Call,
     Cell,
+    Operation,
     Program,
     Ref,
     Step,
@@ -124,7 +124,7 @@ class Feel(Printer):
         cells, rest, seen = {}, [], Counter[str]()
         for part in parts_of(condition, "and"):
             match part:
-                case Call(sign, (Ref(name), *others)) if sign in UNARY and not sources(*others) and seen[name] < 2:
+                case Operation(sign, (Ref(name), *others)) if sign in UNARY and not sources(*others) and seen[name] < 2:
                     seen[name] += 1
                     cells[name, seen[name]] = UNARY[sign].format(all=", ".join(map(self, others)))
                 case _:

@@ -11,7 +11,7 @@ from xml.sax.saxutils import escape, quoteattr
 from rulegen.engine.functions import DAY
 from rulegen.errors import ExportError
 from rulegen.export.lowering import lower
-from rulegen.export.lowering.steps import UNUSUAL, Call, Cell, Program, Step, Term, call
+from rulegen.export.lowering.steps import UNUSUAL, Cell, Operation, Program, Step, Term, call
 from rulegen.export.printers.printer import NOT_IN_XML, Printer, heading, refuse_text, template
 from rulegen.model import Rulebase
 from rulegen.model.text import quoted
@@ -94,9 +94,9 @@ class Pmml(Printer):
     def __call__(self, term: Term, context: int = 0) -> str:
         """A field has one type, so it can be read in only one way."""
         match term:
-            case Call(reading, (Cell(name),)) if reading in READS and self.kinds[name] not in READS[reading]:
+            case Operation(reading, (Cell(name),)) if reading in READS and self.kinds[name] not in READS[reading]:
                 return self.forms["nothing"]
-            case Call("day", (Cell(name) as cell,)) if self.kinds[name] == "time":
+            case Operation("day", (Cell(name) as cell,)) if self.kinds[name] == "time":
                 return super().__call__(call("day", call("whole", cell / DAY - 0.499999)))
         return super().__call__(term, context)
 

@@ -7,9 +7,9 @@ from importlib.resources import files
 from types import MappingProxyType
 
 from rulegen.errors import ExportError
+from rulegen.export.lowering.facts import described
 from rulegen.export.lowering.functions import FUNCTIONS
-from rulegen.export.lowering.steps import Call, Cell, Fixed, Ref, Term
-from rulegen.export.lowering.world import described
+from rulegen.export.lowering.steps import Cell, Fixed, Operation, Ref, Term
 from rulegen.model import Input, Output, Rulebase, names_in
 from rulegen.model.text import name_text, number_text, quoted
 from rulegen.values.reading import as_number
@@ -51,7 +51,7 @@ class Printer:
                 return self.ref(name)
             case Cell(name):
                 return self.cell(name)
-            case Call(operation, (subject, Fixed(str(text)), *others)) if operation in self.take_patterns:
+            case Operation(operation, (subject, Fixed(str(text)), *others)) if operation in self.take_patterns:
                 return self.call(operation, [self(subject), self.text(self.pattern(text)), *map(self, others)])
             case Fixed(None):
                 return self.forms["nothing"]
@@ -61,7 +61,7 @@ class Printer:
                 return self.forms["date"].format(self.number(as_number(date)), date.isoformat())
             case Fixed(float() | int() as number):
                 return self.number(number)
-        assert isinstance(term, Call)
+        assert isinstance(term, Operation)
         binding = BINDING.get(term.operation, 0)
         parts = [self(part, binding and binding + bool(at)) for at, part in enumerate(term.parts)]
         text = self.call(term.operation, parts)

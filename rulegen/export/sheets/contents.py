@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from rulegen.engine.arithmetic import add, multiply
 from rulegen.engine.case.wording import output_shown
-from rulegen.engine.splits import grains
+from rulegen.engine.spacing import spacings
 from rulegen.engine.totals import outputs_from, reach, results_by_total
 from rulegen.model import (
     Between,
@@ -151,11 +151,11 @@ def _evidence(rule: Rule, is_stale: bool) -> Record:
 def _totals(rulebase: Rulebase, score: Output) -> list[Record]:
     """For a score of few totals, what each makes of the outputs that rest on nothing else."""
     outputs = outputs_from(rulebase, score.name)
-    grain = float(grains(rulebase).get(score.name, 0))
-    bounds = reach(rulebase, score.name) if outputs and grain else None
-    if not bounds or bounds[1] - bounds[0] >= grain * MOST_TOTALS:
+    spacing = float(spacings(rulebase).get(score.name, 0))
+    bounds = reach(rulebase, score.name) if outputs and spacing else None
+    if not bounds or bounds[1] - bounds[0] >= spacing * MOST_TOTALS:
         return []
-    totals = [add(bounds[0], multiply(step, grain)) for step in range(round((bounds[1] - bounds[0]) / grain) + 1)]
+    totals = [add(bounds[0], multiply(step, spacing)) for step in range(round((bounds[1] - bounds[0]) / spacing) + 1)]
     records: list[Record] = []
     for total, result in zip(totals, results_by_total(rulebase, score.name, totals), strict=True):
         answers = {_name(each.name): output_shown(each, result[each.name].answer) for each in outputs}

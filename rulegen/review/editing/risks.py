@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from rulegen.advice.events import horizon_text
 from rulegen.engine.case.cuts import Cut, cut, risk_beside
-from rulegen.engine.case.facts import Program
+from rulegen.engine.case.facts import CompiledRulebase
 from rulegen.evaluation.trial import Trial
 from rulegen.model import Evidence, Rule, Rulebase, Tally
 from rulegen.model.seals import rule_seals, stale_rules
@@ -21,7 +21,7 @@ def risks_of(rulebase: Rulebase) -> list[str]:
 def risk_cuts(rulebase: Rulebase) -> dict[str, Cut]:
     """The risk at which each class that is cut from one changes. A cut on a total moves whenever the risks do."""
     pairs = ((output, risk) for output in rulebase.outputs if (risk := risk_beside(rulebase, output)))
-    cuts = {output.name: cut(Program(rulebase), output, risk) for output, risk in pairs}
+    cuts = {output.name: cut(CompiledRulebase(rulebase), output, risk) for output, risk in pairs}
     return {name: found for name, found in cuts.items() if found}
 
 

@@ -10,10 +10,10 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from rulegen.engine.case.inputs import limit_views
+from rulegen.engine.case.case_reader import limit_views
 from rulegen.engine.functions import DAY, FIRST_DAY
 from rulegen.engine.logic import Fact, as_fact, mixed_times_text, only
-from rulegen.engine.table.columns import Categories, Column, Numbers, Thresholds
+from rulegen.engine.table.columns import CategoryColumn, Column, NumberColumn, Thresholds
 from rulegen.engine.table.rows import Flags, Floats, Positions, Rows, Texts, distinct, pack, positions_of, union, unpack
 from rulegen.model import Input
 from rulegen.tables.frames import widened
@@ -26,7 +26,7 @@ NOWHERE = np.arange(0)
 
 
 @dataclass(frozen=True)
-class Checked:
+class CheckedColumn:
     """A column as answers see it, and as guesses do. Those differ where a value is out of range, or is a limit."""
 
     reader: Reader
@@ -75,24 +75,24 @@ class _OddCells(NamedTuple):
         return self.put([each.problem is not None for each in self.readings], np.zeros(height, np.bool_))
 
 
-def check_column(reader: Reader, cells: pl.Series, cuts: Iterable[float]) -> Checked:
+def check_column(reader: Reader, cells: pl.Series, cuts: Iterable[float]) -> CheckedColumn:
     if cells.dtype.is_float():
         cells = widened(cells)
     if reader.declared.kind in ("number", "date", "time"):
         return _NumberCells(reader, cells).checked(cuts)
     column, odd = _categories(reader, cells) if reader.declared.kind == "category" else _texts_or_sets(reader, cells)
-    return Checked(reader, cells, column, column, pack(odd.invalid(len(cells))))
+    return CheckedColumn(reader, cells, column, column, pack(odd.invalid(len(cells))))
 
 
-def without_mixed_times(checked: list[Checked]) -> list[Checked]:
+def without_mixed_times(checked: list[CheckedColumn]) -> list[CheckedColumn]:
     """Beside a time that has a UTC offset, one that has none could be any of many instants."""
     offsets = [each.column.known & each.with_offset for each in checked if each.with_offset is not None]
     if not any(rows.any() for rows in offsets):
         return checked
     beside_offset = union(offsets, offsets[0])
 
-    def without(time: Checked) -> Checked:
-        if time.with_offset is None or not isinstance(time.column, Numbers):
+    def without(time: CheckedColumn) -> CheckedColumn:
+        if time.with_offset is None or not isinstance(time.column, NumberColumn):
             return time
         mixed = time.column.known & ~time.with_offset & beside_offset
         return replace(time, column=_blanked(time.column, mixed, len(time.cells)), invalid=time.invalid | mixed)
@@ -100,10 +100,10 @@ def without_mixed_times(checked: list[Checked]) -> list[Checked]:
     return list(map(without, checked))
 
 
-def _blanked(numbers: Numbers, rows: Rows, height: int) -> Numbers:
+def _blanked(numbers: NumberColumn, rows: Rows, height: int) -> NumberColumn:
     if not rows.any():
         return numbers
-    return Numbers(
+    return NumberColumn(
         lambda: np.where(unpack(rows, height), np.nan, numbers.values), numbers.known & ~rows, numbers.thresholds
     )
 
@@ -116,10 +116,10 @@ class _NumberCells:
         self._declared = reader.declared
         self._cells = cells
 
-    def checked(self, cuts: Iterable[float]) -> Checked:
+    def checked(self, cuts: Iterable[float]) -> CheckedColumn:
         height = len(self._cells)
         values, odd = self.read()
-        as_given = Numbers(lambda: self.read()[0], pack(values == values), Thresholds(values, cuts))
+        as_given = NumberColumn(lambda: self.read()[0], pack(values == values), Thresholds(values, cuts))
         invalid = odd.invalid(height)
         if self._declared.range:
             low, high = map(as_number, self._declared.range)
@@ -128,7 +128,7 @@ class _NumberCells:
         if any(reading.limit for reading in odd.readings):
             valid, as_given = self._with_limits(valid, as_given, odd)
         with_offset = self._with_offset(odd) if self._declared.kind == "time" else None
-        return Checked(self._reader, self._cells, valid, as_given, pack(invalid), with_offset)
+        return CheckedColumn(self._reader, self._cells, valid, as_given, pack(invalid), with_offset)
 
     def read(self) -> tuple[Floats, _OddCells]:
         """The values as a guess compares them, whatever their range."""
@@ -174,14 +174,16 @@ class _NumberCells:
         views: Any = limit_views(self._declared, reading.limit, guessing=True)
         return list(map(only, views))
 
-    def _with_limits(self, valid: Numbers, as_given: Numbers, odd: _OddCells) -> tuple[Numbers, Numbers]:
+    def _with_limits(
+        self, valid: NumberColumn, as_given: NumberColumn, odd: _OddCells
+    ) -> tuple[NumberColumn, NumberColumn]:
         height = len(self._cells)
         numbered = enumerate(odd.readings, 1)
         labels = odd.put([label * self._is_open(each) for label, each in numbered], np.zeros(height, np.uint32))
         limited = pack(labels > 0)
         operands = odd.put([self._guess(each)[1] for each in odd.readings], as_given.values)
         valid = replace(_blanked(valid, limited, height), open=limited if limited.any() else None, keys=(labels,))
-        return valid, replace(as_given, as_operand=Numbers.of(operands))
+        return valid, replace(as_given, as_operand=NumberColumn.of(operands))
 
     def _is_open(self, reading: Reading) -> bool:
         """The input's range may leave a limit only one number."""
@@ -197,24 +199,24 @@ class _NumberCells:
         )
 
 
-def _categories(reader: Reader, cells: pl.Series) -> tuple[Categories, _OddCells]:
+def _categories(reader: Reader, cells: pl.Series) -> tuple[CategoryColumn, _OddCells]:
     categories = reader.declared.categories
     codes, positions = _plain_codes(cells, categories)
     odd = _OddCells.read(reader, cells, positions)
     if odd.readings:
         code_of: dict[object, int] = {category: code for code, category in enumerate(categories)}
         codes = odd.put([code_of.get(each.value, len(categories)) for each in odd.readings], codes)
-    return Categories(codes, categories), odd
+    return CategoryColumn(codes, categories), odd
 
 
-def _texts_or_sets(reader: Reader, cells: pl.Series) -> tuple[Categories, _OddCells]:
+def _texts_or_sets(reader: Reader, cells: pl.Series) -> tuple[CategoryColumn, _OddCells]:
     """The distinct values serve as the categories."""
     odd = _OddCells.read(reader, cells, np.flatnonzero(cells.is_not_null().to_numpy()))
     values: list[Any] = [caseless(each.value) if isinstance(each.value, str) else each.value for each in odd.readings]
     seen = tuple(dict.fromkeys(value for value in values if value is not None))
     code_of = {value: code for code, value in enumerate(seen)}
     codes = odd.put([code_of.get(value, len(seen)) for value in values], np.full(len(cells), len(seen), np.uint32))
-    return Categories(codes, seen), odd
+    return CategoryColumn(codes, seen), odd
 
 
 def _plain_codes(cells: pl.Series, categories: tuple[str, ...]) -> tuple[NDArray[Any], Positions]:

@@ -22,20 +22,20 @@ from rulegen.values.spelling import caseless
 LONGEST_CODE = 1e15  # a double keeps shorter ones apart
 
 
-class Checked(NamedTuple):
+class CheckedInput(NamedTuple):
     given: Term  # for guesses: the value, even where it is out of range
     valid: Term
     absent: Term  # a flag: null, NaN or a marker, as against invalid
     boxes: Mapping[str, Term] = {}  # of a set: 1 if ticked, 0 if not, or else missing
 
 
-def checked_inputs(builder: Builder, rulebase: Rulebase) -> dict[str, Checked]:
-    checked = {name: Checking(builder, reader).checked(rulebase) for name, reader in readers(rulebase).items()}
+def checked_inputs(builder: Builder, rulebase: Rulebase) -> dict[str, CheckedInput]:
+    checked = {name: InputSteps(builder, reader).checked(rulebase) for name, reader in readers(rulebase).items()}
     times = {each.name: checked[each.name] for each in rulebase.inputs if each.kind == "time"}
     return checked | (_on_one_clock(builder, times) if len(times) > 1 else {})
 
 
-def _on_one_clock(builder: Builder, times: dict[str, Checked]) -> dict[str, Checked]:
+def _on_one_clock(builder: Builder, times: dict[str, CheckedInput]) -> dict[str, CheckedInput]:
     """Beside a time with a UTC offset, one without is invalid."""
     zoned = {name: all_of([is_known(time.given), call("zoned", Cell(name))]) for name, time in times.items()}
     none_zoned = opposite(builder.flag("times", "zoned", zoned.values()))
@@ -47,7 +47,7 @@ def _on_one_clock(builder: Builder, times: dict[str, Checked]) -> dict[str, Chec
     }
 
 
-class Checking:
+class InputSteps:
     def __init__(self, builder: Builder, reader: Reader) -> None:
         self.builder = builder
         self.reader = reader
@@ -57,17 +57,17 @@ class Checking:
         self.text = builder.value(name, "text", call("text", self.cell), "text")
         self.folded = builder.value(name, "folded", call("fold", self.text), "text")
 
-    def checked(self, rulebase: Rulebase) -> Checked:
+    def checked(self, rulebase: Rulebase) -> CheckedInput:
         marked = self._marked()
         if self.declared.kind == "category":
             category = self.builder.step(self.name, "value", "text", self._matches())
             absent = self.builder.flag(self.name, "absent", [all_of([marked, is_missing(category)])])
-            return Checked(category, category, absent)
+            return CheckedInput(category, category, absent)
         if self.declared.kind == "text":
             text = caseless_text(
                 self.builder, rulebase, self.name, self.text, any_of([marked, call("numeric", self.cell)])
             )
-            return Checked(text, text, marked)
+            return CheckedInput(text, text, marked)
         if self.declared.kind == "set":
             declared = [key for box in self.declared.categories if self._means(box, box) for key in spellings(box)]
             absent = self.builder.step(
@@ -79,7 +79,7 @@ class Checking:
             )
             is_absent = call("=", absent, Fixed(1))
             listing, boxes = ticked_boxes(self.builder, self.declared, self.folded, is_absent)
-            return Checked(listing, listing, is_absent, boxes)
+            return CheckedInput(listing, listing, is_absent, boxes)
         return self._measured(marked)
 
     def _marked(self) -> Term:
@@ -99,7 +99,7 @@ class Checking:
     def _read(self, reading: str) -> Term:
         return self.builder.value(self.name, reading, call(reading, self.cell))
 
-    def _measured(self, marked: Term) -> Checked:
+    def _measured(self, marked: Term) -> CheckedInput:
         """A number, a date or a time. A word is invalid anyway, so only other markers need to be looked for."""
         markers = self.reader.markers
         given = self._read({"number": "number", "date": "day", "time": "instant"}[self.declared.kind])
@@ -108,10 +108,10 @@ class Checking:
         elif markers.days:
             given = self._unless(marked, given)
         if not self.declared.range:
-            return Checked(given, given, marked)
+            return CheckedInput(given, given, marked)
         low, high = map(constant, self.declared.range)
         valid = self.builder.step(self.name, "value", "number", [(all_of([given >= low, given <= high]), given)])
-        return Checked(given, valid, marked)
+        return CheckedInput(given, valid, marked)
 
     def _unless(self, is_marker: Term, value: Term) -> Term:
         return self.builder.step(self.name, "given", "number", [(is_marker, MISSING)], value)

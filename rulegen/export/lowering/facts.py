@@ -5,12 +5,13 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import product
 
-from rulegen.engine.splits import grains, tested_name
+from rulegen.engine.fixed_tests import tested_name
+from rulegen.engine.spacing import spacings
 from rulegen.errors import ExportError
 from rulegen.export.lowering.builder import Builder, opposite
 from rulegen.export.lowering.comparisons import (
     NO_CONCLUSION,
-    Span,
+    Ends,
     comparison,
     constant,
     is_known,
@@ -19,9 +20,9 @@ from rulegen.export.lowering.comparisons import (
     operands,
     point,
 )
-from rulegen.export.lowering.inputs import Checked
+from rulegen.export.lowering.input_checks import CheckedInput
 from rulegen.export.lowering.points import DEEPEST
-from rulegen.export.lowering.spans import Spans
+from rulegen.export.lowering.spans import EndsArithmetic
 from rulegen.export.lowering.steps import FALSE, TRUE, Cell, Fixed, Term, all_of, any_of, call, depth
 from rulegen.export.lowering.texts import text_test
 from rulegen.model import (
@@ -53,15 +54,19 @@ from rulegen.values.reading import day_of
 MOST_COMBINATIONS = 5_000
 LONGEST_CHAIN = 6  # more terms are added at once, since SQL takes several stages for each addition
 
-Options = dict[Span, Term]  # each value that something may have, and the flags that say when it may
-Chosen = tuple[tuple[str, Span], ...]  # outputs that are held at one of their values
+Options = dict[Ends, Term]  # each value that something may have, and the flags that say when it may
+Chosen = tuple[tuple[str, Ends], ...]  # outputs that are held at one of their values
 
 
-class World:
-    """One world is for guesses. The other, which is given the first, is for answers."""
+class LoweredFacts:
+    """The values of names and the truth of conditions: for answers if `guesses` is given, else for guesses."""
 
     def __init__(
-        self, rulebase: Rulebase, builder: Builder, inputs: Mapping[str, Checked], guesses: "World | None" = None
+        self,
+        rulebase: Rulebase,
+        builder: Builder,
+        inputs: Mapping[str, CheckedInput],
+        guesses: "LoweredFacts | None" = None,
     ) -> None:
         self.rulebase = rulebase
         self.builder = builder
@@ -69,7 +74,7 @@ class World:
         self.boxes = {name: each.boxes for name, each in inputs.items()}  # 1 if ticked, 0 if not, or else missing
         self._inputs = inputs
         self._guesses = guesses
-        self._grains = grains(rulebase)
+        self._spacings = spacings(rulebase)
         self._known: dict[tuple[str, Chosen], Options] = {
             (name, ()): {point(each.valid if guesses else each.given): TRUE} for name, each in inputs.items()
         }
@@ -122,10 +127,10 @@ class World:
                 return self._is(text_test(self.builder, condition, self._inputs[name].valid), want, surely)
         if self._settled and condition in self._settled:
             return TRUE if self._settled[condition] == want else FALSE
-        grain = self._grains.get(tested_name(condition) or "")
+        spacing = self._spacings.get(tested_name(condition) or "")
         stem = self.rule.id
         tests = [
-            (when, comparison(condition, [self._named(stem, each, "tested") for each in values], grain, surely, want))
+            (when, comparison(condition, [self._named(stem, each, "tested") for each in values], spacing, surely, want))
             for when, values in self._combinations(stem, operands(condition))
         ]
         if surely:
@@ -146,7 +151,7 @@ class World:
             self._named_truths[name, surely, want] = flag
         return self._named_truths[name, surely, want]
 
-    def _combinations(self, stem: str, expressions: Sequence[Expression]) -> list[tuple[Term, tuple[Span, ...]]]:
+    def _combinations(self, stem: str, expressions: Sequence[Expression]) -> list[tuple[Term, tuple[Ends, ...]]]:
         """The values that the expressions may have together, and when. An output read twice is the same both times."""
         repeated = [name for name, count in self._outputs_in(expressions).items() if count > 1 and self._guesses]
         found = []
@@ -163,7 +168,7 @@ class World:
                 return {point(constant(value)): TRUE}
             case Name(name):
                 return self._options_of_name(name, chosen)
-        spans = Spans(self.builder, stem)
+        spans = EndsArithmetic(self.builder, stem)
         if not self._outputs_in([expression]):
             if self._guesses:
                 return {self._as_guessed(self._guesses, spans, expression): TRUE}
@@ -197,24 +202,24 @@ class World:
             self._known[name, chosen] = self.grouped(name, chances, "value" if self._guesses else "guess")
         return self._known.get((name, chosen)) or {dict(chosen)[name]: TRUE}
 
-    def _as_guessed(self, guesses: "World", spans: Spans, expression: Expression) -> Span:
+    def _as_guessed(self, guesses: "LoweredFacts", spans: EndsArithmetic, expression: Expression) -> Ends:
         """A calculation on inputs is done once. It is the same as for the guess, unless an input is out of range."""
         (guessed,) = guesses._options(spans.stem, expression, ())
         read = (self._inputs.get(name) for name in sorted(self.rulebase.behind(*names_in(expression))))
         in_range = all_of(is_known(each.valid) for each in read if each and each.valid != each.given)
         return spans.only_if(in_range, spans.named(guessed, "amount"))
 
-    def grouped(self, stem: str, chances: Iterable[tuple[Term, Span]], role: str | None = None) -> Options:
+    def grouped(self, stem: str, chances: Iterable[tuple[Term, Ends]], role: str | None = None) -> Options:
         """One flag for each value. With a role, each calculated value becomes a step too."""
         ways = defaultdict(list)
         for when, value in chances:
             ways[self._named(stem, value, role) if role else value].append(when)
         return {each: self.builder.flag(f"{stem} {_label(each)}", "possible", whens) for each, whens in ways.items()}
 
-    def _named(self, stem: str, value: Span, role: str) -> Span:
-        return value if value.low == NO_CONCLUSION else Spans(self.builder, stem).named(value, role)
+    def _named(self, stem: str, value: Ends, role: str) -> Ends:
+        return value if value.low == NO_CONCLUSION else EndsArithmetic(self.builder, stem).named(value, role)
 
-    def _product(self, options: list[Options]) -> Iterator[tuple[Term, tuple[Span, ...]]]:
+    def _product(self, options: list[Options]) -> Iterator[tuple[Term, tuple[Ends, ...]]]:
         self._limit(math.prod(map(len, options)))
         for values in product(*options):
             if (when := all_of(each[value] for each, value in zip(options, values, strict=True))) != FALSE:
@@ -247,5 +252,5 @@ def described(rule: Rule) -> str:
     return f"the otherwise of {name_text(rule.output)}" if rule.is_otherwise else f"rule {name_text(rule.id)}"
 
 
-def _label(value: Span) -> str:
+def _label(value: Ends) -> str:
     return value_text(value.low.value) if isinstance(value.low, Fixed) and value.low.value is not None else "other"

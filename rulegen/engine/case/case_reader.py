@@ -17,7 +17,7 @@ from rulegen.values.spelling import caseless
 NOT_ASKED = object()
 
 
-class Inputs:
+class CaseReader:
     """Plain numbers and declared categories are taken as they are. All else goes to the input's reader."""
 
     def __init__(self, rulebase: Rulebase) -> None:
@@ -54,10 +54,10 @@ class Inputs:
                 yield from ((f"{parent}.{name}", value) for name, value in inner.items())
                 yield from self._nested(inner, f"{parent}.")
 
-    def state(self, case: dict[str, Any], standing: int | None, guessing: bool = False) -> State:
+    def state(self, case: dict[str, Any], candidates: int | None, guessing: bool = False) -> State:
         """In `guessing`, a value that is out of range is used as it is, and a limit as the nearest number to it."""
         values: dict[str, Held] = {}
-        state = State(values, standing)
+        state = State(values, candidates)
         get = case.get
         raw: Any
         low: Any
