@@ -6,7 +6,6 @@ import io
 import signal
 import subprocess
 import sys
-import time
 
 import openpyxl
 import polars as pl
@@ -114,10 +113,9 @@ def test_a_kill_during_a_write_leaves_the_earlier_file(command, tmp_path):
     with command("-", "out.csv") as process:
         process.stdin.write(b"a,b\n" + (b"2," + b"x" * 97 + b"\n") * 250_000)
         process.stdin.flush()
-        while process.poll() is None and not any(path.stat().st_size for path in tmp_path.glob(".*out.csv")):
-            time.sleep(0.02)
         process.kill()
     assert (process.returncode, (tmp_path / "out.csv").read_text()) == (-signal.SIGKILL, "earlier")
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["a.rules", "out.csv"]
 
 
 @pytest.mark.parametrize("output", ["out.csv", "out.xlsx", "out.parquet"])
