@@ -8,6 +8,7 @@ Every name has a set of possible values. One of them may be `MISSING`, None for 
 import datetime
 import math
 import operator
+from copy import copy
 from dataclasses import dataclass
 from fractions import Fraction
 from itertools import product
@@ -49,6 +50,7 @@ COMPARATORS = {
     ">=": operator.ge,
 }
 MOST_CELLS = 64
+MOST_STEPS = 300
 MOST_TOTALS_LISTED = 100
 
 
@@ -116,6 +118,14 @@ def stepped(item, subject):
     return span(min(found), max(found))
 
 
+def step_edges(item):
+    """Where each step of an item is reached, or None if it has too many."""
+    if item.limit is None or (count := abs(exact(item.limit) - exact(item.start)) // exact(item.step)) > MOST_STEPS:
+        return None
+    step = exact(item.step) if item.direction == "over" else -exact(item.step)
+    return [exact(item.start) + taken * step for taken in range(1, count + 1)]
+
+
 def fixed_test(node):
     """The name and the constants of a test that holds just a name against constants, or else None."""
     if isinstance(node, Member):
@@ -156,15 +166,16 @@ def spacing(rulebase, node):
 
 
 class Facts:
-    """The facts of one case: for answers, or for guesses, which pass over unknown rules."""
+    """The facts of one case: for answers; or, given those as `guessing`, for guesses, which skip unknown rules."""
 
-    def __init__(self, rulebase, case, guessing=False):
+    def __init__(self, rulebase, case, guessing=None):
         self.rulebase = rulebase
         self.case = case
         self.guessing = guessing
         self.possible = {}
         self.invalid = set()
         self.live = {}  # the rules that may bear on each output
+        self.needless = []  # the rules of bands that add the same, whatever their name stands for
         for name, (state, value) in read_case(rulebase, case).items():
             if state == "invalid" or (state == "out of range" and not guessing):
                 self.invalid.add(name)
@@ -199,21 +210,118 @@ class Facts:
         return possible | (reached & {None})
 
     def add_up(self, output, rules):
+        total, alone = self.guessed_blanks(output, rules) if self.guessing else self.bands_together(rules)
+        self.live[output.name] = [rule for rule in (alone if self.guessing else rules) if self.holds(rule) is not False]
+        total = calculate("+", total, self.added_one_by_one(alone))
+        return {total if output.least is None else calculate("max", total, exact(output.least))}
+
+    def added_one_by_one(self, rules):
         total = ZERO
-        self.live[output.name] = [rule for rule in rules if self.holds(rule) is not False]
-        for rule in self.live[output.name]:
+        for rule in (rule for rule in rules if self.holds(rule) is not False):
             amounts = self.values(rule.amount) | (set() if self.holds(rule) else {ZERO})
             edges = [-INFINITY, INFINITY] if MISSING in amounts else [end for each in amounts for end in ends(each)]
             low, high = min(edges), max(edges)
             total = calculate("+", total, min(max(ZERO, low), high) if self.guessing else span(low, high))
-        return {total if output.least is None else calculate("max", total, exact(output.least))}
+        return total
+
+    def guessed_blanks(self, output, rules):
+        """The points that the file guesses for blank or invalid inputs, and the rules that those do not replace."""
+        total = ZERO
+        for name, points in output.guesses:
+            on_it = [rule for rule in rules if self.sources(And((*rule.conditions, rule.amount))) == {name}]
+            undecided = [rule for rule in on_it if self.guessing.is_undecided(rule)]
+            if undecided and self.guessing.possible[name] == {MISSING}:
+                total += exact(points)
+                rules = [rule for rule in rules if rule not in undecided]
+        return total, rules
+
+    def is_undecided(self, rule):
+        return self.holds(rule) is None or (self.holds(rule) and names_in(rule.amount))
+
+    def bands_together(self, rules):
+        """What the bands of the names that are not known add, and the other rules."""
+        total = ZERO
+        for name in dict.fromkeys(filter(None, map(self.banded_name, rules))):
+            (value,) = self.possible.get(name) or self.values(Name(name))
+            if not is_settled({value}):
+                bands = [rule for rule in rules if self.banded_name(rule) == name]
+                totals = list(self.totals_of_bands(name, value, bands))
+                total = calculate("+", total, span(min(totals), max(totals)))
+                rules = [rule for rule in rules if rule not in bands]
+                self.needless += bands if min(totals) == max(totals) else []
+        return total, rules
+
+    def banded_name(self, rule):
+        """The one input, or let on inputs, that a rule only compares with constants or takes a few steps of."""
+        tests = self.tests_in(And(rule.conditions))
+        names = names_in(*tests, rule.amount)
+        if len(names) != 1 or not all(fixed_test(test) or isinstance(test, IsMissing) for test in tests):
+            return None
+        (name,) = names
+        if self.rulebase.kinds[name] in ("text", "set") or self.sources(Name(name)) & set(self.rulebase.rules_for):
+            return None
+        item = rule.amount
+        is_stepped = isinstance(item, Steps) and item.subject == Name(name) and step_edges(item) is not None
+        return name if is_stepped or isinstance(item, Constant) else None
+
+    def totals_of_bands(self, name, value, bands):
+        """What the rules add for each value that the name may stand for. An invalid one may also stand for a blank."""
+        declared = self.rulebase.declared[name]
+        tests = [test for rule in bands for test in self.tests_in(And(rule.conditions))]
+        constants = [constant for test in tests if fixed_test(test) for constant in fixed_test(test)[1]]
+        constants += [edge for rule in bands if isinstance(rule.amount, Steps) for edge in step_edges(rule.amount)]
+        stretch = Span(-INFINITY, INFINITY) if value is MISSING else value
+        values = getattr(declared, "categories", ()) or self.samples(name, stretch, constants)
+        for each, missing in product(values, [False, True] if name in self.invalid else [value is MISSING]):
+            supposed = {name: each, IsMissing(name): missing, IsMissing(name, negated=True): not missing}
+            amounts = (rule.amount for rule in bands if self.holds(rule, supposed))
+            yield sum((stepped(a, each) if isinstance(a, Steps) else exact(a.value) for a in amounts), ZERO)
+
+    def reasons(self, output):
+        """The names of the rules' inputs, with the points that they surely add above their least, from the most."""
+        by_names = {}
+        for rule in self.rulebase.rules_for[output]:
+            read = set(names_in(*self.tests_in(And(rule.conditions)), rule.amount))
+            sources = self.sources(And((*rule.conditions, rule.amount)))
+            names = [name for name in self.rulebase.declared if name in (sources if len(sources) == 1 else read)]
+            by_names.setdefault(", ".join(names), []).append(rule)
+        found = []
+        for names, rules in by_names.items():
+            together, alone = self.bands_together(rules)
+            surely = ends(calculate("+", together, self.added_one_by_one(alone)))[0]
+            if names and surely > (least := self.least_added(rules)):
+                found.append((names, float(surely - least)))
+        return tuple(sorted(found, key=lambda reason: -reason[1]))
+
+    def least_added(self, rules):
+        """For any value in range, or a blank that is decided. An amount that has no least counts from 0."""
+        least = ZERO
+        valid = copy(self)
+        valid.invalid = set()
+        for name in dict.fromkeys(filter(None, map(self.banded_name, rules))):
+            bands = [rule for rule in rules if self.banded_name(rule) == name]
+            if_blank = set(valid.totals_of_bands(name, MISSING, bands))
+            totals = set(valid.totals_of_bands(name, self.range_of(Name(name)), bands))
+            least += min(totals | if_blank if len(if_blank) == 1 else totals)
+        for rule in (rule for rule in rules if not self.banded_name(rule)):
+            item = rule.amount
+            low = ends(stepped(item, self.range_of(item.subject)))[0] if isinstance(item, Steps) else -INFINITY
+            low = exact(item.value) if isinstance(item, Constant) else low
+            least += ZERO if low == -INFINITY or (rule.conditions and low > 0) else low
+        return least
+
+    def range_of(self, node):
+        declared = self.rulebase.declared[node.name] if isinstance(node, Name) else None
+        has_range = getattr(declared, "range", None) and declared.kind == "number"
+        return Span(*map(exact, declared.range)) if has_range else Span(-INFINITY, INFINITY)
 
     def collect(self, output, rules):
         """The least and the most that the set can hold."""
         live = self.live[output.name] = [rule for rule in rules if self.holds(rule) is not False]
-        least = tuple(dict.fromkeys(rule.conclusion.value for rule in live if self.holds(rule)))
-        most = tuple(dict.fromkeys(rule.conclusion.value for rule in live))
-        return {least} if len(least) == len(most) else {least, most}
+        least = {rule.conclusion.value for rule in live if self.holds(rule)}
+        most = {rule.conclusion.value for rule in live}
+        order = dict.fromkeys(rule.conclusion.value for rule in rules)
+        return {tuple(member for member in order if member in members) for members in (least, most)}
 
     def suppositions(self, rules):
         """Each way to choose values for the outputs, and lets on them, that the rules test at least twice.
@@ -261,7 +369,8 @@ class Facts:
         """A value itself; or a span's ends, and all that it can be at or next to the constants."""
         if not isinstance(value, Span):
             return [value]
-        if step := spacing(self.rulebase, Name(name)):
+        is_day = getattr(self.rulebase.declared[name], "kind", None) == "date"
+        if step := Fraction(1) if is_day else spacing(self.rulebase, Name(name)):
             near = [(constant // step + shift) * step for constant in constants for shift in (-1, 0, 1)]
         else:
             near = [constant + shift * HAIR for constant in constants for shift in (-1, 0, 1)]
@@ -307,7 +416,7 @@ class Facts:
             case Call(function, arguments):
                 return calculate(function, *(self.argument(function, each, choice) for each in arguments))
             case Steps():
-                return stepped(node, self.value(node.subject, choice))
+                return stepped(node, self.side(node.subject, choice))
 
     def argument(self, function, node, choice):
         """A function takes a date as its midnight. Years go by a time's own clock."""
@@ -322,7 +431,7 @@ class Facts:
         return calculate("*", calculate("-", value, exact(EPOCH.date())), Fraction(DAY))
 
     def side(self, node, choice):
-        """Where an input itself is compared, a limit keeps its open end."""
+        """Where an input itself is compared or stepped, a limit keeps its open end."""
         return choice[node.name] if isinstance(node, Name) and node.name in choice else self.value(node, choice)
 
     def test(self, node, choice):
@@ -359,6 +468,8 @@ class Facts:
                 return {True: False, False: True, None: None}[self.truth(part, supposed)]
             case Holds(name):
                 return self.truth(self.rulebase.declared[name].expression, supposed)
+        if supposed and node in supposed:
+            return supposed[node]
         if supposed and (fixed := fixed_test(node)) and fixed[0] in supposed:
             return self.passes(node, supposed[fixed[0]])
         return agreed([self.test(node, choice) for choice in self.choices(node)])
@@ -368,7 +479,8 @@ class Facts:
             return set()
         if name not in self.live:
             return {name}
-        nodes = [atom for rule in self.live[name] for atom in [*self.unknown(And(rule.conditions)), rule.conclusion]]
+        rules = [rule for rule in self.live[name] if rule not in self.needless]
+        nodes = [atom for rule in rules for atom in [*self.unknown(And(rule.conditions)), rule.conclusion]]
         return {needed for node in nodes for source in self.sources(node) for needed in self.needs(source)}
 
     def unknown(self, node):
@@ -412,18 +524,19 @@ def bounds(possible):
 
 def run(rulebase, case):
     facts = Facts(rulebase, case)
-    guesses = Facts(rulebase, case, guessing=True)
+    guesses = Facts(rulebase, case, guessing=facts)
     results = {}
     for output in rulebase.outputs:
         possible = facts.possible[output.name]
         step = spacing(rulebase, Name(output.name)) if any(isinstance(value, Span) for value in possible) else None
         needs = facts.needs(output.name)
-        ids = tuple(dict.fromkeys(rule.id for rule in guesses.live[output.name]))
+        is_overruled = is_settled(possible) and possible != guesses.possible[output.name] and not output.adds
+        ids = tuple(dict.fromkeys(rule.id for rule in (facts if is_overruled else guesses).live[output.name]))
         results[output.name] = Expected(
             possible=frozenset(each for value in possible for each in listed(value, step)),
             answer=only(possible),
             needs=tuple(each.name for each in rulebase.inputs if each.name in needs),
-            guess=only(guesses.possible[output.name] if only(possible) is None else possible),
+            guess=only(possible if is_settled(possible) else guesses.possible[output.name]),
             rule=ids if output.adds else next(iter(ids), None),
             bounds=bounds(possible),
         )

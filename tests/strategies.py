@@ -44,7 +44,7 @@ FORMAT_2 = frozenset(
     {"sums", "steps", "risks", "sets", "several conclusions", "times", "text", "functions", "powers"}
     | {"named conditions", "two categories", "markers", "decimals"}
 )
-EVERYTHING = FEATURES | FORMAT_2  # FEATURES alone make a rulebase in format 1
+EVERYTHING = FEATURES | FORMAT_2 | {"cards", "guesses"}  # FEATURES alone make a rulebase in format 1
 THRESHOLDS = [-1.0, 0.0, 1.0, 2.0, 2.5]
 NUMBERS = [-2.0, -1.0, -0.5, 0.0, 0.5, 1.0, 1.5, 2.0, 2.25, 2.5, 3.0]  # on, between and beyond the thresholds
 DAYS = [datetime.date(2024, 2, 27) + datetime.timedelta(days) for days in range(5)]
@@ -116,8 +116,11 @@ class Author:
 
     def add_sum(self, name, most_rules):
         least = self.draw.choice([0.0, 0.5]) if self.draw.random() < 0.15 else None
-        self.outputs.append(Output(name, "number", adds=True, least=least))
         points = DECIMALS if self.uses("decimals", 0.3) else AMOUNTS
+        guesses = tuple((each.name, self.draw.choice(points)) for each in self.inputs if self.uses("guesses", 0.3))
+        self.outputs.append(Output(name, "number", adds=True, least=least, guesses=guesses))
+        while self.uses("cards", 0.55):
+            self.add_block(name, points)
         for _ in range(self.draw.randint(1, most_rules + 1)):
             amount = Constant(self.draw.choice(points))
             if self.uses("steps", 0.25):
@@ -127,6 +130,26 @@ class Author:
             conditions = self.some_conditions(fewest=int(isinstance(amount, Constant) and self.draw.random() < 0.9))
             self.add_rule(conditions, name, amount, self.draw.choice(["+=", "+=", "+=", "-="]))
         self.names["number"] += [name] * 4
+
+    def add_block(self, output, points):
+        """A few items on one input or let. Two of them may cover every value between them."""
+        everything = self.names
+        declared = {each.name for each in (*self.inputs, *self.lets)}
+        usable = [(kind, name) for kind in DTYPES for name in everything[kind] if name in declared]
+        kind, name = self.draw.choice(usable)
+        self.names = {each: [name] if each == kind else [] for each in everything}
+        features, self.features = self.features, self.features - {"arithmetic", "is missing", "two categories"}
+        for _ in range(self.draw.randint(1, 3)):
+            conditions = self.some_conditions(fewest=1)
+            amount = Constant(self.draw.choice(points))
+            if kind == "number" and self.uses("steps", 0.3):
+                conditions, amount = conditions[1:], self.steps(amount.value)
+            if "is missing" in features and name.startswith("x") and self.draw.random() < 0.25:
+                conditions = (IsMissing(name, negated=self.draw.random() < 0.7), *conditions[: self.draw.randint(0, 2)])
+            self.add_rule(conditions, output, amount, self.draw.choice(["+=", "+=", "-="]))
+            if len(conditions) == 1 and not isinstance(conditions[0], Not) and self.draw.random() < 0.4:
+                self.add_rule((Not(conditions[0]),), output, Constant(self.draw.choice(points)), "+=")
+        self.names, self.features = everything, features
 
     def steps(self, amount):
         direction = self.draw.choice(["over", "under"])
@@ -141,7 +164,7 @@ class Author:
         score = Arithmetic(Constant(0.5), "*", Name(self.draw.choice(self.names["number"])))
         formulas = [
             Call("logistic", (Arithmetic(Constant(-1.0), "+", score),)),
-            Arithmetic(Constant(1.0), "-", Arithmetic(Constant(0.9), "^", Call("exp", (score,)))),
+            Arithmetic(Constant(1.0), "-", Arithmetic(Constant(0.9), "^", Call("exp", (self.tamed(score),)))),
             score,  # which can leave 0 to 1
         ]
         if self.draw.random() < 0.3:

@@ -7,8 +7,9 @@ from itertools import islice
 from rulegen.checks.findings import Finding
 from rulegen.checks.prover import PROOFS_A_SEARCH, Prover
 from rulegen.checks.wording import MOST_NAMED, node_excerpt, rule_name
-from rulegen.model import Condition, Or, Rule, names_in
-from rulegen.model.expressions import conjuncts
+from rulegen.engine.fixed_tests import tested_name
+from rulegen.model import Condition, Or, Rule, names_in, walk
+from rulegen.model.expressions import Test, conjuncts
 from rulegen.solver.budget import Budget
 from rulegen.solver.formulas import Formula, atoms_in, subsumes
 from rulegen.solver.variables import Variable
@@ -26,7 +27,7 @@ def _needless(prover: Prover, rule: Rule) -> Iterator[Finding]:
     budget = prover.budget(PROOFS_A_SEARCH)
     kept = conjuncts(rule.conditions)
     for condition, stricter in _absorbed(prover, kept, False, budget):
-        yield _redundant(rule, condition, f"it follows from {node_excerpt(stricter)}")
+        yield _redundant(prover, rule, condition, stricter, f"it follows from {node_excerpt(stricter)}")
     for condition in kept:
         if prover.never(prover.translator.condition(condition, False, surely=False), budget=budget):
             yield _vacuous(rule, condition, "is true for every valid value")
@@ -34,7 +35,7 @@ def _needless(prover: Prover, rule: Rule) -> Iterator[Finding]:
             others = [prover.translator.condition(other) for other in kept if other is not condition]
             alternatives = [*condition.parts]
             for alternative, looser in _absorbed(prover, alternatives, True, budget):
-                yield _redundant(rule, alternative, f"{node_excerpt(looser)} covers it")
+                yield _redundant(prover, rule, alternative, looser, f"{node_excerpt(looser)} covers it")
             for alternative in alternatives:
                 if prover.never(*others, prover.translator.condition(alternative), budget=budget):
                     where = " together with the rest of the rule" if others else ""
@@ -77,10 +78,18 @@ def _suspects(formulas: Sequence[Formula]) -> list[int]:
     ]
 
 
-def _redundant(rule: Rule, condition: Condition, reason: str) -> Finding:
+def _redundant(prover: Prover, rule: Rule, condition: Condition, kept: Condition, reason: str) -> Finding:
     message = f"{rule_name(rule.id)} does not need {node_excerpt(condition)}: {reason}"
     remedy = "Remove it, or check it for a slip."
+    is_in_sum = rule.sign != "=" and prover.rulebase.kinds[rule.output] == "number"
+    if is_in_sum and not _reads(condition) <= _reads(kept):
+        remedy = "Check it for a slip: it keeps the rule from counting together with the other rules on its input."
     return Finding(message, rule.span, remedy, kind="redundant", names=(rule.id,), condition=condition)
+
+
+def _reads(condition: Condition) -> set[object]:
+    """What decides the block of a rule in a sum: the names that it tests against constants, and its other tests."""
+    return {tested_name(node) or node for node in walk(condition) if isinstance(node, Test)}
 
 
 def _vacuous(rule: Rule, condition: Condition, verdict: str) -> Finding:

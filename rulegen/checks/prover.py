@@ -8,6 +8,7 @@ from typing import TypeVar
 
 from rulegen.checks.findings import Finding
 from rulegen.engine import CaseEngine, Result
+from rulegen.engine.blocks import runs_of_ones
 from rulegen.engine.bounds import Bounds
 from rulegen.model import Condition, Output, Rule, as_written
 from rulegen.solver.budget import Budget, TooHardError
@@ -16,7 +17,6 @@ from rulegen.solver.givens import Case
 from rulegen.solver.search import Solution, solutions
 from rulegen.solver.space import Space
 from rulegen.solver.translation import Translator
-from rulegen.solver.variables import spans
 
 STEPS = 40_000_000
 STEPS_A_PROOF = 400_000
@@ -80,7 +80,7 @@ class Prover:
         if not (score := self.space.scores.get(name)):
             return [self.space.limits[name]]
         reached = self.translator.totals(name).low.variable.domain
-        return [score.bounds(first, end - 1) for first, end in spans(reached)]
+        return [score.bounds(first, end - 1) for first, end in runs_of_ones(reached)]
 
     def never(self, *formulas: Formula, budget: Budget | None = None) -> bool:
         """True only with a proof that no case meets all the formulas."""

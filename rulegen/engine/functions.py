@@ -11,6 +11,7 @@ from typing import NamedTuple
 from rulegen.engine import arithmetic, bounds
 from rulegen.engine.arithmetic import MISSING, divide, multiply, snap, subtract
 from rulegen.engine.bounds import ANY_NUMBER, NOTHING, Bounds, hull, point, spanning
+from rulegen.engine.spacing import as_fraction
 from rulegen.model import Steps
 
 HOUR = 3600.0  # seconds
@@ -45,14 +46,26 @@ def steps(item: Steps, subject: float) -> float:
     return multiply(item.amount, divide(beyond, item.step) // 1)
 
 
-def steps_bounds(item: Steps, subject: Bounds) -> Bounds:
+def steps_beside(item: Steps, subject: float) -> float:
+    """What a stepped item adds at the open end of a limit: the float just under 0.5, which `steps` takes for 0.5."""
+    if not math.isfinite(subject):
+        return MISSING
+    way = 1 if item.direction == "over" else -1
+    beyond = way * (as_fraction(subject) - as_fraction(item.start))
+    if item.limit is not None:
+        beyond = min(beyond, way * (as_fraction(item.limit) - as_fraction(item.start)))
+    taken = max(0, beyond // as_fraction(item.step))
+    return multiply(item.amount, float(taken)) if taken < arithmetic.WHOLE_UP_TO else steps(item, subject)
+
+
+def steps_bounds(item: Steps, subject: Bounds, added: Callable[[Steps, float], float] = steps) -> Bounds:
     """The bounds of what a stepped item adds. A subject that may be missing may be any number."""
     low, high, _ = ANY_NUMBER if subject.may_fail else subject
     near, far = (low, high) if item.direction == "over" else (high, low)
     if math.isinf(far) and item.limit is not None:
         far = item.limit
-    least = steps(item, near) if math.isfinite(near) else 0.0
-    most = steps(item, far)
+    least = added(item, near) if math.isfinite(near) else 0.0
+    most = added(item, far)
     if least is MISSING:
         return NOTHING
     if most is MISSING:

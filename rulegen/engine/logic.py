@@ -10,7 +10,7 @@ from typing import Any
 from rulegen.engine.arithmetic import MISSING as MISSING
 from rulegen.engine.bounds import Bounds
 from rulegen.engine.functions import FUNCTIONS, TOO_LARGE
-from rulegen.model import Arithmetic, Call, Output, TextTest
+from rulegen.model import Arithmetic, Call, Constant, Output, Rule, TextTest
 from rulegen.model.text import node_text
 from rulegen.values.reading import Given, as_number
 from rulegen.values.spelling import caseless
@@ -61,6 +61,11 @@ def is_settled(possible: Collection[Fact]) -> bool:
 def only(possible: Collection[Fact]) -> Fact:
     """The one possible value, if that is how things stand."""
     return next(iter(possible)) if is_settled(possible) else None
+
+
+def members_in_order(rules: Iterable[Rule]) -> list[str]:
+    """What the rules of an `any of` can add, in the order that they first name it, which is that of every answer."""
+    return list({str(rule.conclusion.value): None for rule in rules if isinstance(rule.conclusion, Constant)})
 
 
 def text_test(test: TextTest) -> Callable[[str], bool]:

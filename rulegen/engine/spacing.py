@@ -22,6 +22,11 @@ def spacings(rulebase: Rulebase) -> dict[str, Fraction]:
     return found
 
 
+def whole_numbers(rulebase: Rulebase) -> set[str]:
+    """The lets and outputs whose answers are always whole numbers, which add exactly in binary."""
+    return {name for name, spacing in spacings(rulebase).items() if spacing.denominator == 1}
+
+
 def spacing_of_term(node: Node, known: Mapping[str, Fraction]) -> Fraction | None:
     match node:
         case Constant(float() | int() as number) | Steps(number):

@@ -1,17 +1,17 @@
 """A sum with few enough totals, as a score: a list of items that each add fixed points where their conditions hold."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from typing import NamedTuple
 
+from rulegen.engine.blocks import MOST_STEPS, Bands, Block
 from rulegen.engine.bounds import Bounds
 from rulegen.engine.spacing import as_fraction, common_divisor
 from rulegen.model import Comparator, Compare, Condition, Constant, Expression, Output, Rule, Steps
 from rulegen.solver.terms import WHOLE, Terms
 
-MOST_STEPS = 300  # of one rule
 MOST_TOTALS = 200_000
 
 
@@ -38,6 +38,7 @@ class Score:
     size: int
     exact: range
     least: float
+    banded: Mapping[Bands, Sequence[ScoreItem]]  # the items that come from each of the sum's bands
 
     def bounds(self, first: int, last: int) -> Bounds:
         low = self._total(first) if first >= self.exact.start else -math.inf
@@ -48,15 +49,21 @@ class Score:
         return float(self.lowest + (position - 1) * self.spacing)
 
 
-def as_score(output: Output, rules: tuple[Rule, ...], terms: Terms, limits: Mapping[str, Bounds]) -> Score | None:
+def as_score(
+    output: Output, rules: tuple[Rule, ...], blocks: Sequence[Block], terms: Terms, limits: Mapping[str, Bounds]
+) -> Score | None:
     """None for a formula, whose totals are too many to tell apart. `limits` says where each name lies."""
     amounts = [terms.bounds(rule.amount, limits) for rule in rules]
     try:
-        items = [item for pair in zip(rules, amounts, strict=True) for item in _items(*pair, terms) if item.points]
+        items_of = {
+            id(rule): [item for item in _items(rule, amount, terms) if item.points]
+            for rule, amount in zip(rules, amounts, strict=True)
+        }
     except _NoScoreError:
         return None
+    items = [item for rule in rules for item in items_of[id(rule)]]
     conditional = tuple(item for item in items if item.conditions)
-    lowest = sum((item.points for item in items if item.points < 0 or not item.conditions), Fraction(0))
+    lowest = lowest_total(items)
     spacing = terms.spacings.get(output.name) or common_divisor([item.points for item in conditional]) or WHOLE
     size = 1 + sum(abs(item.points) // spacing for item in conditional)
     rises = any(amount.high == math.inf for amount in amounts)
@@ -64,7 +71,15 @@ def as_score(output: Output, rules: tuple[Rule, ...], terms: Terms, limits: Mapp
     if size > MOST_TOTALS or abs(lowest) + size * spacing >= 2**53 or (rises and falls):
         return None
     exact = range(size - MOST_STEPS + 1 if falls else 1, MOST_STEPS + 1 if rises else size + 1)
-    return Score(conditional, lowest, spacing, size, exact, -math.inf if output.least is None else output.least)
+    least = -math.inf if output.least is None else output.least
+    all_bands = (bands for block in blocks for bands in block.bands)
+    banded = {bands: [item for rule in bands.rules for item in items_of[id(rule)]] for bands in all_bands}
+    return Score(conditional, lowest, spacing, size, exact, least, banded)
+
+
+def lowest_total(items: Sequence[ScoreItem]) -> Fraction:
+    """What the items add if all those that lower the total apply, and none of those that may raise it."""
+    return sum((item.points for item in items if item.points < 0 or not item.conditions), Fraction(0))
 
 
 def _items(rule: Rule, limits: Bounds, terms: Terms) -> Iterator[ScoreItem]:

@@ -10,6 +10,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from itertools import chain
 
+from rulegen.engine.blocks import blocks_by_sum
 from rulegen.engine.bounds import ANY_NUMBER, NOTHING, Bounds, hull, point
 from rulegen.engine.fixed_tests import interval
 from rulegen.engine.spacing import round_up
@@ -91,6 +92,7 @@ class Space:
         self._calculations = {
             name: [node for node in found if isinstance(node, Arithmetic | Call)] for name, found in nodes.items()
         }
+        self._blocks = blocks_by_sum(rulebase)
         self.scores: dict[str, Score] = {}
         self._measure()
         steps = (item.conditions[-1] for score in self.scores.values() for item in score.items)
@@ -132,7 +134,7 @@ class Space:
         if output.is_sum:
             amounts = ((rule.amount, not rule.conditions) for rule in rules)
             self.limits[name] = self.terms.total(output, amounts, self.limits)
-            if not self._parent and (score := as_score(output, rules, self.terms, self.limits)):
+            if not self._parent and (score := as_score(output, rules, self._blocks[name], self.terms, self.limits)):
                 self.scores[name] = score
         elif not output.adds:
             limits = self.limits[name] = hull(map(self.bounds, self.conclusions(name)))
@@ -179,6 +181,10 @@ class Space:
         if isinstance(term, Name):
             return term.name in self.derived and self.rulebase.kinds[term.name] != "category"
         return not self.derived.isdisjoint(names_in(term))
+
+    def is_given(self, names: Iterable[str]) -> bool:
+        """Whether all the inputs among some names are known, and none is an output. No reply can then narrow them."""
+        return all(name in self.known or isinstance(self.rulebase.declared[name], Let) for name in names)
 
     def bounds(self, term: Term) -> Bounds:
         if not isinstance(term, Flag):

@@ -1,16 +1,21 @@
 """The total of a score, as formulas.
 
-A blank leaves a score between a low and a high total. Each is a plain sum, in which an unknown item counts or does not.
+A blank leaves a score between a low and a high total. Each is a plain sum, in which an unknown item counts or does not,
+and the bands of a blank add their least or their most.
 """
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
+from fractions import Fraction
 from typing import NamedTuple
 
+from rulegen.engine.blocks import Bands
+from rulegen.engine.spacing import as_fraction
 from rulegen.model import And, Condition, Name
 from rulegen.solver.formulas import FALSE, TRUE, Addend, Atom, Formula, Option, Sum, all_of, any_of, atom
-from rulegen.solver.scores import Score
-from rulegen.solver.variables import Variable
+from rulegen.solver.scores import Score, lowest_total
+from rulegen.solver.space import Space
+from rulegen.solver.variables import MISSING, Variable
 
 Translate = Callable[[Condition, bool, bool], Formula]  # a condition, its truth, and whether surely so
 
@@ -24,9 +29,9 @@ class Stretch(NamedTuple):
 
 
 class Totals:
-    def __init__(self, name: str, score: Score, translate: Translate, is_doubtful: bool) -> None:
-        self.low = _sum(name, score, translate, is_low=True)
-        self.high = _sum(name, score, translate, is_low=False) if is_doubtful else self.low
+    def __init__(self, name: str, space: Space, translate: Translate) -> None:
+        self.low = _sum(name, space, translate, is_low=True)
+        self.high = _sum(name, space, translate, is_low=False) if name in space.doubtful else self.low
 
     def fitting(self, stretches: Iterable[Stretch], surely: bool) -> Formula:
         """That some total between the low and the high one fits; or, if `surely`, that each does."""
@@ -50,12 +55,15 @@ def _lies(total: Sum, cells: int) -> Formula:
     return atom(total.variable, cells, because=total)
 
 
-def _sum(name: str, score: Score, translate: Translate, is_low: bool) -> Sum:
+def _sum(name: str, space: Space, translate: Translate, is_low: bool) -> Sum:
     """Items that each test just the same variable are one addend, so that bands of one input are never added up."""
+    score = space.scores[name]
+    together = [bands for bands in score.banded if _is_bounded_together(bands.name, space)]
+    counted = {id(item) for bands in together for item in score.banded[bands]}
     start = 1
-    addends: list[Addend] = []
+    addends = [_bands_addend(bands, score, space, is_low) for bands in together]
     by_variable: dict[Variable, list[tuple[int, int]]] = defaultdict(list)
-    for item in score.items:
+    for item in (item for item in score.items if id(item) not in counted):
         points = abs(item.points) // score.spacing
         raises = item.points > 0  # the truth with which the item gives the greater total
         greater = translate(And(item.conditions), raises, is_low)
@@ -70,6 +78,41 @@ def _sum(name: str, score: Score, translate: Translate, is_low: bool) -> Sum:
     total = Sum(Variable(Name(name), derived=True), start, tuple(addends))
     total.variable.domain = total.reach
     return total
+
+
+def _is_bounded_together(name: str, space: Space) -> bool:
+    """Whether the name may be blank, or has bounds that no reply can move."""
+    return space.is_given(space.rulebase.behind(name)) if name in space.vague else name in space.doubtful
+
+
+def _bands_addend(bands: Bands, score: Score, space: Space, is_low: bool) -> Addend:
+    """An option for each number of points that some bands give the low total, or else the high one."""
+    items = score.banded[bands]
+    lowest = lowest_total(items)
+    most = sum(abs(item.points) for item in items if item.conditions)
+    variable = space.variable(Name(bands.name))
+    cells_by_points: dict[int, int] = defaultdict(int)
+    for cells, ends in _added_by_cell(bands, variable, space):
+        above_lowest = as_fraction(min(ends) if is_low else max(ends)) - lowest
+        cells_by_points[min(max(above_lowest, Fraction(0)), most) // score.spacing] |= cells
+    return tuple(Option(points, atom(variable, cells)) for points, cells in sorted(cells_by_points.items()))
+
+
+def _added_by_cell(bands: Bands, variable: Variable, space: Space) -> Iterator[tuple[int, tuple[float, ...]]]:
+    """Cells of the name's variable, and what the bands may add there."""
+    limits = space.limits[bands.name]
+    if bands.name in space.vague and not limits.may_fail:
+        yield variable.domain, bands.between(limits.low, limits.high)
+        return
+    if variable.domain & MISSING:
+        yield MISSING, bands.between(missing=None if bands.name == space.unasked else True)
+    for cell, start in enumerate(variable.starts, 1):
+        if not variable.domain >> cell & 1:
+            continue
+        if bands.categories:
+            yield 1 << cell, (bands.points[bands.categories.index(str(space.terms.value("category", start)))],)
+        else:
+            yield 1 << cell, bands.between(start, start)
 
 
 def _options(variable: Variable, items: list[tuple[int, int]]) -> Iterator[Option]:

@@ -143,8 +143,8 @@ class Translator:
             return atom(variable, cells, because, some=is_doubtful and not surely)
         if space.vague.isdisjoint(names_in(term)):
             return atom(variable, cells)
-        if all(name in space.known or isinstance(self.rulebase.declared[name], Let) for name in variable.behind):
-            is_met = not variable.domain & ~cells if surely else variable.domain & cells  # no reply can narrow a limit
+        if space.is_given(variable.behind):
+            is_met = not variable.domain & ~cells if surely else variable.domain & cells
             return TRUE if is_met else FALSE
         return atom(variable, cells, some=not surely)
 
@@ -220,7 +220,7 @@ class Translator:
         return any_of(map(decides, range(len(fitting))), picks_rule=True)
 
     def _totals(self, name: str) -> Totals:
-        return Totals(name, self.space.scores[name], self.condition, name in self.space.doubtful)
+        return Totals(name, self.space, self.condition)
 
     def _stretches(self, name: str, tests: Tests, truth: bool, fits: Fits) -> Iterator[Stretch]:
         """A score's totals, halved until the tests come out alike throughout each part."""

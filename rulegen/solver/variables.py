@@ -3,18 +3,17 @@
 from __future__ import annotations
 
 import math
-import re
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from fractions import Fraction
 
+from rulegen.engine.blocks import runs_of_ones
 from rulegen.engine.bounds import Bounds
 from rulegen.model import Expression, Has, Input, TextTest
 
 MISSING = 1  # the cell of a missing value
 MOST_STRETCHES = 12  # past this, the cells of a number are a list of values, as those of a category are
-ONES = re.compile("1+")
 
 Edges = tuple[float, ...]  # a set of numbers: going up the line, each edge leads into the set or out of it
 Flag = Has | TextTest  # as a term, it is 1 where it is true and 0 where it is false
@@ -55,7 +54,7 @@ class Variable:
 
     def runs(self, cells: int) -> Iterator[Bounds]:
         """The unbroken stretches of numbers in a set of cells."""
-        for first, end in spans(cells >> 1):
+        for first, end in runs_of_ones(cells >> 1):
             yield Bounds(self.starts[first], before(self.starts[end]) if end < len(self.starts) else math.inf)
 
     def bridged(self, cells: int) -> int:
@@ -69,7 +68,7 @@ class Variable:
         count = (values & ~(values << 1)).bit_count()
         if (self.input and self.input.categories) or not 1 < count <= MOST_STRETCHES:
             return [cells]
-        return [cells & ((1 << end) - (1 << first) | MISSING) for first, end in spans(values)]
+        return [cells & ((1 << end) - (1 << first) | MISSING) for first, end in runs_of_ones(values)]
 
 
 Region = dict[Variable, int]  # the cells that are left to each variable; one that is not named has its whole domain
@@ -81,11 +80,6 @@ def after(number: float) -> float:
 
 def before(number: float) -> float:
     return math.nextafter(number, -math.inf)
-
-
-def spans(bits: int) -> Iterable[tuple[int, int]]:
-    """Where each run of ones begins and ends, from the lowest."""
-    return (run.span() for run in ONES.finditer(f"{bits:b}"[::-1]))
 
 
 def _toggled(positions: list[int]) -> int:

@@ -15,7 +15,7 @@ from rulegen.engine.table.few_rows import case_by_case, is_few_rows
 from rulegen.engine.table.results import result_columns
 from rulegen.model import And
 from tests import reference, strategies
-from tests.conformance.test_one_case import check_cases
+from tests.conformance.test_one_case import MIXES, check_cases
 
 PLAIN = {"dates", "gaps"}  # all that the index covers alone
 SCORES = {"arithmetic", "numeric outputs", "numeric chains"}
@@ -60,6 +60,14 @@ def test_table(drawn):
 def test_table_with_every_construct(seed):
     draw = random.Random(seed)
     rulebase = strategies.random_rulebase(draw, strategies.EVERYTHING)
+    cases = [strategies.random_case(draw, rulebase, typed=True, limits=0.2 * (seed % 2)) for _ in range(12)]
+    check_table(rulebase, strategies.as_frame(rulebase, cases))
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_table_of_cards(seed):
+    draw = random.Random(seed)
+    rulebase = strategies.random_rulebase(draw, MIXES["cards"], most_inputs=3)
     cases = [strategies.random_case(draw, rulebase, typed=True, limits=0.2 * (seed % 2)) for _ in range(12)]
     check_table(rulebase, strategies.as_frame(rulebase, cases))
 

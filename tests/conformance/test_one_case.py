@@ -13,6 +13,7 @@ MIXES = {
     "format 1": strategies.FEATURES,
     "everything": strategies.EVERYTHING,
     "scores": {"sums", "steps", "risks", "decimals", "named conditions", "logic", "gaps"},
+    "cards": {"sums", "cards", "guesses", "steps", "risks", "decimals", "logic", "gaps", "is missing", "dates"},
     "formulas": {"arithmetic", "functions", "powers", "sums", "numeric outputs", "numeric chains", "decimals"},
     "chains": {"logic", "gaps", "named conditions", "two categories", "sets", "several conclusions"},
     "indexed": {"dates", "gaps", "markers", "several conclusions"},

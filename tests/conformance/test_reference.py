@@ -42,10 +42,6 @@ def test_no_way_of_filling_in_blanks_changes_an_answer_or_leaves_the_bounds(seed
     for filled in fillings(rulebase, case):
         for name, after in reference.run(rulebase, filled).items():
             if before[name].settled:
-                assert sorted_if_set(after.answer) == sorted_if_set(before[name].answer)
+                assert after.answer == before[name].answer
             elif before[name].bounds and after.answer is not None:
                 assert before[name].bounds[0] <= after.answer <= before[name].bounds[1]
-
-
-def sorted_if_set(answer):
-    return sorted(answer) if isinstance(answer, tuple) else answer

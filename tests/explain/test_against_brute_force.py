@@ -75,7 +75,7 @@ def test_causes_are_minimal_distinct_and_shortest_first(rulebase, draw):
 @given(strategies.rulebases(strategies.EVERYTHING), seeds)
 def test_a_consultation_ends_with_the_answer_of_the_whole_case(rulebase, draw):
     def verdict(outcome):
-        return outcome.settled, set(outcome.answer) if isinstance(outcome.answer, tuple) else outcome.answer
+        return outcome.settled, outcome.answer
 
     for _ in range(3):
         case = valid_case(draw, rulebase, limits=0.2)

@@ -9,7 +9,7 @@ from tests import strategies
 
 seeds = strategies.seeded(lambda draw: draw)
 # With just these features, the values below fall in every cell.
-EXACT = strategies.FEATURES - {"arithmetic"} | {"sums", "sets", "named conditions", "two categories"}
+EXACT = strategies.FEATURES - {"arithmetic"} | {"sums", "sets", "named conditions", "two categories", "cards"}
 # Arithmetic on a number that is known only by its bounds is looser in the engine than in the solver.
 WITHOUT_BLANKS = strategies.EVERYTHING - {"is missing"}
 WITHOUT_ARITHMETIC = strategies.EVERYTHING - {"arithmetic"}

@@ -137,6 +137,7 @@ class Calculations:
 
     def _steps(self, item: Steps) -> Calculation:
         subject = self.part(item.subject)
+        name = item.subject.name if isinstance(item.subject, Name) else ""
         edges, amounts = _stairs(item)
 
         @lru_cache(1)  # it is nearly always a blank
@@ -144,6 +145,9 @@ class Calculations:
             return gathered(from_bounds(functions.steps_bounds(item, as_bounds(each))) for each in possibilities(value))
 
         def calculate(state: State) -> Held:
+            if name in state.limits:
+                (limit,) = state.limits[name]
+                return gathered([from_bounds(functions.steps_bounds(item, as_bounds(limit), functions.steps_beside))])
             value = subject(state)
             if type(value) is float and value is not MISSING:
                 amount = amounts[bisect(edges, value)]

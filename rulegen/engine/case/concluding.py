@@ -1,18 +1,15 @@
-"""From an output's rules to what it can be: by the first that is true, by their total, or by all that they add."""
+"""From an output's rules to what it can be: by the first that is true, or by all the members that they add."""
 
-import math
-import operator
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import product
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from rulegen.engine import arithmetic
 from rulegen.engine.bounds import Bounds
 from rulegen.engine.case.calculations import Calculation
 from rulegen.engine.case.conditions import Test
 from rulegen.engine.case.index import positions
-from rulegen.engine.case.state import Held, State, as_bounds, extent, from_bounds, gathered, possibilities
-from rulegen.engine.logic import MISSING, Fact
+from rulegen.engine.case.state import Held, State, as_bounds, gathered, possibilities
+from rulegen.engine.logic import MISSING, Fact, members_in_order
 from rulegen.engine.splits import Split
 from rulegen.model import Output, Rule
 
@@ -108,72 +105,29 @@ def _is_risk(bounds: Bounds) -> bool:
     return 0 <= bounds.low <= bounds.high <= 1
 
 
-class SumRules:
-    """Each unknown rule may or may not add its amount, whatever the others do."""
-
-    def __init__(self, output: Output, clauses: list[Clause], is_whole: bool) -> None:
-        self._name = output.name
-        self._least = -math.inf if output.least is None else float(output.least)
-        self._clauses = clauses
-        self._add: Callable[[float, float], float] = operator.add if is_whole else arithmetic.add
-
-    def conclude(self, state: State) -> Held:
-        live = state.live[self._name] = []
-        add = self._add
-        low = high = 0.0
-        for rule, test, conclusion in self._clauses:
-            truth = test(state)
-            if truth is False or (truth is None and state.guessing):
-                continue
-            live.append(rule)
-            amount = conclusion(state)
-            if truth and low == high and type(amount) is float and amount is not MISSING:
-                low = high = add(low, amount)
-            else:
-                low, high = self._widened(state, low, high, share(amount, certain=bool(truth)))
-        if not (low < math.inf and high > -math.inf):  # it has overflowed
-            return MISSING
-        if high <= self._least:
-            return self._least
-        return low if low == high else gathered([from_bounds(Bounds(max(low, self._least), high))])
-
-    def _widened(self, state: State, low: float, high: float, amount: tuple[float, float]) -> tuple[float, float]:
-        """A guess takes the amount that is nearest to nothing."""
-        least, most = amount
-        state.in_doubt = True
-        if state.guessing:
-            least = most = min(max(0.0, least), most)
-        return self._moved(low, least), self._moved(high, most)
-
-    def _moved(self, end: float, amount: float) -> float:
-        return end + amount if math.isinf(end) or math.isinf(amount) else self._add(end, amount)
-
-
-def share(amount: Held, certain: bool) -> tuple[float, float]:
-    """The least and the most that a rule adds to a sum, if it applies for certain or only may."""
-    least, most = (amount, amount) if type(amount) is float and amount is not MISSING else extent(amount)
-    return (least, most) if certain else (min(least, 0.0), max(most, 0.0))
-
-
 class SetRules:
     """The rules of an `any of`. Undecided, it has two possibilities: the least that it can hold, and the most."""
 
     def __init__(self, output: Output, clauses: list[Clause]) -> None:
         self._name = output.name
         self._clauses = clauses
+        self._order = members_in_order(clause.rule for clause in clauses)
 
     def conclude(self, state: State) -> Held:
         live = state.live[self._name] = []
-        least: dict[Any, None] = {}
-        most: dict[Any, None] = {}
+        sure = set()
+        possible = set()
         for rule, test, conclusion in self._clauses:
             truth = test(state)
             if truth:
-                least[conclusion(state)] = None
+                sure.add(conclusion(state))
             elif truth is False or state.guessing:
                 continue
             else:
                 state.in_doubt = True
             live.append(rule)
-            most[conclusion(state)] = None
-        return tuple(least) if len(least) == len(most) else frozenset([tuple(least), tuple(most)])
+            possible.add(conclusion(state))
+        least = tuple(member for member in self._order if member in sure)
+        if sure == possible:
+            return least
+        return frozenset([least, tuple(member for member in self._order if member in possible)])

@@ -4,9 +4,11 @@ from collections.abc import Callable, Mapping
 from functools import cached_property
 from typing import Any, NamedTuple, cast
 
+from rulegen.engine.blocks import Bands, Block, blocks_by_sum
+from rulegen.engine.case.adding import SumRules, added_if_unknown
 from rulegen.engine.case.calculations import Calculation, Calculations
 from rulegen.engine.case.case_reader import CaseReader
-from rulegen.engine.case.concluding import Clause, ListRules, SetRules, SumRules, as_risk
+from rulegen.engine.case.concluding import Clause, ListRules, SetRules, as_risk
 from rulegen.engine.case.conditions import Conditions
 from rulegen.engine.case.index import Index
 from rulegen.engine.case.state import Held, State, possibilities
@@ -22,6 +24,7 @@ from rulegen.engine.logic import (
     output_fault_text,
 )
 from rulegen.engine.names import NearMisses
+from rulegen.engine.spacing import whole_numbers
 from rulegen.engine.splits import Split, splits
 from rulegen.model import (
     And,
@@ -73,10 +76,11 @@ class CompiledRulebase:
         self._compiled: dict[Node, Callable[[State], Any]] = {}
         self._parts: dict[int, list[tuple[Node, tuple[str, ...]]]] = {}
 
-    def run(self, case: dict[str, Any], candidates: int | None, guessing: bool = False) -> State:
-        state = self.inputs.state(case, candidates, guessing)
+    def run(self, case: dict[str, Any], candidates: int | None, guessing: State | None = None) -> State:
+        """The state of the answers; or, given that as `guessing`, the state of the guesses."""
+        state = self.inputs.state(case, candidates, guessing is not None)
         if guessing:
-            state.guessing = True
+            state.guessing = guessing
         values = state.values
         for name, work_out in self._steps:
             values[name] = work_out(state)
@@ -102,6 +106,19 @@ class CompiledRulebase:
     @cached_property
     def splits(self) -> dict[str, tuple[Split, ...]]:
         return splits(self.rulebase)
+
+    @cached_property
+    def blocks(self) -> dict[str, tuple[Block, ...]]:
+        return blocks_by_sum(self.rulebase)
+
+    @cached_property
+    def sums(self) -> dict[str, SumRules]:
+        whole = whole_numbers(self.rulebase)
+        return {
+            output.name: SumRules(output, self._clauses(output), self.blocks[output.name], output.name in whole)
+            for output in self.rulebase.outputs
+            if output.is_sum
+        }
 
     @cached_property
     def conditions(self) -> Conditions:
@@ -141,12 +158,14 @@ class CompiledRulebase:
             if isinstance(each, Let | Output)
         ]
 
-    def _concluder(self, output: Output) -> Calculation:
+    def _clauses(self, output: Output) -> list[Clause]:
         rules = self.rulebase.rules_for[output.name]
-        clauses = [Clause(rule, self.conditions.all_of(rule.conditions), self.compiled(rule.amount)) for rule in rules]
+        return [Clause(rule, self.conditions.all_of(rule.conditions), self.compiled(rule.amount)) for rule in rules]
+
+    def _concluder(self, output: Output) -> Calculation:
         if output.is_sum:
-            spacing = self.conditions.spacings.get(output.name)
-            return SumRules(output, clauses, is_whole=spacing is not None and spacing.denominator == 1).conclude
+            return self.sums[output.name].conclude
+        clauses = self._clauses(output)
         if output.adds:
             return SetRules(output, clauses).conclude
         taken = self.splits[output.name]
@@ -194,6 +213,13 @@ class Facts:
     def values(self, expression: Expression) -> frozenset[Any]:
         return possibilities(self._program.compiled(expression)(self._state))
 
+    def added_if_unknown(self, bands: Bands) -> tuple[float, float] | None:
+        return added_if_unknown(bands, self._state)
+
+    def added_by_block(self, score: str) -> dict[Block, tuple[float, float]]:
+        """The least and the most that each block of a sum adds."""
+        return {block: self._program.sums[score].added_by(block, self._state) for block in self._program.blocks[score]}
+
     def needs(self, node: Node) -> set[str]:
         """The inputs that leave a condition unknown, or an expression without one value."""
         return self._needed_by(node, self._needs)
@@ -212,10 +238,18 @@ class Facts:
             if isinstance(let := self.rulebase.declared[name], Let):
                 needed = self._needed_by(let.expression, needs)
             else:
-                needed = self._needed_by_rules(self.live[name], needs) if _is_open(values[name]) else set()
+                needed = self._needed_by_rules(self._unsettled_rules(name), needs) if _is_open(values[name]) else set()
             if needed:
                 needs[name] = needed
         return needs
+
+    def _unsettled_rules(self, output: str) -> list[Rule]:
+        """The live rules, less those in bands that add the same whatever their name stands for."""
+        settled: set[int] = set()
+        for bands in (bands for block in self._program.blocks.get(output, ()) for bands in block.bands):
+            if (ends := self.added_if_unknown(bands)) and ends[0] == ends[1]:
+                settled.update(map(id, bands.rules))
+        return [rule for rule in self.live[output] if id(rule) not in settled]
 
     def _needed_by_rules(self, rules: list[Rule], needs: dict[str, set[str]]) -> set[str]:
         needed: set[str] = set()

@@ -79,7 +79,7 @@ class Outcome:
 
     @property
     def guess(self) -> Fact:
-        return _answer(self._result.guesses.values[self.name]) if self.answer is None else self.answer
+        return self.answer if self.settled else _answer(self._result.guesses.values[self.name])
 
     @property
     def rule(self) -> str | tuple[str, ...] | None:
@@ -219,12 +219,15 @@ class Result(Mapping[str, Outcome]):
 
     @cached_property
     def _guesses(self) -> State:
-        return self.program.run(self._case, self._standing, guessing=True)
+        return self.program.run(self._case, self._standing, guessing=self.state)
 
     def rule_of(self, output: str) -> str | tuple[str, ...] | None:
         rules = self.guesses.live[output]
         if output in self.program.adding:
             return tuple({rule.id: None for rule in rules})
+        known = self.state.values[output]
+        if known != self.guesses.values[output] and is_settled(possibilities(known)):  # the answer overrules the guess
+            rules = self.state.live[output]
         return rules[0].id if rules else None
 
     @cached_property

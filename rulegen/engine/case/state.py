@@ -25,7 +25,7 @@ class State:
     limits: Mapping[str, Held] = _NONE  # each limit without its open end, as a comparison sees it
     moments: Mapping[str, Reading] = _NONE  # the times as they were written, with their UTC offsets
     supposed: Mapping[str, Fact] = _NONE  # the undecided names that are being taken one value at a time
-    guessing = False  # whether unknown rules are passed over
+    guessing: "State | None" = None  # in a guess, which passes over unknown rules, the state of the answers
     in_doubt = False  # whether a rule or an amount was unknown, so that the guess may differ
 
     def __init__(self, values: dict[str, Held], candidates: int | None = None) -> None:

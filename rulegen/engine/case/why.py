@@ -7,7 +7,7 @@ from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 from rulegen.engine.bounds import Bounds
-from rulegen.engine.case.concluding import share
+from rulegen.engine.case.adding import share
 from rulegen.engine.case.result import Outcome, Result
 from rulegen.engine.case.state import as_bounds
 from rulegen.engine.case.wording import bounds_shown, conclusion_shown, in_order, listed, number_shown, output_shown
@@ -215,12 +215,17 @@ class _Tracer:
                 yield self._attempt(rule, truth, reached=True)
 
     def _total(self, output: Output) -> str:
-        """Such as "2 + (0 to 2) - 1 = 1 to 3"."""
-        items = []
+        """The sum in figures, such as "2 + (0 to 2) - 1 = 1 to 3", with one term for the bands of an unknown name."""
+        terms: dict[object, tuple[float, float]] = {}
+        blocks = self._result.program.blocks[output.name]
+        bands_of = {id(rule): bands for block in blocks for bands in block.bands for rule in bands.rules}
         for rule in self._facts.live[output.name]:
-            low, high = share(self._facts.values(rule.amount), certain=bool(self._facts.holds(rule)))
-            if low or high:
-                items.append(number_shown(low) if low == high else f"({bounds_shown(low, high)})")
+            if (bands := bands_of.get(id(rule))) and (together := self._facts.added_if_unknown(bands)):
+                terms[bands] = together
+            else:
+                terms[id(rule)] = share(self._facts.values(rule.amount), certain=bool(self._facts.holds(rule)))
+        adding = (ends for ends in terms.values() if any(ends))
+        items = [number_shown(low) if low == high else f"({bounds_shown(low, high)})" for low, high in adding]
         (total,) = self._facts.possible[output.name]
         words = " + ".join(items).replace("+ -", "- ") or "0"
         if output.least is not None and as_bounds(total).low == output.least:

@@ -7,10 +7,10 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
-from rulegen.engine.table.columns import Column, NumberColumn
+from rulegen.engine.logic import members_in_order
+from rulegen.engine.table.columns import Column, NumberColumn, SetColumn
 from rulegen.engine.table.lists import Descent, constant
 from rulegen.engine.table.rows import Positions, Rows, distinct, include, names_by_row, nulls, unpack
-from rulegen.engine.table.sums import SetVerdict
 from rulegen.engine.table.verdicts import Verdict
 from rulegen.model import Output
 
@@ -133,18 +133,19 @@ class AddedDecision(Decision):
         return names_by_row(by_id, len(self.settled))
 
     def _guessed_categories(self) -> pl.Series:
-        """A list for each row, in the order of the rules. Where there is an answer, it is in the answer's order."""
+        """A list for each row: the answer if there is one, and else the members that the guess adds."""
         verdict = self._verdict
-        assert isinstance(verdict, SetVerdict)
-        height = len(self.settled)
-        pairs = zip(verdict.applied, self._applied, strict=True)
-        adding = [(known & verdict.settled) | (guessed & ~verdict.settled) for known, guessed in pairs]
-        firsts, groups = distinct(names_by_row({str(at): rows for at, rows in enumerate(adding)}, height).to_frame())
-        members: list[dict[object, None]] = [{} for _ in firsts]
-        for rule, rows in zip(self._rules, adding, strict=True):
-            for group in np.flatnonzero(unpack(rows, height)[firsts]).tolist():
-                members[group][constant(rule.conclusion)] = None
-        return pl.Series(list(map(list, members)), dtype=pl.List(pl.String)).gather(groups)
+        answers, guesses = verdict.column, self._guesses
+        assert isinstance(answers, SetColumn) and isinstance(guesses, SetColumn)
+        members = members_in_order(self._rules)
+        having = {
+            str(place): (answers.sure[member] & verdict.settled) | (guesses.sure[member] & ~verdict.settled)
+            for place, member in enumerate(members)
+        }
+        places = names_by_row(having, len(self.settled))
+        firsts, groups = distinct(places.to_frame())
+        lists = [[members[int(place)] for place in text.split(",")] if text else [] for text in places.gather(firsts)]
+        return pl.Series(lists, dtype=pl.List(pl.String)).gather(groups)
 
 
 def _or_none(passed: Positions, rules: int) -> Positions:

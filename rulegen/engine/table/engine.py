@@ -7,10 +7,11 @@ from functools import cached_property, lru_cache
 import numpy as np
 import polars as pl
 
+from rulegen.engine.blocks import blocks_by_sum
 from rulegen.engine.case import CaseEngine
 from rulegen.engine.case.facts import Facts
 from rulegen.engine.fixed_tests import EVERYWHERE, as_interval
-from rulegen.engine.spacing import spacings
+from rulegen.engine.spacing import whole_numbers
 from rulegen.engine.splits import splits
 from rulegen.engine.table.checked_columns import CheckedColumn, check_column, without_mixed_times
 from rulegen.engine.table.columns import Column
@@ -18,7 +19,7 @@ from rulegen.engine.table.decision import AddedDecision, Decision, ListDecision,
 from rulegen.engine.table.facts import TableFacts
 from rulegen.engine.table.lists import ListVerdict, concluded, first_true
 from rulegen.engine.table.rows import Flags, Floats, Rows, Texts, include, joined, nulls, positions_of, unpack
-from rulegen.engine.table.sums import SetVerdict, SumVerdict, guessed_members, guessed_total
+from rulegen.engine.table.sums import SetVerdict, SumVerdict, guessed_blanks, guessed_members, guessed_total
 from rulegen.engine.table.verdicts import Doubts, Verdict
 from rulegen.errors import DataError, nearest
 from rulegen.model import Condition, Expression, Let, Output, Rulebase
@@ -32,7 +33,9 @@ class TableEngine:
     def __init__(self, rulebase: Rulebase) -> None:
         self.rulebase = rulebase
         self.splits = splits(rulebase)
-        self.whole = {name for name, spacing in spacings(rulebase).items() if spacing.denominator == 1}
+        self.blocks = blocks_by_sum(rulebase)
+        self.whole = whole_numbers(rulebase)
+        self.has_whole_guesses = not any(points % 1 for output in rulebase.outputs for _, points in output.guesses)
         self._readers = readers(rulebase)
         self._cuts: dict[str, set[float]] = defaultdict(set)
         for rule in rulebase.rules:
@@ -130,14 +133,22 @@ class Decisions(Mapping[str, Decision]):
         is_known = output.kind == "number" and np.array_equal(verdict.column.known, self._facts.everyone)
         is_plain = is_known and output.name not in self._guessed
         guesses = verdict.column if is_plain else concluded(self._guesses, output, chosen)
+        chosen = verdict.overruled(chosen, guesses)
         return ListDecision(output, verdict, guesses, self._record(output, verdict, guesses), chosen)
 
     def _add_up(self, output: Output) -> Decision:
+        rules = self._rulebase.rules_for[output.name]
+        blocks = self._engine.blocks[output.name]
         is_whole = output.name in self._engine.whole
-        verdict = SumVerdict(self._facts, output, is_whole)
+        verdict = SumVerdict(self._facts, output, rules, (each for block in blocks for each in block.bands), is_whole)
         applied = self._applied_in_guess(output, verdict.applied)
-        is_plain = verdict.is_certain and output.name not in self._guessed
-        guesses = verdict.column if is_plain else guessed_total(self._guesses, output, applied, is_whole)
+        guesses = verdict.column
+        if output.name in self._guessed or not verdict.is_certain:
+            self._guessed.add(output.name)
+            blanks, replaced = guessed_blanks(self._facts, blocks)
+            pairs = zip(map(id, rules), applied, strict=True)
+            applied = [rows & ~replaced[rule] if rule in replaced else rows for rule, rows in pairs]
+            guesses = guessed_total(self._guesses, output, applied, blanks, is_whole and self._engine.has_whole_guesses)
         return AddedDecision(output, verdict, guesses, self._record(output, verdict, guesses), applied)
 
     def _collect(self, output: Output) -> Decision:

@@ -84,7 +84,7 @@ class TableFacts(TableNumbers):
             case Holds(name):
                 return self.named[name]
             case IsMissing(name, negated):
-                return self._is_missing(name).negated(negated)
+                return Truths(self.blank_and_invalid(name)[0], self._given(name)).negated(negated)
             case Same(left, right, negated):
                 return self._same(left.name, right.name).negated(negated)
         column = self.columns[condition.name]
@@ -93,6 +93,11 @@ class TableFacts(TableNumbers):
             return column.has(condition.value)
         assert isinstance(condition, TextTest) and isinstance(column, CategoryColumn)
         return column.meeting(text_test(condition))
+
+    def blank_and_invalid(self, name: str) -> tuple[Rows, Rows]:
+        """The rows in which an input, or a let on inputs, is missing; and those in which it is invalid."""
+        invalid = self.invalid.get(name, np.zeros_like(self.everyone))
+        return self.everyone & ~self._given(name) & ~invalid, invalid
 
     def categories(self, name: str) -> CategoryColumn | ConclusionColumn:
         column = self.columns[name]
@@ -142,11 +147,11 @@ class TableFacts(TableNumbers):
     def _side(self, node: Node) -> NumberColumn:
         return self.numbers(node.name) if isinstance(node, Name) else self.evaluate(node)
 
-    def _is_missing(self, name: str) -> Truths:
+    def _given(self, name: str) -> Rows:
+        """The rows that have a value, or a laboratory's limit."""
         column = self.columns[name]
         limits = column.open if isinstance(column, NumberColumn) else None
-        known = column.known if limits is None else column.known | limits
-        return Truths(self.everyone & ~known & ~self.invalid[name], known)
+        return column.known if limits is None else column.known | limits
 
     def _same(self, left: str, right: str) -> Truths:
         """None, for "no conclusion", is the same as nothing, not even itself."""

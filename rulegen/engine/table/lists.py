@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from rulegen.engine.blocks import rests_on_a_sum
 from rulegen.engine.logic import Fact, as_fact, output_fault_text
 from rulegen.engine.splits import Split
 from rulegen.engine.table.columns import CategoryColumn, Column, ConclusionColumn, NumberColumn
@@ -92,16 +93,35 @@ class ListVerdict(Verdict):
         rules = facts.rulebase.rules_for[output.name]
         by_cell = reach_by_cell(facts, rules, splits)
         descent = Descent(facts)
+        self._first_live = Descent(facts) if rests_on_a_sum(facts.rulebase, output.name) else None
         for position, rule in enumerate(rules):
             reached = by_cell[position] if by_cell else descent.left
             true, false = self.judge(rule.conditions, reached)
             include(self._live, rule.conclusion, reached & ~false)
             descent.step(true)
+            if self._first_live:
+                self._first_live.step(reached & ~false)
             if not np.count_nonzero(descent.left):
                 break
         self.first_true = descent.passed()
         self._fallen = by_cell[-1] if by_cell else descent.left  # the rows that may have no conclusion
         self.column, self.settled = self._categories() if output.kind == "category" else self._numbers()
+
+    def overruled(self, chosen: Positions, guesses: Column) -> Positions:
+        """The rules chosen for the guesses, but the first live rule wherever an answer differs from its guess."""
+        if self._first_live is None:
+            return chosen
+        if isinstance(guesses, NumberColumn) and isinstance(self.column, NumberColumn):
+            agrees = pack(guesses.values == self.column.values)
+        else:
+            assert isinstance(guesses, CategoryColumn) and isinstance(self.column, ConclusionColumn)
+            possible = self.column.possible
+            agreeing = (rows & possible[value] for value, rows in guesses.possible.items() if value in possible)
+            agrees = union(agreeing, self.settled)
+        differs = self.settled & ~agrees
+        if not differs.any():
+            return chosen
+        return np.where(unpack(differs, self.facts.height), self._first_live.passed(), chosen)
 
     def ends(self) -> tuple[Floats, Floats]:
         if not isinstance(self.column, NumberColumn):

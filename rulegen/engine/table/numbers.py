@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable
-from functools import reduce
+from functools import partial, reduce
 from itertools import product
 from typing import Any, NamedTuple
 
@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from rulegen.engine.bounds import Bounds, hull, point
 from rulegen.engine.case.facts import Facts
-from rulegen.engine.functions import FUNCTIONS
+from rulegen.engine.functions import FUNCTIONS, steps_beside
 from rulegen.engine.logic import as_fact, fault_text, is_outside_domain, only
 from rulegen.engine.table import arithmetic
 from rulegen.engine.table.columns import Column, NumberColumn, Thresholds
@@ -105,7 +105,9 @@ class TableNumbers:
         assert isinstance(node, Step)
         counts_years = isinstance(node, Call) and node.function == "years_between"
         operands = list(map(self._by_the_calendar if counts_years else self.evaluate, children(node)))
-        if all(each.open is None for each in operands):
+        if isinstance(node, Steps) and isinstance(node.subject, Name) and self.numbers(node.subject.name).as_operand:
+            result = _steps_at_limits(node, self.numbers(node.subject.name).values, operands[0].values)
+        elif all(each.open is None for each in operands):
             result = NumberColumn.of(self._calculated(node, [each.values for each in operands]))
         else:
             result = self._on_open_operands(node, operands)
@@ -226,6 +228,15 @@ class TableNumbers:
 
     def _at(self, key: NDArray[Any], positions: Positions) -> pl.Series:
         return pl.Series((unpack(key, self.height) if key.dtype == np.uint64 else key)[positions])
+
+
+def _steps_at_limits(item: Steps, compared: Floats, operands: Floats) -> NumberColumn:
+    """What a stepped item adds to a guess, which takes `<0.5` as just under 0.5."""
+    amounts = arithmetic.steps(item, operands)
+    is_beside = (compared < operands) | (compared > operands)
+    if is_beside.any():
+        amounts[is_beside] = arithmetic.each_distinct(partial(steps_beside, item), compared[is_beside])
+    return NumberColumn.of(amounts)
 
 
 def _may_turn(node: Step, operands: list[NumberColumn]) -> Flags:

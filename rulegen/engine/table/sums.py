@@ -1,9 +1,10 @@
 """Adding up one output's rules with all the rows at once, where every rule that applies adds."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
+from rulegen.engine.blocks import Bands, Block
 from rulegen.engine.bounds import ANY_NUMBER
 from rulegen.engine.functions import steps_bounds
 from rulegen.engine.logic import Fact, output_fault_text
@@ -13,7 +14,7 @@ from rulegen.engine.table.facts import TableFacts
 from rulegen.engine.table.lists import constant
 from rulegen.engine.table.rows import Floats, Rows, Truths, include, pack, union, unpack
 from rulegen.engine.table.verdicts import Verdict
-from rulegen.model import Constant, Expression, Output, Steps, names_in
+from rulegen.model import Constant, Expression, Name, Output, Rule, Steps, names_in
 
 
 class RunningTotal:
@@ -54,16 +55,23 @@ class RunningTotal:
 
 
 class SumVerdict(Verdict):
-    """Each unknown rule may or may not add its amount, whatever the others do."""
+    """The bands of a name that is not known are bounded together. Any other unknown rule may or may not add."""
 
-    def __init__(self, facts: TableFacts, output: Output, is_whole: bool) -> None:
+    def __init__(
+        self, facts: TableFacts, output: Output, rules: Sequence[Rule], bands: Iterable[Bands], is_whole: bool
+    ) -> None:
         super().__init__(facts)
         self.applied: list[Rows] = []  # by rule, where it is true
         self._low = self._high = RunningTotal(facts.height, is_whole)  # one object, until some row is in doubt
-        for rule in facts.rulebase.rules_for[output.name]:
-            truths = self.judge(rule.conditions, facts.everyone)
-            self.applied.append(truths.true)
-            self._add(rule.amount, truths)
+        singly: dict[int, Rows] = {}  # for each rule of some bands, the rows in which it counts by itself
+        for each in bands:
+            self._add_together(each)
+            singly |= dict.fromkeys(map(id, each.rules), facts.columns[each.name].known)
+        for rule in rules:
+            rows = singly.get(id(rule), facts.everyone)
+            true, false = self.judge(rule.conditions, rows)
+            self.applied.append(true)
+            self._add(rule.amount, Truths(true & rows, false | ~rows))
         low = self._low.values(output.least)
         high = low if self.is_certain else self._high.values(output.least)
         overflowed = np.isnan(low) | np.isnan(high)
@@ -78,6 +86,26 @@ class SumVerdict(Verdict):
 
     def ends(self) -> tuple[Floats, Floats]:
         return self._total.low, self._total.high
+
+    def _add_together(self, bands: Bands) -> None:
+        """Add the least and the most of some bands, in the rows where their name has no single value."""
+        facts = self.facts
+        name = bands.name
+        column = facts.columns[name]
+        if np.array_equal(column.known, facts.everyone):
+            return
+        self._part_bounds()
+        for missing, rows in zip((True, None), facts.blank_and_invalid(name), strict=True):
+            least, most = bands.between(missing=missing)
+            self._low.add_constant(least, rows)
+            self._high.add_constant(most, rows)
+            self.wait_on((name,) if least < most else (), rows)
+        if isinstance(column, NumberColumn) and column.open is not None:
+            asked = facts.ask(Name(name), [column], column.open, lambda row: row.added_if_unknown(bands))
+            lows, highs = (asked.put(ends, np.zeros(facts.height)) for ends in zip(*asked.replies, strict=True))
+            self._low.add_column(lows)
+            self._high.add_column(highs)
+            self.wait_on((name,), pack(lows < highs))
 
     def _add(self, amount: Expression, truths: Truths) -> None:
         live = self.facts.everyone & ~truths.false
@@ -113,9 +141,27 @@ class SumVerdict(Verdict):
         return np.where(np.isnan(least), blank.low, least), np.where(np.isnan(most), blank.high, most)
 
 
-def guessed_total(guesses: TableFacts, output: Output, applied: Sequence[Rows], is_whole: bool) -> NumberColumn:
-    """Missing amounts are passed over."""
+def guessed_blanks(facts: TableFacts, blocks: Iterable[Block]) -> tuple[list[tuple[float, Rows]], dict[int, Rows]]:
+    """Each guess in the file with the rows that count it, and by each rule's `id` the rows where one replaces it."""
+    counted = []
+    replaced: dict[int, Rows] = {}
+    for block in blocks:
+        if block.guess is not None:
+            blank, invalid = facts.blank_and_invalid(block.name)
+            either = blank | invalid
+            replaced |= dict.fromkeys(map(id, block.rules), invalid)
+            replaced |= dict.fromkeys(map(id, block.undecided_if_blank), either)
+            counted.append((block.guess, either if block.undecided_if_blank else invalid))
+    return counted, replaced
+
+
+def guessed_total(
+    guesses: TableFacts, output: Output, applied: Sequence[Rows], blanks: Iterable[tuple[float, Rows]], is_whole: bool
+) -> NumberColumn:
+    """The points for the blanks, and what the rules that applied add. Missing amounts are passed over."""
     total = RunningTotal(guesses.height, is_whole)
+    for points, rows in blanks:
+        total.add_constant(points, rows)
     for rule, rows in zip(guesses.rulebase.rules_for[output.name], applied, strict=True):
         if isinstance(number := constant(rule.amount), float):
             total.add_constant(number, rows)

@@ -5,6 +5,7 @@ A condition becomes two: that it is surely true, and that it is possibly true. A
 
 from collections.abc import Iterable
 
+from rulegen.engine.blocks import blocks_by_sum
 from rulegen.engine.splits import splits
 from rulegen.export.lowering.builder import Builder
 from rulegen.export.lowering.facts import LoweredFacts
@@ -24,12 +25,15 @@ def lower(
     facts = LoweredFacts(rulebase, builder, inputs, guesses)
     read = {name for names in rulebase.uses.values() for name in names}
     splits_for = splits(rulebase)
+    blocks = blocks_by_sum(rulebase)
     fields = {}
     for name in rulebase.order:
         if not isinstance(output := rulebase.declared[name], Output):
             continue
-        if output.adds:
-            fields[name] = (SumSteps if output.is_sum else SetSteps)(output, guesses, facts).fields()
+        if output.is_sum:
+            fields[name] = SumSteps(output, guesses, facts).fields(blocks[name])
+        elif output.adds:
+            fields[name] = SetSteps(output, guesses, facts).fields()
         else:
             fields[name] = ListSteps(output, guesses, facts).fields(splits_for[name], is_read=name in read)
     results = [

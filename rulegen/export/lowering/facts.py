@@ -104,6 +104,11 @@ class LoweredFacts:
         stem = rule.output if rule.sign == "=" else rule.id
         return self.grouped(stem, [(when, span) for when, (span,) in self._combinations(stem, [expression])])
 
+    def known_and_blank(self, rule: Rule, name: str) -> tuple[Term, Term]:
+        """The conditions that an input, or a let on inputs, has a valid value; and that it is blank, not invalid."""
+        (value,) = self.values(rule, Name(name))
+        return is_known(value.low), self._inputs[name].absent if name in self._inputs else FALSE
+
     def _truth(self, condition: Condition, surely: bool, want: bool) -> Term:
         """That the condition is surely, or else possibly, as wanted."""
         match condition:

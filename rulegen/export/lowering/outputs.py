@@ -4,7 +4,8 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import product
 
-from rulegen.engine.logic import as_fact
+from rulegen.engine.blocks import Bands, Block, rests_on_a_sum
+from rulegen.engine.logic import as_fact, members_in_order
 from rulegen.engine.splits import Split
 from rulegen.export.lowering.builder import Builder, opposite
 from rulegen.export.lowering.comparisons import (
@@ -19,7 +20,7 @@ from rulegen.export.lowering.comparisons import (
     simplified,
 )
 from rulegen.export.lowering.facts import LoweredFacts, Options
-from rulegen.export.lowering.points import TermArithmetic
+from rulegen.export.lowering.points import TermArithmetic, fixed
 from rulegen.export.lowering.spans import HIGHEST, LOWEST, EndsArithmetic
 from rulegen.export.lowering.steps import (
     FALSE,
@@ -72,16 +73,37 @@ class ListSteps(OutputSteps):
     def fields(self, splits: Sequence[Split], is_read: bool) -> Fields:
         kind: StepKind = "number" if self.output.kind == "number" else "text"
         rule, guess = self._guess(kind)
-        chances = [chance for when in self._each_combination(splits) for chance in self._chances(when)]
+        live: dict[Rule, list[Term]] = {each: [] for each in self.rules}
+        chances = [chance for when in self._each_combination(splits) for chance in self._chances(when, live)]
+        may_stray = rests_on_a_sum(self.facts.rulebase, self.name)
         bounds = {}
-        if is_read or self.output.risk:
+        if is_read or self.output.risk or may_stray:
             options = self.facts.grouped(self.name, chances, "value")
             self.facts.conclude(self.name, options)
             chances = [(when, value) for value, when in options.items()]
             bounds = self.bounds(self.spans.hull(options)) if self.output.risk else {}
-        rivals = [(all_of([may_differ(guess, value), when]), MISSING) for when, value in chances]
-        answer = self.builder.step(self.name, "answer", kind, rivals, guess)
+        candidate = guess
+        if may_stray:
+            concluding = [(when, value.low) for when, value in chances if value.low != NO_CONCLUSION]
+            candidate = self.builder.step(self.name, "candidate", kind, concluding)
+        rivals = [(all_of([may_differ(candidate, value), when]), MISSING) for when, value in chances]
+        answer = self.builder.step(self.name, "answer", kind, rivals, candidate)
+        if may_stray:
+            rule, guess = self._overruled(rule, guess, answer, kind, live)
         return {"answer": answer, "guess": guess, "rule": rule, **bounds}
+
+    def _overruled(
+        self, rule: Term, guess: Term, answer: Term, kind: StepKind, live: dict[Rule, list[Term]]
+    ) -> tuple[Term, Term]:
+        """The rule and the guess, which give way to the first live rule and the answer where that differs."""
+        ids = [(when, Fixed(each.id)) for each, ways in live.items() for when in ways]
+        first = self.builder.step(self.name, "first_live", "text", ids)
+        no_rule = (FALSE if self._is_closed else is_missing(first), MISSING)
+        differs = all_of([is_known(answer), may_differ(answer, point(guess))])
+        return (
+            self.builder.step(self.name, "deciding", "text", [no_rule, (differs, first)], rule),
+            self.builder.step(self.name, "best", kind, [no_rule, (differs, answer)], guess),
+        )
 
     def _guess(self, kind: StepKind) -> tuple[Term, Term]:
         """The id of the first true rule, and its conclusion."""
@@ -97,13 +119,14 @@ class ListSteps(OutputSteps):
         self.guesses.conclude(self.name, {point(guess): opposite(unmet), point(NO_CONCLUSION): unmet})
         return rule, guess
 
-    def _chances(self, given: Term) -> Iterator[tuple[Term, Ends]]:
-        """Each way to a conclusion: when it is open, and the conclusion."""
+    def _chances(self, given: Term, ways: dict[Rule, list[Term]]) -> Iterator[tuple[Term, Ends]]:
+        """Each way to a conclusion: when it is open, and the conclusion. When each rule is live is added to `ways`."""
         sure = [(self.facts.applies(rule, surely=True), Fixed(at)) for at, rule in enumerate(self.rules, 1)]
         stop = self.builder.step(self.name, "first_sure", "integer", sure, Fixed(len(self.rules) + 1))
         for (is_sure, position), rule in zip(sure, self.rules, strict=True):
             reached = TRUE if position.value == 1 else simplified(stop >= position)
             if (live := all_of([given, reached, self.facts.applies(rule, surely=False)])) != FALSE:
+                ways[rule].append(live)
                 for value, when in self._conclusions(self.facts, rule).items():
                     yield all_of([live, when]), value
             if is_sure == TRUE:
@@ -158,17 +181,52 @@ def _may_be_in(split: Split, cell: tuple[bool, ...], value: Ends) -> Term:
 class SumSteps(OutputSteps):
     """Each rule adds to the guess, to the least total and to the greatest. There is an answer where those two meet."""
 
-    def fields(self) -> Fields:
-        applied = [self.guesses.applies(rule, surely=True) for rule in self.rules]
-        guess = self._total("guess", [*map(self._guessed, self.rules, applied)], MISSING)
-        shares = [self._share(rule) for rule in self.rules]
+    def fields(self, blocks: Sequence[Block]) -> Fields:
+        blanks, counts = self._guessed_blanks(blocks)
+        applied = [all_of([self.guesses.applies(rule, surely=True), counts.get(rule, TRUE)]) for rule in self.rules]
+        guess = self._total("guess", [*blanks, *map(self._guessed, self.rules, applied)], MISSING)
+        shares = self.shares(self.rules, [bands for block in blocks for bands in block.bands])
         low = self._total("low", [share.low for share in shares], LOWEST)
         high = self._total("high", [share.high for share in shares], HIGHEST)
         total = Ends(low, high, endless=not all(self.builder.is_sure(end) for share in shares for end in share.ends))
         self.guesses.conclude(self.name, {point(guess): TRUE})
         self.facts.conclude(self.name, {total: TRUE})
-        answer = self.builder.step(self.name, "answer", "number", [(simplified(call("=", low, high)), guess)])
-        return {"answer": answer, "guess": guess, "rule": self.ids(applied), **self.bounds(total)}
+        meets = simplified(call("=", low, high))
+        answer = self.builder.step(self.name, "answer", "number", [(meets, low)])
+        best = self.builder.step(self.name, "best", "number", [(meets, low)], guess)
+        return {"answer": answer, "guess": best, "rule": self.ids(applied), **self.bounds(total)}
+
+    def shares(self, rules: Iterable[Rule], bands: Sequence[Bands]) -> list[Ends]:
+        """The least and the most that each of some bands adds together, and each other rule by itself."""
+        banded = {rule for each in bands for rule in each.rules}
+        return [*map(self._together, bands), *(self._share(rule) for rule in rules if rule not in banded)]
+
+    def _together(self, bands: Bands) -> Ends:
+        """Where the name is known, the rules add just what they add to a guess."""
+        known, blank = self.facts.known_and_blank(bands.rules[0], bands.name)
+        amounts = [self._guessed(rule, self.guesses.applies(rule, surely=True)) for rule in bands.rules]
+        added = self.builder.or_else(bands.name, "adds", self.spans.points.total(amounts), ZERO)
+        ends = zip(("least", "most"), bands.between(missing=True), bands.between(missing=None), strict=True)
+        low, high = (
+            self.builder.step(
+                bands.name, f"adds_{role}", "number", [(known, added), (blank, fixed(if_blank))], fixed(if_invalid)
+            )
+            for role, if_blank, if_invalid in ends
+        )
+        return Ends(low, high)
+
+    def _guessed_blanks(self, blocks: Iterable[Block]) -> tuple[list[Term], dict[Rule, Term]]:
+        """What each guess in the file adds, and for each rule that one can replace, when it does not."""
+        points = []
+        counts: dict[Rule, Term] = {}
+        for block in blocks:
+            if block.guess is not None:
+                known, blank = self.facts.known_and_blank(block.rules[0], block.name)
+                counts |= dict.fromkeys(block.rules, any_of([known, blank]))
+                counts |= dict.fromkeys(block.undecided_if_blank, known)
+                decided = known if block.undecided_if_blank else any_of([known, blank])
+                points.append(self.builder.step(block.name, "guessed", "number", [(decided, ZERO)], Fixed(block.guess)))
+        return points, counts
 
     def _guessed(self, rule: Rule, applies: Term) -> Term:
         if isinstance(item := rule.amount, Steps):
@@ -213,12 +271,12 @@ class SetSteps(OutputSteps):
         applied = [self.guesses.applies(rule, surely=True) for rule in self.rules]
         sure = [self.facts.applies(rule, surely=True) for rule in self.rules]
         possible = [self.facts.applies(rule, surely=False) for rule in self.rules]
-        self.guesses.boxes[self.name] = self._boxes("guessed", applied, applied)
+        self.guesses.boxes[self.name] = guessed = self._boxes("guessed", applied, applied)
         self.facts.boxes[self.name] = boxes = self._boxes("added", sure, possible)
         doubts = [(is_missing(box), MISSING) for box in boxes.values()]
-        answer = self.builder.step(self.name, "answer", "text", doubts, self._listed("sure", sure))
+        answer = self.builder.step(self.name, "answer", "text", doubts, self._listed("sure", boxes))
         guess = self.builder.step(
-            self.name, "guess", "text", [(is_known(answer), answer)], self._listed("so_far", applied)
+            self.name, "guess", "text", [(is_known(answer), answer)], self._listed("so_far", guessed)
         )
         return {"answer": answer, "guess": guess, "rule": self.ids(applied)}
 
@@ -229,13 +287,9 @@ class SetSteps(OutputSteps):
                 branches[_added(rule)].append((condition, truth))
         return {value: self.builder.step(value, role, "integer", each, ZERO) for value, each in branches.items()}
 
-    def _listed(self, role: str, applied: list[Term]) -> Term:
-        """Each value in the place of the first rule that adds it."""
-        places = defaultdict(list)
-        for at, rule in enumerate(self.rules):
-            places[_added(rule)].append((applied[at], Fixed(float(at))))
-        first = {value: self.builder.step(value, "place", "integer", each) for value, each in places.items()}
-        items = [(one_of(first[_added(rule)], [float(at)]), _added(rule)) for at, rule in enumerate(self.rules)]
+    def _listed(self, role: str, boxes: dict[str, Term]) -> Term:
+        """The members that are ticked, as one text."""
+        items = [(one_of(boxes[member], [1.0]), member) for member in members_in_order(self.rules)]
         return _joined(self.builder, self.name, role, items, "; ")
 
 
