@@ -1,4 +1,4 @@
-"""What the name of a column says about its cells."""
+"""What the name of an input column hints at. The comment on each pattern says what the cells must show as well."""
 
 import re
 
@@ -12,27 +12,6 @@ _RECORD = (
 )
 _TAG = "id|identifier|no|nr|num|number|nummer|code|key|ref|#"
 
-# Each is matched against all of `words(name)`.
-PERSON = re.compile(
-    rf"(.* )?(({_PERSON}|pat|pt) ?({_TAG}|name)|mrn|ssn|u?subjid|[gu]uid)"
-    rf"|({_PERSON})|[pu]?id|(first|last|full|sur) ?name"
-)
-TAGGED_RECORD = re.compile(rf"(.* )?({_RECORD}) ?({_TAG})")
-RECORD = re.compile(
-    rf"{TAGGED_RECORD.pattern}|(.* )?(id|identifier)|id .*|{_RECORD}|no|nr|#|index|idx|name|unnamed.*|column 1"
-)
-MEASURE = re.compile(
-    r"(.* )?(age|year|month|week|day|hour|minute|second|time|timestamp|date|duration|dose|level|score|value|count|size"
-    r"|rank|weight|height|length|distance|temp|temperature|pressure|rate|price|cost|amount|income|salary|balance"
-    r"|population|area|volume|speed|quantity|measure|measurement|reading|marker|signal|input|bmi|glucose|cholesterol"
-    r"|feature|mg|kg|ml|cm|mm)s?( .*)?"
-)
-DATE = re.compile(r"(?!.*to date)(.* )?(\w*(?<!up|di|li)date|\w*datum|fecha|dob|born|birthday)( .*)?")
-TRAIT = re.compile(r"(.* )?(sex|gender|age|born|dob|birth ?(date|year)?)( .*)?")  # which a person's rows share
-VARIABLE = re.compile(r"[abctv-z]( \d+)?|f \d+")  # as in a formula
-CODE = re.compile(r"(.* )?(icd|dx|diag|cpt|drg)( .*)?|(.* )?(code|diagnosis|procedure|version)( \d+)?")
-NAME_PARTS = ("first name", "last name", "firstname", "lastname", "surname")
-
 WORD = re.compile(r"[^\W\d_]+|\d+|#")
 BETWEEN_CAMEL_WORDS = re.compile(r"(?<=[a-z])(?=[A-Z])")
 
@@ -40,3 +19,39 @@ BETWEEN_CAMEL_WORDS = re.compile(r"(?<=[a-z])(?=[A-Z])")
 def words(name: str) -> str:
     """The name as lower-case words with a space between them, however it joins them."""
     return " ".join(WORD.findall(BETWEEN_CAMEL_WORDS.sub(" ", name).lower()))
+
+
+class Hint:
+    """A kind of name: `"patientId" in PERSON`. The pattern must match all of the name's `words`."""
+
+    def __init__(self, pattern: str) -> None:
+        self._pattern = re.compile(pattern)
+
+    def __contains__(self, name: str) -> bool:
+        return self._pattern.fullmatch(words(name)) is not None
+
+
+# Tip text or whole numbers towards an identifier, if there are many values. If the outcome follows them, it asks.
+PERSON = Hint(
+    rf"(.* )?(({_PERSON}|pat|pt) ?({_TAG}|name)|mrn|ssn|u?subjid|[gu]uid)"
+    rf"|({_PERSON})|[pu]?id|(first|last|full|sur) ?name"
+)
+TAGGED = Hint(rf"(.* )?({_RECORD}) ?({_TAG})|(.* )?(id|identifier)|id .*")
+RECORD = Hint(rf"{_RECORD}|no|nr|#|index|idx|name|unnamed.*|column 1")  # may be a measure, unless it hardly repeats
+NAME_PART = Hint(r"(.* )?(first|last|sur) ?name")  # which people share, so it groups no rows
+
+# Tips numbers that count up towards an input, and 07.5 towards a number.
+MEASURE = Hint(
+    r"(.* )?(age|year|month|week|day|hour|minute|second|time|timestamp|date|duration|dose|level|score|value|count|size"
+    r"|rank|weight|height|length|distance|temp|temperature|pressure|rate|price|cost|amount|income|salary|balance"
+    r"|population|area|volume|speed|quantity|measure|measurement|reading|marker|signal|input|bmi|glucose|cholesterol"
+    r"|feature|mg|kg|ml|cm|mm)s?( .*)?"
+)
+# Raises a question, if its numbers count up and the outcome follows them.
+VARIABLE = Hint(r"[abctv-z]( \d+)?|f \d+")
+
+# Tips numbers towards dates, if all are days of this era as a spreadsheet counts them.
+DATE = Hint(r"(?!.*to date)(.* )?(\w*(?<!up|di|li)date|\w*datum|fecha|dob|born|birthday)( .*)?")
+
+# Tips numerals towards categories, if they are few or all shaped as 250.1 is. Spares numbered labels a question.
+CODE = Hint(r"(.* )?(icd|dx|diag|cpt|drg)( .*)?|(.* )?(code|diagnosis|procedure|version)( \d+)?")

@@ -41,6 +41,10 @@ class RuleEstimator(BaseEstimator):  # type: ignore[misc]
         """The first of the `outcomes` is the target. The `fixed` options override the parameters."""
         check_consistent_length(inputs, *outcomes, sample_weight)
         options = self.get_params(deep=False) | fixed
+        if not hasattr(self, "feature_names_in_"):  # an array holds measurements, and no identifiers or codes
+            options["types"] = {
+                column.name: "number" for column in inputs.select(pl.selectors.numeric()) if column.n_unique() > 1
+            }
         frame = inputs.with_columns(outcomes)
         if sample_weight is not None:
             options["weight"] = unused_name(None, frame, "weight")

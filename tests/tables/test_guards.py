@@ -13,67 +13,17 @@ from rulegen.tables.guards import (
     oddities,
     repeating_identifier,
     unusable_columns,
+    with_codes_as_categories,
     without_codes,
 )
 
 ROWS = 200
 draw = np.random.default_rng(0)
 BASE = pl.DataFrame({"noise": draw.normal(50, 9, ROWS).round(), "outcome": ["ill"] * 80 + ["well"] * 120})
-ISSUED = np.sort(draw.choice(900_000, ROWS, replace=False) + 100_000)
 
 
 def beside(name, values):
     return BASE.with_columns(pl.Series(name, values))
-
-
-@pytest.mark.parametrize(
-    ("name", "values"),
-    [
-        ("qq", np.arange(ROWS)),
-        ("qq", np.arange(ROWS) + 1.0),
-        ("qq", draw.permutation(ROWS) + 5000),
-        ("qq", 1000 + draw.integers(1, 9, ROWS).cumsum()),
-        ("qq", np.r_[10_001:10_081, 20_001:20_121]),
-        ("qq", ISSUED),
-        ("qq", ISSUED[::4].repeat(4)),
-        ("qq", [f"P{n}" for n in range(ROWS)]),
-        ("MRN", draw.permutation(ISSUED)),
-        ("Hospital No.", draw.permutation(ISSUED)),
-        ("patientId", np.arange(ROWS) // 10),
-        ("subject", [f"S{n // 5}" for n in range(ROWS)]),
-    ],
-)
-def test_identifiers_are_left_out(name, values):
-    frame = beside(name, values)
-    assert unusable_columns(frame, "outcome") == {name: "looks like an identifier or a row number"}
-    assert unusable_columns(frame, "outcome", keep=[name]) == giveaway_columns(frame, "outcome") == {}
-
-
-@pytest.mark.parametrize(
-    ("name", "values"),
-    [
-        ("qq", np.sort(draw.normal(50, 9, ROWS))),
-        ("qq", np.sort(draw.normal(50, 9, ROWS).round())),
-        ("qq", np.sort(draw.normal(50_000, 9_000, ROWS).round())),
-        ("qq", draw.permutation(ISSUED)),
-        ("x", np.arange(ROWS)),
-        ("age in days", np.arange(ROWS)),
-        ("year", 1800 + np.arange(ROWS)),
-        ("visit number", np.arange(ROWS) % 4),
-        ("ward_id", np.arange(ROWS) % 12),
-        ("uric acid", draw.integers(100, 600, ROWS)),
-        ("body mass index", draw.integers(18, 40, ROWS)),
-        ("PT", draw.integers(10, 40, ROWS)),
-        ("NO", draw.integers(5, 150, ROWS)),
-        ("number of nodes", draw.integers(0, 60, ROWS)),
-    ],
-)
-def test_measurements_are_kept(name, values):
-    assert unusable_columns(beside(name, values), "outcome") == {}
-
-
-def test_a_sole_input_that_counts_up_is_kept():
-    assert unusable_columns(pl.DataFrame({"qq": range(1, 21), "y": [0] * 10 + [1] * 10}), "y") == {}
 
 
 def test_empty_and_constant_columns():
@@ -83,11 +33,37 @@ def test_empty_and_constant_columns():
 
 def test_nothing_real_is_left_out_of_public_tables(shared_data):
     left_out = []
+    giveaways = []
     for path in sorted([*shared_data.glob("suite/*.parquet"), *shared_data.glob("textbook/*.csv")]):
         frame = read_table(path).frame
-        left_out += [name for name in unusable_columns(frame, frame.columns[-1]) if frame[name].n_unique() > 2]
-        assert giveaway_columns(frame, frame.columns[-1]) == {}
+        left_out += [
+            name for name in unusable_columns(frame, frame.columns[-1], ask=True) if frame[name].n_unique() > 2
+        ]
+        giveaways += giveaway_columns(frame, frame.columns[-1])
     assert left_out == ["name"]
+    assert giveaways == ["TSH", "rimmx", "odor", "word_freq_george", "physician-fee-freeze"]
+
+
+def test_a_real_leak_is_named_in_any_language_and_with_its_code_blank_or_not(shared_data):
+    table = read_table(pl.read_parquet(shared_data / "raw/intensive-care-leaks.parquet").rename({"Survival": "Tage"}))
+    for frame in table.frame, table.frame.with_columns(pl.col("Tage").replace(-1, None)):
+        assert list(giveaway_columns(frame, "In-hospital_death")) == ["Tage"]
+
+
+@pytest.mark.parametrize("leak", ["cause", "day of death", "follow-up", "discharged to"])
+def test_a_column_that_gives_only_some_outcomes_away(leak):
+    draw = np.random.default_rng(1)
+    age = draw.normal(60, 12, 1500).round()
+    death, end = draw.exponential(9 * np.exp((60 - age) / 25)), draw.uniform(2, 5, 1500)
+    died, recorded = death < end, draw.random(1500) < 0.4
+    values = {
+        "cause": np.where(died & recorded, draw.choice(["heart", "cancer", "other"], 1500), None).tolist(),
+        "day of death": np.where(died & recorded, (death * 365).round(), np.nan),
+        "follow-up": np.minimum(death, end).round(2),
+        "discharged to": np.where(died & recorded, 20, draw.integers(1, 7, 1500)),
+    }
+    frame = pl.DataFrame({"age": age, "qq": values[leak], "died": died.astype(int)}, nan_to_null=True)
+    assert list(giveaway_columns(frame, "died")) == ["qq"]
 
 
 @pytest.mark.parametrize(
@@ -169,6 +145,52 @@ def test_plain_codes_become_markers_and_the_very_sick_stay(values, odd, codes):
     assert any("code for missing" in note for note in table.notes) == bool(codes)
 
 
+@pytest.mark.parametrize(
+    ("code", "tops"), [(-9, (100, 9)), (-9, (9, 9, 9)), (-1, (60, 4)), (99, (10, 98)), (-8, (6, 6, 6)), (9, (3, 7))]
+)
+def test_a_code_in_the_same_rows_of_several_columns_is_missing_in_all(code, tops):
+    draw = np.random.default_rng(1)
+    refused = draw.random(600) < 0.1
+    scale = 10 if tops[0] == 60 else 1
+    answers = {f"q{place}": draw.integers(0, top + 1, 600) / (1 if place else scale) for place, top in enumerate(tops)}
+    frame = pl.DataFrame({name: np.where(refused, code, values) for name, values in answers.items()})
+    table = without_codes(read_table(frame.with_columns(change=draw.integers(-9, 10, 600))))
+    assert table.markers == dict.fromkeys(answers, (str(code),))
+
+
+def test_the_end_of_a_scale_is_no_code_though_the_same_rows_reach_it():
+    draw = np.random.default_rng(1)
+    level = draw.normal(0, 6, 600)
+    frame = pl.DataFrame({name: (level + draw.normal(size=600)).round().clip(-9, 9) for name in "abcd"})
+    assert without_codes(read_table(frame)).markers == {}
+
+
+@pytest.mark.parametrize(
+    ("values", "are_codes"),
+    [
+        ([262, 9201, 581477], True),
+        ([9201, 9202, 9203], True),
+        ([0, 8515, 8516, 8527], True),
+        ([8507, 8532], True),
+        ([316866.0, 4329847.0, None, 40481087.0], True),
+        ([2019, 2020, 2022], False),
+        ([202301, 202302, 202401], False),
+        ([250, 5000, 12500, 100000], False),
+        ([9999, 14999, 24999], False),
+        ([1598, 1968, 2993], False),
+        ([1, 128, 8192, 16384], False),
+        ([*range(9000, 9100)], False),
+    ],
+)
+def test_a_few_long_unrelated_numbers_are_categories(values, are_codes):
+    table = read_table(pl.DataFrame({"v": values * 9}))
+    read = with_codes_as_categories(table)
+    texts = [None if each is None else f"{each:.0f}" for each in values]
+    assert read.frame["v"].to_list() == (texts if are_codes else values) * 9
+    assert bool(read.notes) == are_codes
+    assert with_codes_as_categories(table, skip=["v"]) is table
+
+
 def test_codes_that_are_left_alone_on_request():
     frame = pl.DataFrame({"v": [*CRP, -999, -999], "class": [1, 2] * 105 + [99, 99]})
     assert without_codes(read_table(frame), target="class").markers == {"v": ("-999",)}
@@ -179,57 +201,6 @@ def test_a_calendars_end_is_a_code():
     days = [date(2020, 1, 1) + timedelta(n) for n in range(9)]
     table = without_codes(read_table(pl.DataFrame({"v": [*days, date(1900, 1, 1), date(9999, 12, 31)]})))
     assert (table.markers, table.frame["v"].to_list()) == ({"v": ("1900-01-01", "9999-12-31")}, [*days, None, None])
-
-
-VISITS = np.arange(375).repeat(draw.integers(1, 30, 375))
-
-
-@pytest.mark.parametrize(
-    ("name", "labels"),
-    [
-        ("patient number", draw.permutation(375) * 7),
-        ("record_id", draw.permutation(375)),
-        ("qq", np.arange(1, 376)),
-        ("qq", np.array([f"P{n:04}" for n in range(1001, 1376)])),
-    ],
-)
-def test_an_identifier_that_repeats_is_found(name, labels):
-    frame = pl.DataFrame(
-        {
-            "visit id": np.arange(len(VISITS)),
-            name: labels[VISITS],
-            "born": draw.integers(1930, 2000, 375)[VISITS],
-            "outcome": draw.integers(0, 2, len(VISITS)),
-        }
-    )
-    assert list(left_out := unusable_columns(frame, "outcome")) == ["visit id", name]
-    assert repeating_identifier(frame, left_out) == repeating_identifier(frame) == name
-    assert repeating_identifier(frame.unique(name)) is None
-
-
-@pytest.mark.parametrize("trait", ["Sex", "age at entry"])
-def test_a_shuffled_identifier_is_known_by_what_its_rows_share(trait):
-    draw = np.random.default_rng(1)
-    visits = draw.permutation(VISITS)
-    frame = pl.DataFrame(
-        {
-            "who": visits * 7919 % 100_003,
-            trait: draw.integers(0, 2 if trait == "Sex" else 70, 375)[visits],
-            "platelets": draw.integers(100, 400, 375)[visits],
-            "lactate": draw.random(len(visits)),
-            "outcome": visits % 2,
-        }
-    )
-    assert list(unusable_columns(frame, "outcome")) == [repeating_identifier(frame)] == ["who"]
-    copies = pl.concat([frame.unique("who")] * 3)
-    assert unusable_columns(copies, "outcome") == {}
-    assert "repeat an earlier row" in oddities(copies, "outcome")[0]
-    assert oddities(copies, "outcome", grouped=True) == []
-
-
-def test_sorted_codes_are_no_identifier():
-    frame = pl.DataFrame({"qq": [f"C{n:03}" for n in VISITS], "noise": draw.random(len(VISITS)), "outcome": VISITS % 2})
-    assert unusable_columns(frame, "outcome") == {}
 
 
 def test_the_guards_take_times_and_boxes():

@@ -37,7 +37,7 @@ def columns_left_out(
         reasons[options.weight] = "holds the weights"
     if options.group is not None:
         reasons[options.group] = "holds the groups"
-    reasons |= unusable_columns(frame.drop(list(reasons)), options.target, keep=wanted_columns(options, kept))
+    reasons |= unusable_columns(frame.drop(list(reasons)), options.target, keep=wanted_columns(options, kept), ask=True)
     if options.first in reasons:
         raise OptionError(f"--first cannot test {options.first!r}, which {reasons[options.first]}. Choose another.")
     return reasons

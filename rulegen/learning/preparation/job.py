@@ -21,7 +21,7 @@ from rulegen.learning.trees.tree import GivenTrees
 from rulegen.model import Rulebase
 from rulegen.tables import Table, read_table
 from rulegen.tables.frames import plain
-from rulegen.tables.guards import repeating_identifier, without_codes
+from rulegen.tables.guards import repeating_identifier, with_codes_as_categories, without_codes
 
 WIDEST_WEIGHTS = 1e15  # the heaviest over the lightest; beyond this, adding the lightest changes no float
 
@@ -57,8 +57,10 @@ def prepare(source: object, options: Options) -> Job:
     kept = kept_rulebase(options)
     table = read_table(source, options, kept if kept.outputs else None, options.ignore)
     options = with_table_names(options, table.frame.columns)
-    roles = (name for name in (options.weight, options.group) if name)
+    roles = [name for name in (options.weight, options.group) if name]
     table = without_codes(table, skip={*roles, *options.ignore, *kept.declared}, target=options.target)
+    amounts = {*options.types, *options.increasing, *options.decreasing, options.target, options.time or ""}
+    table = with_codes_as_categories(table, skip={*roles, *amounts, *options.ignore, *kept.declared})
     frame, kept, kept_notes = reconciled(table.frame, kept, options.target)
     frame, row_notes = _usable_rows(frame, options)
     chosen = choose_objective(frame, table, options, kept)

@@ -1,6 +1,6 @@
 """Columns, rows and values that would mislead. Each reason reads on from the name of its column."""
 
-from rulegen.tables.guards.codes import without_codes
+from rulegen.tables.guards.codes import with_codes_as_categories, without_codes
 from rulegen.tables.guards.digest import fingerprint
 from rulegen.tables.guards.drift import drifted_inputs
 from rulegen.tables.guards.giveaways import giveaway_columns
@@ -15,5 +15,6 @@ __all__ = [
     "oddities",
     "repeating_identifier",
     "unusable_columns",
+    "with_codes_as_categories",
     "without_codes",
 ]

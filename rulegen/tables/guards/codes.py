@@ -1,11 +1,13 @@
-"""Values such as -999 that are plainly a code for "missing": repeated, and cut off from all the rest.
+"""Numbers that measure nothing: codes for "missing" such as -999, and the numbers of a vocabulary's concepts.
 
-A very sick patient's value is far out too, but it is not a code's numeral, and other patients do not share it.
+A code for missing is repeated, and cut off from all the rest. A very sick patient's value is far out too, but it is not
+a code's numeral, and other patients do not share it.
 """
 
 import datetime
 import re
-from collections.abc import Collection, Mapping
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import takewhile
 from typing import NamedTuple
@@ -15,7 +17,9 @@ import polars as pl
 from numpy.typing import NDArray
 
 from rulegen.model.text import number_text, plural
-from rulegen.tables.guards.sampling import sample_of, seen_numbers
+from rulegen.tables.frames import as_text
+from rulegen.tables.guards.sampling import known_numbers, sample_of, seen_numbers
+from rulegen.tables.inference.parsed import type_option
 from rulegen.tables.table import Table
 
 # The numerals that forms and programs use: 99, 997, 888, 999.9, -1, -8, -999.25, and the ends of 16 and 32 bits.
@@ -28,6 +32,9 @@ CODE_DAYS = frozenset(
 MANY_VALUES = 10  # enough to be measurements, and to show where they end
 MANY_ROWS = 5  # more than share one extreme value by chance
 DAYS_APART = 3_650
+MOST_CONCEPTS = 30
+FINEST_SCALE = 5_000  # steps; years and engine sizes have fewer
+YEAR_AND_PERIOD = re.compile(r"(19|20)\d{3,6}")  # such as 202401
 
 
 class Rest(NamedTuple):
@@ -52,14 +59,9 @@ def without_codes(table: Table, skip: Collection[str] = (), target: str | None =
     cleaned = []
     notes = []
     markers = {name: kept for name, given in table.markers.items() if (kept := tuple(filter(None, given)))}
-    for column, sample in zip(frame, sample_of(frame), strict=True):
-        name = column.name
-        if name in skip or "" in table.markers.get(name, ()) or not column.count():
-            continue
-        limits = [limit.nearest for limit in table.limits.get(name, ())]
-        codes = _code_days(column) if column.dtype.is_temporal() else _code_numbers(column, sample, limits)
-        if not codes:
-            continue
+    names = [name for name in frame.columns if name not in skip and "" not in table.markers.get(name, ())]
+    for name, codes in _codes_by_column(table, names).items():
+        column = frame[name]
         comparable = column.cast(pl.Date if column.dtype.is_temporal() else pl.Float64)
         rest = column.set(comparable.is_in(codes), None)
         if name == target and rest.n_unique() <= MANY_VALUES:
@@ -76,17 +78,93 @@ def without_codes(table: Table, skip: Collection[str] = (), target: str | None =
     )
 
 
-def _code_numbers(column: pl.Series, sample: pl.Series, limits: Collection[float]) -> list[float]:
-    if not column.dtype.is_numeric():
-        return []
-    seen = seen_numbers(column, sample)
+def with_codes_as_categories(table: Table, skip: Collection[str] = ()) -> Table:
+    """The table with each column of a few long, unrelated numbers, such as 262, 9201 and 581477, as categories."""
+    frame = table.frame
+    coded = []
+    notes = []
+    for column, sample in zip(frame, sample_of(frame), strict=True):
+        name = column.name
+        if name in skip or name in table.units or not column.dtype.is_numeric():
+            continue
+        if _name_concepts(known_numbers(sample)) and _name_concepts(known_numbers(column)):
+            coded.append(as_text(column))
+            remedy = f"For numbers, add {type_option(name, 'number')}."
+            notes.append(f"{name} was read as codes, such as {_text(column.max())}. {remedy}")
+    return replace(table, frame=frame.with_columns(coded), notes=(*table.notes, *notes)) if coded else table
+
+
+def _name_concepts(numbers: NDArray[np.float64]) -> bool:
+    """A measurement with so many digits would take more values, and the steps of a dose or a price are round."""
+    values, counts = np.unique(numbers, return_counts=True)
+    if not 2 <= len(values) <= MOST_CONCEPTS or np.median(counts) < MANY_ROWS:
+        return False
+    if values[0] < 0 or values[-1] >= 2**53 or (values % 1).any():
+        return False
+    whole = values.astype(np.int64)
+    step = np.gcd.reduce(np.diff(whole) if len(whole) > 2 else whole)
+    positive = whole[whole > 0]
+    are_dilutions = not (positive[1:] % positive[:-1]).any()
+    are_periods = all(YEAR_AND_PERIOD.fullmatch(str(value)) for value in whole)
+    return bool(whole[-2] / step >= FINEST_SCALE and not are_dilutions and not are_periods)
+
+
+def _codes_by_column(table: Table, names: Collection[str]) -> dict[str, Sequence[float | datetime.date]]:
+    frame = table.frame
+    samples = sample_of(frame)
+    filled = [column for name in names if (column := frame[name]).count()]
+    seen = {each.name: seen_numbers(each, samples[each.name]) for each in filled if each.dtype.is_numeric()}
+    numbers = {name: _code_numbers(frame[name], values) for name, values in seen.items()}
+    for name, code in list(_shared_codes(frame, seen, numbers)):
+        numbers[name] = sorted([*numbers[name], code])
+    found: dict[str, Sequence[float | datetime.date]] = {}
+    for column in filled:
+        limits = [limit.nearest for limit in table.limits.get(column.name, ())]
+        codes = [code for code in numbers.get(column.name, ()) if code not in limits]
+        found[column.name] = _code_days(column) if column.dtype.is_temporal() else codes
+    return {name: codes for name, codes in found.items() if codes}
+
+
+def _shared_codes(
+    frame: pl.DataFrame, seen: Mapping[str, NDArray[np.float64]], plain: Mapping[str, list[float]]
+) -> Iterator[tuple[str, float]]:
+    """Columns and codes that are not plain alone, but are in the same rows as in other columns, as a form's are.
+
+    The others must have the code plainly, or at least cut off from their values.
+    """
+    holders = defaultdict(list)
+    witnesses = defaultdict(set)
+    for name, values in seen.items():
+        rest = values[~np.isin(values, plain[name])] if plain[name] else values
+        for code in plain[name]:
+            holders[code].append(name)
+            witnesses[code].add(name)
+        for code, others in ((rest[0], rest[1:]), (rest[-1], rest[:-1])) if len(rest) > 2 else ():
+            if _has_a_codes_numeral(code):
+                holders[code].append(name)
+                if Rest(others).gap_to(code) >= 2 * np.diff(others).max():
+                    witnesses[code].add(name)
+    for code, names in holders.items():
+        if not witnesses[code] or all(code in plain[name] for name in names):
+            continue
+        rows = {name: (frame[name] == code).fill_null(False).to_numpy() for name in names}
+        # A row is vouched for by one plain code, or by two that are cut off.
+        weights = {name: 2 if code in plain[name] else int(name in witnesses[code]) for name in names}
+        votes = sum((weights[name] * rows[name] for name in names), np.zeros(frame.height, int))
+        for name in names:
+            is_vouched = votes - weights[name] * rows[name] >= 2
+            count, shared = rows[name].sum(), (is_vouched & rows[name]).sum()
+            by_chance = is_vouched[~rows[name]].mean()
+            if code not in plain[name] and shared >= max(MANY_ROWS, 0.8 * count) and by_chance < 0.3:
+                yield name, float(code)
+
+
+def _code_numbers(column: pl.Series, seen: NDArray[np.float64]) -> list[float]:
     if not _codes_among(seen, dict.fromkeys([*seen[:2].tolist(), *seen[-2:].tolist()], len(column))):
         return []  # none even if the sample's extremes were common, which saves counting
     values, counts = np.unique(column.drop_nulls().cast(pl.Float64).to_numpy(), return_counts=True)
-    found = _codes_among(
-        values, {value: count for value, count in zip(values.tolist(), counts, strict=True) if count > 1}
-    )
-    return [code for code in found if code not in limits]
+    repeats = {value: count for value, count in zip(values.tolist(), counts, strict=True) if count > 1}
+    return _codes_among(values, repeats)
 
 
 def _codes_among(values: NDArray[np.float64], repeats: Mapping[float, int]) -> list[float]:
@@ -97,7 +175,9 @@ def _codes_among(values: NDArray[np.float64], repeats: Mapping[float, int]) -> l
     stop = len(values) - len(highest)
     if stop - start < 2:
         return []
-    # From the inside out, each suspect that is not cut off joins the rest.
+    # From the inside out, each suspect that is not cut off joins the rest. The 9 of a scale from 0 does so first.
+    while stop < len(values) and values[stop] - values[stop - 1] <= 1:
+        stop += 1
     while start and not _is_low_code(values[start - 1], Rest(values[start:stop])):
         start -= 1
     while stop < len(values) and not _is_high_code(

@@ -1,144 +1,269 @@
-"""Telling a column that names a row from one that measures something, by its name and by its pattern."""
+"""Telling a column that names a row or a person from one that measures something.
 
-import operator
+Numbers that were handed out lie closer than measurements could without ties. A person's rows share their sex or age.
+The outcome may rise or fall along a measurement, but along an identifier only if the file is sorted by it.
+"""
+
+import math
 from collections.abc import Iterable
+from functools import cached_property
+from typing import Literal
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
 from rulegen.advice import names
-from rulegen.tables.guards.sampling import comparable, known_numbers, sample_of
+from rulegen.tables.guards.sampling import as_floats, comparable, known_numbers, outcome_scores
+
+Role = Literal["identifier", "input", "either"]
+Trend = Literal["none", "gradual", "sorted"]
 
 FEW_PEOPLE = 8  # up to here, a column called "patient" is more likely a kind of patient
-MANY_PEOPLE = 30
+MANY_PEOPLE = 20
+MANY_LABELS = 100  # more than most lists of categories have
+FEW_VISITS = 10  # rows to a label, from which little could be learned of it as a category
+MOST_VISITS = 50  # rows to a label, past which it is more likely a clinic than a patient
+LONG_NUMBER = 10_000
+BEYOND_CHANCE = 8  # ties or gaps that chance would bring: none comes once in 3,000 tables
+ROWS_COMPARED = 100_000
+COLUMNS_COMPARED = 60
+MANY_ERRORS = 4
+SOME_ERRORS = 2.8
+WAVES = 8  # the quickest trend that is looked for turns this often
 
 
-def identifies_rows(column: pl.Series, sample: pl.Series, *, only_input: bool) -> bool:
-    """`sample` is a spread of the column's rows, which settles most columns without a pass over them all."""
-    if column.dtype == pl.String:
-        return _named_as_one(column) or (_mostly_distinct(sample, 6) and _mostly_distinct(column, 6))
-    if not column.dtype.is_numeric():
-        return False
-    sampled = known_numbers(sample)
-    if (sampled != np.floor(sampled)).any():
-        return False
-    if _named_as_one(column):
-        return True
-    if only_input or names.MEASURE.fullmatch(words := names.words(column.name)) or names.VARIABLE.fullmatch(words):
-        return False
-    may_be_issued = len(np.unique(sampled)) == len(sampled) or _ascends(sampled)
-    return may_be_issued and _looks_issued(column.drop_nulls().to_numpy().astype(np.int64))
+class Identifiers:
+    """Finds the role of each column of one table. Without a `target`, no column is seen to bear on the outcome."""
 
+    def __init__(self, frame: pl.DataFrame, target: str | None) -> None:
+        self._frame = frame
+        self._target = target if target in frame.columns else None
 
-def identifies_people(column: pl.Series, traits: pl.DataFrame, frame: pl.DataFrame) -> bool:
-    """Whether it repeats in rows that differ, in any order, yet always with the same sex or age. See `traits_of`."""
-    if column.dtype not in (pl.Int64, pl.String) or traits.is_empty():
-        return False
-    if any(pattern.fullmatch(names.words(column.name)) for pattern in (names.MEASURE, names.TRAIT, names.CODE)):
-        return False
-    people = column.n_unique()
-    if not MANY_PEOPLE <= people <= len(column) / 1.5:
-        return False
-    shared = (trait for trait in traits if trait.n_unique() <= people / 3)  # a year of birth has an age to itself
-    return (
-        any(pl.DataFrame([column, trait]).n_unique() == people for trait in shared) and people <= frame.n_unique() / 1.5
-    )
+    def role(self, column: pl.Series, sample: pl.Series, *, is_sole: bool = False) -> Role:
+        """`sample` is a spread of the column's rows, which settles most columns without a pass over them all.
 
+        Numbers that are the sole input were not given as a mere identifier, unless their name says so.
+        """
+        if column.dtype == pl.String:
+            return self._role_of_text(column, sample)
+        if not column.dtype.is_numeric():
+            return "input"
+        sampled = known_numbers(sample)
+        if not len(sampled) or (sampled != np.floor(sampled)).any() or not np.isfinite(sampled).all():
+            return "input"
+        if is_sole or len(np.unique(sampled)) < 6:
+            return "identifier" if _is_named_as_one(column) else "input"
+        return self._role_of_numbers(column)
 
-def traits_of(frame: pl.DataFrame) -> pl.DataFrame:
-    """The columns such as sex and age, where they vary enough that rows do not agree on them by chance."""
-    named = (frame[name] for name in frame.columns if names.TRAIT.fullmatch(names.words(name)))
-    return pl.DataFrame([trait for trait in named if (trait.unique_counts() < 0.9 * len(trait)).all()])
+    def _role_of_text(self, column: pl.Series, sample: pl.Series) -> Role:
+        if _is_named_as_one(column) or (_is_mostly_distinct(sample, 6) and _is_mostly_distinct(column, 6)):
+            return "identifier"
+        if sample.n_unique() < MANY_PEOPLE:
+            return "input"
+        labels = column.drop_nulls().unique()
+        is_small = column.count() <= FEW_VISITS * len(labels)
+        shared = self._shared_columns(column)
+        traits = shared - {self._target}
+        if not _are_numbered(labels):
+            return "identifier" if is_small and len(traits) > 1 else "input"
+        are_many = len(labels) >= MANY_LABELS
+        if are_many and column.count() <= FEW_VISITS / 2 * len(labels):
+            return "identifier"
+        if traits and (is_small or self._target in shared or _is_in_runs(column)):
+            return "identifier"
+        is_in_doubt = sum([bool(shared), are_many, is_small]) > 1  # patients, or products
+        return "either" if is_in_doubt and column.name not in names.CODE else "input"
 
+    def _role_of_numbers(self, column: pl.Series) -> Role:
+        numbers = known_numbers(column)
+        shared = self._shared_columns(column)
+        is_named = _is_named_as_one(column)
+        may_be_issued = shared or _ascends(numbers) or np.ptp(numbers) > len(numbers) / FEW_VISITS
+        if not is_named and not (may_be_issued and numbers.min() >= 0):
+            return "input"
+        labels = np.unique(numbers)
+        ties = 0 if shared else len(numbers) - len(labels)  # one person's rows are no ties
+        if _are_packed(labels, ties) or (not ties and _ascends(numbers) and np.ptp(labels) < len(labels)):
+            return "identifier" if is_named else self._role_of_serials(column, is_long=labels[0] >= LONG_NUMBER)
+        if is_named:
+            is_supported = shared or _is_mostly_distinct(column, 3) or _is_in_runs(column)
+            is_belied = not is_supported and self._trend(column, by_label=False, errors=SOME_ERRORS) != "none"
+            return "either" if is_belied else "identifier"
+        if column.name in names.MEASURE or not _may_be_issued(numbers, labels, ties):
+            return "input"
+        if labels[0] >= 10 * LONG_NUMBER:
+            return "input" if self._trend(column) == "gradual" else "identifier"
+        # Shorter numbers could well be a mileage or a wage, so a little evidence keeps them.
+        if shared and any(_plainly_names(other, len(labels)) for other in self._compared):
+            return "input"
+        roles: dict[Trend, Role] = {"none": "identifier", "gradual": "input", "sorted": "either"}
+        return roles[self._trend(column, errors=SOME_ERRORS)]
 
-def numbers_runs(column: pl.Series, others: Iterable[pl.Series]) -> bool:
-    """Whether it numbers runs of rows, as a patient's visits are, along which another input stays the same."""
-    if column.dtype not in (pl.Int64, pl.String) or len(column) < 2 * MANY_PEOPLE:
-        return False
-    first = column.head(2 * MANY_PEOPLE).to_list()
-    changes = sum(map(operator.ne, first, first[1:]))
-    if changes != len(set(first)) - 1 or names.MEASURE.fullmatch(names.words(column.name)):
-        return False
-    starts = column.ne_missing(column.shift()).fill_null(True)
-    labels = column.filter(starts)
-    if not MANY_PEOPLE <= len(labels) <= len(column) / 1.5 or labels.n_unique() < len(labels) or not _count_up(labels):
-        return False
-    inner = ~starts
-    return any(other.n_unique() > 1 and other.eq_missing(other.shift()).filter(inner).all() for other in others)
+    def _role_of_serials(self, column: pl.Series, *, is_long: bool) -> Role:
+        """Years, days and the steps of an experiment count up just as row numbers do."""
+        trend = self._trend(column)
+        if column.name in names.MEASURE:
+            return "either" if trend == "sorted" else "input"
+        is_plain = trend == "none" or ((trend == "sorted" or is_long) and column.name not in names.VARIABLE)
+        return "identifier" if is_plain else "either"
 
+    def _trend(self, column: pl.Series, *, by_label: bool = True, errors: float = MANY_ERRORS) -> Trend:
+        """How the outcome runs along the column. A gradual trend is a correlation of so many standard `errors`."""
+        if self._target is None:
+            return "none"
+        rows = pl.DataFrame([column, self._frame[self._target]]).drop_nulls()
+        rows = rows.unique(column.name, keep="last") if by_label else rows.sample(fraction=1, shuffle=True, seed=0)
+        scores, are_classes = outcome_scores(rows.sort(column.name, maintain_order=True)[self._target])
+        count = len(rows)
+        if count < 6 or not scores.size:
+            return "none"
+        changes = (np.diff(scores) != 0).sum(1)
+        by_chance = 2 * count * (scores > 0).mean(1) * (scores < 0).mean(1)
+        if are_classes and (changes <= np.clip(by_chance / 2.5, 1, np.maximum(2, by_chance / 20))).all():
+            return "sorted"
+        places = np.pi * (np.arange(count) + 0.5) / count
+        waves = (np.cos(turns * places) * math.sqrt(2) for turns in range(1, min(WAVES, count // 4) + 1))
+        correlation = max(np.abs(scores @ wave).max() / count for wave in waves)
+        return "gradual" if correlation > math.tanh(errors / math.sqrt(count - 3)) else "none"
 
-def _count_up(labels: pl.Series) -> bool:
-    """As 1, 2, 3 or 1001, 1002 or P01, P02 do, with few gaps. Years and ages start elsewhere."""
-    if labels.dtype == pl.String:
-        if labels.str.replace(r"\d+$", "").n_unique() > 1:
-            return False
-        labels = labels.str.extract(r"(\d+)$").cast(pl.Int64, strict=False)
-    numbers = known_numbers(labels)
-    if len(numbers) < len(labels) or not _ascends(numbers):
-        return False
-    return bool((numbers[0] % 100 <= 1 or numbers[0] > 10_000) and numbers[-1] - numbers[0] < 2 * len(numbers))
+    def _shared_columns(self, column: pl.Series) -> set[str]:
+        """Those that are the same in all the rows of a label, yet go up and down from one label to the next.
+
+        An age band is the same in all the rows of an age too, but it only rises.
+        """
+        head = column.head(ROWS_COMPARED)
+        keys = as_floats(head.rank("dense") if head.dtype == pl.String else head)
+        order = np.argsort(keys)[: head.count()]
+        is_same = np.diff(keys[order]) == 0
+        if min(is_same.sum(), (~is_same).sum() + 1) < MANY_PEOPLE:
+            return set()
+        pairs = np.flatnonzero(is_same)
+        few = pairs[:: len(pairs) // MANY_PEOPLE]
+        cells = self._compared_cells
+        differ = np.nansum(np.abs(cells[:, order[few]] - cells[:, order[few + 1]]), 1)  # which rules out most
+        return {
+            other.name
+            for other, values, is_out in zip(self._compared, cells, differ, strict=True)
+            if not is_out and other.name != column.name and _is_shared(values[order], is_same, other.dtype == pl.String)
+        }
+
+    @cached_property
+    def _compared(self) -> list[pl.Series]:
+        wanted = [*self._frame.columns[:COLUMNS_COMPARED], *filter(None, [self._target])]
+        return [self._frame[name].head(ROWS_COMPARED) for name in dict.fromkeys(wanted)]
+
+    @cached_property
+    def _compared_cells(self) -> NDArray[np.float64]:
+        return np.array([as_floats(column) for column in self._compared])
 
 
 def repeating_identifier(frame: pl.DataFrame, among: Iterable[str] | None = None) -> str | None:
     """The column that tells whose rows belong together, where there is a row for each visit.
 
-    Of several, it is the one that names a person, or else the one with the largest groups.
+    Of several, it is the one that names a person, or else the one with the largest groups that could be people's.
     """
     frame = comparable(frame)
-    traits = traits_of(frame)
+    identifiers = Identifiers(frame, None)
     found = []
-    for name in frame.columns if among is None else [name for name in among if name in frame.columns]:
+    for name in frame.columns if among is None else set(among).intersection(frame.columns):
         column = frame[name]
-        others = (other for other in frame if other.name != name)
-        sample = sample_of(column.to_frame()).to_series()
-        if (
-            identifies_rows(column, sample, only_input=False)
-            or numbers_runs(column, others)
-            or identifies_people(column, traits, frame)
-        ):
-            groups = column.drop_nulls().n_unique()
-            words = names.words(name)
-            # Two people may share a name, and a text that hardly ever repeats may do so by chance.
-            is_number = names.PERSON.fullmatch(words) and not words.endswith("name")
-            if FEW_PEOPLE < groups < column.count() * (1 if is_number else 0.9) and not words.endswith(
-                names.NAME_PARTS
-            ):
-                found.append((not is_number, groups, name))
+        labels = column.drop_nulls().unique()
+        if not FEW_PEOPLE < len(labels) < column.count() or name in names.NAME_PART:
+            continue
+        # Text that hardly ever repeats may do so by chance, as people's names do.
+        is_text = column.dtype == pl.String and not _are_numbered(labels)
+        if not (is_text and _is_mostly_distinct(column, 0)) and identifiers.role(column, column) != "input":
+            visits = column.count() / len(labels)
+            found.append((is_text or name not in names.PERSON, visits if visits > MOST_VISITS else -visits, name))
     return min(found)[-1] if found else None
 
 
-def _named_as_one(column: pl.Series) -> bool:
+def _is_shared(values: NDArray[np.float64], is_same: NDArray[np.bool_], is_text: bool) -> bool:
+    """`values` are in the order of the labels, and `is_same` tells which neighbours have one label."""
+    steps = np.diff(values)
+    within = steps[is_same & ~np.isnan(steps)]
+    if within.any():
+        return False
+    known = values[~np.isnan(values)]
+    if is_text:  # numbered in order of appearance, so that bands only rise
+        _, first, places = np.unique(known, return_index=True, return_inverse=True)
+        known = first[places].astype(float)
+    moves = np.diff(known)
+    turns = np.count_nonzero(np.diff(np.sign(moves[moves != 0])))
+    labels = np.count_nonzero(~is_same) + 1
+    return bool(turns >= max(6, labels / 10) and len(within) * turns / labels > BEYOND_CHANCE)
+
+
+def _is_named_as_one(column: pl.Series) -> bool:
     """A person's number may repeat over visits. Any other, such as a ward's, is a fair input if it repeats often."""
-    if names.PERSON.fullmatch(name := names.words(column.name)):
+    if column.name in names.PERSON:
         return column.n_unique() > min(FEW_PEOPLE, column.count() / 2)
-    if names.RECORD.fullmatch(name):
-        is_tagged = " " in name or name.endswith("id")  # a bare word, such as "index" or "NO", may be a measure
-        most_levels = 50 if names.TAGGED_RECORD.fullmatch(name) else max(50, column.count() / 10)
-        return _mostly_distinct(column, 3) or (is_tagged and column.n_unique() > most_levels)
-    return False
+    if column.name in names.TAGGED and column.n_unique() > max(50, column.count() / MOST_VISITS):
+        return True
+    return (column.name in names.TAGGED or column.name in names.RECORD) and _is_mostly_distinct(column, 3)
 
 
-def _mostly_distinct(column: pl.Series, least: int) -> bool:
+def _is_mostly_distinct(column: pl.Series, least: int) -> bool:
     return column.drop_nulls().n_unique() >= max(least, 0.9 * column.count())
 
 
-def _ascends(numbers: NDArray[np.int64]) -> bool:
+def _is_in_runs(column: pl.Series) -> bool:
+    known = column.drop_nulls()
+    return len(known.rle()) == known.n_unique()
+
+
+def _are_numbered(labels: pl.Series) -> bool:
+    """Whether distinct texts differ only in their digits, as P01 and P02 do, or are hashes of one length."""
+    if not labels.str.contains(r"\d").mean() > 0.9:  # type: ignore[operator]
+        return False
+    lengths = labels.str.len_chars().unique()
+    return labels.str.replace_all(r"\d+", "0").n_unique() == 1 or (len(lengths) == 1 and lengths[0] >= 8)
+
+
+def _ascends(numbers: NDArray[np.float64]) -> bool:
     return bool((numbers[1:] >= numbers[:-1]).all())
 
 
-def _looks_issued(numbers: NDArray[np.int64]) -> bool:
-    """Whether whole numbers were handed out rather than measured."""
-    distinct = np.unique(numbers)
-    if len(distinct) < 6 or distinct[0] < 0:
+def _are_packed(labels: NDArray[np.float64], ties: int) -> bool:
+    """Whether measurements as close together as these distinct numbers would have far more ties, or leave gaps."""
+    gaps = np.diff(labels)
+    ties_if_measured = len(labels) / (3 * np.median(gaps))  # as in the birthday problem
+    gaps_if_measured = len(labels) * math.exp(-1 - ties / len(labels))
+    return bool(ties_if_measured > BEYOND_CHANCE * (1 + ties) or (gaps.max() == 1 and gaps_if_measured > BEYOND_CHANCE))
+
+
+def _plainly_names(column: pl.Series, people: int) -> bool:
+    """Whether the column has numbered labels, or packed numbers, for so many people."""
+    labels = column.drop_nulls().unique().sort()
+    if not people <= len(labels) < column.count():
         return False
-    gaps = np.diff(distinct)
-    if len(distinct) == len(numbers):
-        ties_if_measured = len(distinct) / (3 * np.median(gaps))  # as in the birthday problem
-        if ties_if_measured > 8 or (_ascends(numbers) and gaps.max() == 1):
-            return True
-    # Long numbers of one length, in order and spread evenly, where measurements would thin out at the ends.
-    same_length = len(str(distinct[0])) == len(str(distinct[-1])) >= 5
-    unevenness = np.abs(distinct - np.linspace(distinct[0], distinct[-1], len(distinct))).max() / gaps.sum()
-    even = len(distinct) >= 20 and unevenness < min(0.15, 1.7 / np.sqrt(len(distinct)))
-    return bool(same_length and even and _ascends(numbers) and np.gcd.reduce(distinct) == 1)
+    if labels.dtype == pl.String:
+        return _are_numbered(labels)
+    return labels.dtype.is_integer() and _are_packed(as_floats(labels), ties=0)
+
+
+def _may_be_issued(numbers: NDArray[np.float64], labels: NDArray[np.float64], ties: int) -> bool:
+    """Whether numbers that are not packed were drawn at random, or count runs of rows."""
+    has_one_length = len(str(int(labels[0]))) == len(str(int(labels[-1])))
+    if ties:
+        repeat_beyond_chance = ties > len(labels) / 2 and np.ptp(labels) > 10 * len(labels)
+        return _ascends(numbers) and (_count_up(labels) or (repeat_beyond_chance and _are_drawn(labels)))
+    is_grouped = len(labels) < len(numbers)
+    return _are_drawn(labels) and (
+        is_grouped or (has_one_length and (labels[0] >= 10 * LONG_NUMBER or _ascends(numbers)))
+    )
+
+
+def _are_drawn(labels: NDArray[np.float64]) -> bool:
+    """Whether they are long and evenly spread, where measurements would thin out at the ends."""
+    if len(labels) < MANY_PEOPLE or labels[-1] < LONG_NUMBER:
+        return False
+    unevenness = np.abs(labels - np.linspace(labels[0], labels[-1], len(labels))).max() / np.ptp(labels)
+    return bool(unevenness < min(0.15, 1.7 / math.sqrt(len(labels))) and np.gcd.reduce(labels.astype(np.int64)) == 1)
+
+
+def _count_up(labels: NDArray[np.float64]) -> bool:
+    """Whether they run as 1, 2, 3 or 1001, 1002 do, with few gaps. Years and ages start elsewhere."""
+    starts_a_series = labels[0] % 100 <= 1 or labels[0] > LONG_NUMBER
+    return bool(len(labels) >= MANY_PEOPLE and starts_a_series and np.ptp(labels) < 1.1 * len(labels))

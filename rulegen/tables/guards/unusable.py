@@ -4,18 +4,25 @@ from collections.abc import Collection
 
 import polars as pl
 
-from rulegen.tables.guards.identifiers import identifies_people, identifies_rows, numbers_runs, traits_of
+from rulegen.errors import DataError
+from rulegen.tables.guards.identifiers import Identifiers
 from rulegen.tables.guards.sampling import comparable, sample_of
+from rulegen.tables.inference.parsed import type_option
 from rulegen.tables.limits import MAX_CATEGORIES
 
 
-def unusable_columns(frame: pl.DataFrame, target: str, keep: Collection[str] = ()) -> dict[str, str]:
-    """The columns to leave out, with the reason. Those in `keep` are left out only if they are empty."""
+def unusable_columns(
+    frame: pl.DataFrame, target: str, keep: Collection[str] = (), *, ask: bool = False
+) -> dict[str, str]:
+    """The columns to leave out, with the reason. Those in `keep` are left out only if they are empty.
+
+    A column that could as well be an identifier as an input stays, or with `ask` raises a DataError.
+    """
     boxes = {name for name, dtype in frame.schema.items() if dtype.is_nested()}
     frame = comparable(frame)
-    traits = traits_of(frame.drop(target, strict=False))
+    identifiers = Identifiers(frame, target)
     reasons = {}
-    varied = {}
+    varied = []
     for column, sample in zip(frame, sample_of(frame), strict=True):
         if column.name == target:
             continue
@@ -24,21 +31,26 @@ def unusable_columns(frame: pl.DataFrame, target: str, keep: Collection[str] = (
         elif column.name not in keep and sample.min() == sample.max() and column.min() == column.max():
             reasons[column.name] = "has only one value"
         else:
-            varied[column.name] = column, sample
-
-    def is_identifier(column: pl.Series, sample: pl.Series) -> bool:
-        others = (other for other, _ in varied.values() if other is not column)
-        return (
-            identifies_rows(column, sample, only_input=len(varied) == 1)
-            or numbers_runs(column, others)
-            or identifies_people(column, traits, frame)
-        )
-
-    for name, (column, sample) in varied.items():
-        if name in boxes:
+            varied.append((column, sample))
+    for column, sample in varied:
+        if column.name in boxes:
             continue
-        if name not in keep and is_identifier(column, sample):
-            reasons[name] = "looks like an identifier or a row number"
+        role = "input" if column.name in keep else identifiers.role(column, sample, is_sole=len(varied) == 1)
+        if role == "identifier":
+            reasons[column.name] = "looks like an identifier or a row number"
+        elif role == "either" and ask:
+            raise DataError(_question(column))
         elif column.dtype == pl.String and sample.n_unique() > len(sample) / 4 and column.n_unique() > MAX_CATEGORIES:
-            reasons[name] = f"is past the limit of {MAX_CATEGORIES:,} categories"
+            reasons[column.name] = f"is past the limit of {MAX_CATEGORIES:,} categories"
     return reasons
+
+
+def _question(column: pl.Series) -> str:
+    name = column.name
+    kind = "category" if column.dtype == pl.String else "number"
+    repeats = column.drop_nulls().n_unique() < column.count()
+    return (
+        f"{name!r} could be an identifier or an input, and the rules would differ. "
+        f"If it only tells {'whose row it is' if repeats else 'the rows apart'}, "
+        f'add {"--group" if repeats else "--ignore"} "{name}". If rules may test it, add {type_option(name, kind)}.'
+    )

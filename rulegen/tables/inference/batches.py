@@ -118,8 +118,9 @@ def declared_names(headers: Iterable[str], declared: Collection[str]) -> dict[st
 def _by_column(settings: Mapping[str, Setting], columns: list[str], option: str) -> dict[str, Setting]:
     """An option's settings, by the table's own spelling of each name."""
     found = {}
+    exact = set(columns)
     for name, setting in settings.items():
-        if (column := match_category(tuple(columns), name)) is None:
+        if (column := name if name in exact else match_category(tuple(columns), name)) is None:
             raise OptionError(f"{option} names {name!r}, which is not a column. {suggest(str(name), columns)}")
         found[column] = setting
     return found

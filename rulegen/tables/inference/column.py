@@ -92,7 +92,7 @@ class Column:
 
     def inferred(self) -> Parsed:
         dtype = self._stored.dtype
-        is_named_a_date = not self._habits.literal and names.DATE.fullmatch(names.words(self._name))
+        is_named_a_date = not self._habits.literal and self._name in names.DATE
         if is_named_a_date and (dates := parse_serials(self._stored, self._markers)):
             return dates
         if dtype.is_numeric() or (dtype.is_object() and plain(self._stored).dtype.is_numeric()):

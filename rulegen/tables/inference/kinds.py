@@ -21,6 +21,7 @@ FEW_VALUES = 10  # a measurement has more
 WHOLE_CODE = r"^\s*(0\d+|\d{16,})\s*$"
 ANY_CODE = rf"{WHOLE_CODE}|^\s*(0\d+\.\d+|\d+E\d+)\s*$"
 DIAGNOSIS = re.compile(r"[EV]?\d{2,3}(?<=\w{3})(\.\d\d?)?")  # as ICD-9 has them
+DOTTED_CODE = re.compile(r"[A-Z]?\d{2,3}(\.\d\d?)?")  # and its procedures
 COMPACT_DATE = re.compile(r"(19|20)\d{6}(\d{4}|\d{6})?")  # and perhaps a time of day
 TITRE = re.compile(r"[<>]?1:\d+")
 
@@ -59,7 +60,7 @@ def are_compact_dates(cells: Collection[str]) -> bool:
 
 def code_in(text: pl.Series, values: pl.Series, cells: Collection[str]) -> str | None:
     """A cell which shows that a column of numerals holds codes. `cells` are a spread of them."""
-    is_measure = names.MEASURE.fullmatch(names.words(text.name))
+    is_measure = text.name in names.MEASURE
     is_code = text.str.contains(WHOLE_CODE if is_measure else ANY_CODE)
     if is_code.any() and (not is_measure or (values.drop_nulls() % 1 == 0).all()):
         return str(text.filter(is_code)[0])
@@ -68,16 +69,16 @@ def code_in(text: pl.Series, values: pl.Series, cells: Collection[str]) -> str |
     dotted = text.filter(text.str.contains(r"^\s*\d+\.\d+\s*$")).str.strip_chars().unique().sort()
     numbers = dotted.cast(pl.Float64)
     telling = numbers.is_duplicated()  # 250.0 and 250.00
-    if names.CODE.fullmatch(names.words(text.name)):
+    if text.name in names.CODE:
         telling |= numbers % 1 != 0
     return str(dotted.filter(telling)[-1]) if telling.any() else None
 
 
 def may_be_dotted_codes(name: str, cells: Collection[str]) -> bool:
     """Whether 250.0 and 250.00 would be two things in this column. Among measurements they are one, typed twice."""
-    words = names.words(name)
-    looks_so = len(cells) <= FEW_VALUES or all(map(DIAGNOSIS.fullmatch, cells)) or names.CODE.fullmatch(words)
-    return bool(looks_so and not names.MEASURE.fullmatch(words))
+    shape = DOTTED_CODE if name in names.CODE else DIAGNOSIS
+    looks_so = len(cells) <= FEW_VALUES or all(map(shape.fullmatch, cells))
+    return looks_so and name not in names.MEASURE
 
 
 def are_levels(text: pl.Series, parsed: Parsed) -> bool:
