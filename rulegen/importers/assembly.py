@@ -5,8 +5,20 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
-from rulegen.importers.draft import LISTS, TOTALS, Column, Draft, Piece, Row, Table, loaded, mistake
-from rulegen.importers.overlaps import Overlap, Overlaps
+from rulegen.importers.draft import (
+    ADDING,
+    LISTS,
+    PLACEHOLDER,
+    TOTALS,
+    DecisionTable,
+    ImportDraft,
+    OutputColumn,
+    Piece,
+    TableRow,
+    loaded,
+    mistake,
+)
+from rulegen.importers.overlaps import OverlapFinder
 from rulegen.language import dumps, loads
 from rulegen.model import Constant, Negative, Rule, Rulebase, Steps
 from rulegen.model.expressions import conjuncts
@@ -23,27 +35,30 @@ class Imported(NamedTuple):
     notes: list[str]
 
 
-def assembled(draft: Draft) -> Imported:
+def assembled(draft: ImportDraft) -> Imported:
+    """The draft's rulebase, with notes on overlaps and on rules that were left out."""
     for table in draft.tables:
         _put_in_order(table)
-        if table.policy not in (*LISTS, *TOTALS):
+        if table.policy not in ADDING:
             _take_catch_all(table, draft.notes)
-            _refuse_blanks(table)
     _name_apart(draft.tables)
-    overlaps = Overlaps(_loaded(draft))
+    overlaps = OverlapFinder(_loaded(draft, is_probe=True))
     for table in draft.tables:
         if table.policy in ("UNIQUE", "ANY"):
             draft.notes += _keep_apart(table, overlaps)
         elif table.policy in LISTS and not all(column.is_declared for column in table.columns):
-            draft.notes += _repeats(table, overlaps)
+            draft.notes += _keep_paired(table, overlaps)
         elif table.is_policy_assumed:
             draft.notes += [f"{each}. The upper one decides." for each in overlaps.among(table, _disagree, MOST_TOLD)]
+        if table.policy not in ADDING:
+            _leave_blanks_blank(table, overlaps)
+        draft.statements += _keep_to_allowed(table)
     rulebase = _loaded(draft)
     return Imported(loads(dumps(replace(rulebase, rules=tuple(map(_as_typed, rulebase.rules))))), draft.notes)
 
 
 def _as_typed(rule: Rule) -> Rule:
-    """Without the brackets that kept its cells apart, and with `-=` for an amount that is taken away."""
+    """The rule without the brackets that kept its cells apart, and with `-=` for an amount that is taken away."""
     rule = replace(rule, conditions=tuple(conjuncts(rule.conditions)))
     if rule.sign != "+=":
         return rule
@@ -55,7 +70,7 @@ def _as_typed(rule: Rule) -> Rule:
     return rule
 
 
-def _put_in_order(table: Table) -> None:
+def _put_in_order(table: DecisionTable) -> None:
     """Policies that choose by value become a matter of which rule comes first, and counting one of adding 1."""
     if table.policy in (*TOTALS, "MIN", "MAX") and len(table.columns) > 1:
         raise mistake(table.place, f"{table.policy} has several output columns", "Give each a table of its own.")
@@ -71,20 +86,20 @@ def _put_in_order(table: Table) -> None:
         table.rows = sorted((row for row in table.rows if row.entries[0]), key=_amount, reverse=table.policy == "MAX")
 
 
-def _rank(column: Column, entry: Piece | None) -> int:
+def _rank(column: OutputColumn, entry: Piece | None) -> int:
     if entry and column.ranking and entry.text not in column.ranking:
         raise mistake(entry.place, f"{entry.text} has no priority", "Add it to the output's values.")
     return column.ranking.index(entry.text) if entry and column.ranking else len(column.ranking)
 
 
-def _amount(row: Row) -> float:
+def _amount(row: TableRow) -> float:
     (entry,) = row.entries
     if entry is None or not DECIMAL.fullmatch(entry.text):
         raise mistake(row.place, "the least or the greatest is kept only of plain numbers", "Use the hit policy FIRST.")
     return float(entry.text)
 
 
-def _take_catch_all(table: Table, notes: list[str]) -> None:
+def _take_catch_all(table: DecisionTable, notes: list[str]) -> None:
     """A rule without conditions is the otherwise."""
     at = next((at for at, row in enumerate(table.rows) if not row.conditions), None)
     if at is None:
@@ -101,17 +116,35 @@ def _take_catch_all(table: Table, notes: list[str]) -> None:
     table.default = catch_all
 
 
-def _refuse_blanks(table: Table) -> None:
-    """A rule cannot conclude nothing. It can only be left out, which is the same if no other rule then steps in."""
-    for at, column in enumerate(table.columns):
-        steps_in = bool(table.default and table.default.entries[at])
-        for row in reversed(table.rows):
-            if row.entries[at] is None and steps_in:
-                raise mistake(row.place, f"it gives {name_text(column.name)} no value", "Give it one.")
-            steps_in |= row.entries[at] is not None and table.policy not in ("UNIQUE", "ANY")
+def _leave_blanks_blank(table: DecisionTable, overlaps: OverlapFinder) -> None:
+    """A rule cannot conclude nothing. So where one leaves an output blank, the later rules are made to exclude it."""
+
+    def steps_in(earlier: TableRow, later: TableRow) -> bool:
+        return any(theirs and not mine for mine, theirs in zip(earlier.entries, later.entries, strict=True))
+
+    blank = [row for row in table.rows if not all(row.entries)]
+    pairs = overlaps.among(table, steps_in) if blank and table.policy not in ("UNIQUE", "ANY") else []
+    guards = [(later, _unless(earlier)) for earlier, later, _ in pairs]
+    if default := table.default:
+        guards += [(default, _unless(row)) for row in blank if steps_in(row, default)]
+    for row, guard in guards:
+        row.conditions.append(guard)
 
 
-def _name_apart(tables: list[Table]) -> None:
+def _keep_to_allowed(table: DecisionTable) -> list[Piece]:
+    """Make every rule need the table's allowed values, and return the calculation that states them."""
+    if not table.allowed:
+        return []
+    name = name_text(f"inputs of {table.columns[0].name} are allowed")
+    for row in [*table.rows, *filter(None, [table.default])]:
+        row.conditions.append(Piece(name, table.place))
+    if table.policy in TOTALS:
+        unless = [Piece(f"not {name}", table.place)]
+        table.rows.append(TableRow(f"no {table.columns[0].name}", table.place, unless, [Piece(NO_VALUE, table.place)]))
+    return [Piece(f"let {name} = {' and '.join(f'({each.text})' for each in table.allowed)}", table.allowed[0].place)]
+
+
+def _name_apart(tables: list[DecisionTable]) -> None:
     taken = {"otherwise"}
     for table in tables:
         for row in [*table.rows, *filter(None, [table.default])]:
@@ -120,15 +153,15 @@ def _name_apart(tables: list[Table]) -> None:
             taken.add(row.id)
 
 
-def _texts(row: Row) -> list[str | None]:
+def _texts(row: TableRow) -> list[str | None]:
     return [entry and entry.text for entry in row.entries]
 
 
-def _disagree(first: Row, second: Row) -> bool:
+def _disagree(first: TableRow, second: TableRow) -> bool:
     return _texts(first) != _texts(second)
 
 
-def _keep_apart(table: Table, overlaps: Overlaps) -> list[str]:
+def _keep_apart(table: DecisionTable, overlaps: OverlapFinder) -> list[str]:
     """Where rules that disagree overlap, the table has no result. So each gets the other's opposite as a condition."""
     conflicts = overlaps.among(table, _disagree)
     notes = [f"{each}, which {table.policy} forbids. They disagree, so there is no answer there." for each in conflicts]
@@ -136,64 +169,76 @@ def _keep_apart(table: Table, overlaps: Overlaps) -> list[str]:
         alike = overlaps.among(table, lambda *rows: not _disagree(*rows), MOST_TOLD)
         notes += [f"{each}, which UNIQUE forbids. They agree, so their answer stands." for each in alike if each.case]
     guards = [(row, _unless(rival)) for a, b, _ in conflicts for row, rival in ((a, b), (b, a))]
-    if table.default and conflicts:
-        table.rows.append(replace(table.default, conditions=[_unless(first, second) for first, second, _ in conflicts]))
-        table.default = None
+    if table.default:
+        guards += [(table.default, _unless(first, second)) for first, second, _ in conflicts]
     for row, guard in guards:
         row.conditions.append(guard)
     return notes[:MOST_TOLD] + [f"{table.place} has more overlaps."] * (len(notes) > MOST_TOLD)
 
 
-def _unless(*rows: Row) -> Piece:
+def _unless(*rows: TableRow) -> Piece:
     return Piece(f"not ({' and '.join(f'({each.text})' for row in rows for each in row.conditions)})", rows[0].place)
 
 
-def _repeats(table: Table, overlaps: Overlaps) -> list[str]:
-    """A set holds each value once, so several columns could fall out of step."""
+def _keep_paired(table: DecisionTable, overlaps: OverlapFinder) -> list[str]:
+    """A set holds each value once, so several columns can fall out of step. One more output then lists whole rows."""
 
-    def share_a_value(first: Row, second: Row) -> bool:
+    def share_a_value(first: TableRow, second: TableRow) -> bool:
         return any(mine == theirs for mine, theirs in zip(_texts(first), _texts(second), strict=True))
 
-    repeats: list[Overlap] = overlaps.among(table, share_a_value, most=1)
-    if repeats and len(table.columns) > 1:
-        cause = (
-            f"{repeats[0]} and give one column the same value. A set holds it once, so the columns would not pair up"
-        )
-        raise mistake(table.place, cause, "Join the output columns into one, or give each a table of its own.")
-    return [f"{each} and give the same value, which is listed once." for each in repeats]
+    repeats = overlaps.among(table, share_a_value, most=1)
+    notes = [f"{each} and give the same value, which is listed once." for each in repeats]
+    if len(table.columns) == 1 or (not repeats and all(all(row.entries) for row in table.rows)):
+        return notes
+    names = " and ".join(column.name for column in table.columns)
+    joined = []
+    for row in [*table.rows, *filter(None, [table.default])]:
+        values = ("-" if text is None else text if re.search(r"[,\\]", text) else text[1:-1] for text in _texts(row))
+        joined.append(", ".join(values))
+        row.entries.append(Piece(quoted(joined[-1]), row.place))
+    table.columns.append(OutputColumn(table.name or names, joined))
+    return [
+        *notes,
+        f"So that {names} stay paired, {name_text(table.name or names)} lists the results of each rule together.",
+    ]
 
 
-def _loaded(draft: Draft) -> Rulebase:
-    return loaded([*draft.statements, *(piece for table in draft.tables for piece in _statements(table))])
+def _loaded(draft: ImportDraft, is_probe: bool = False) -> Rulebase:
+    pieces = [*draft.statements, *(piece for table in draft.tables for piece in _statements(table))]
+    if is_probe:  # a rule that concludes nothing has overlaps too
+        pieces.append(Piece(f"output {PLACEHOLDER}: sum", ""))
+        for row in (row for table in draft.tables for row in table.rows if not any(row.entries)):
+            pieces += _rule(row, [Piece(f"{PLACEHOLDER} += 1", row.place)])
+    return loaded(pieces)
 
 
-def _statements(table: Table) -> Iterator[Piece]:
-    adds = table.policy in (*LISTS, *TOTALS)
+def _statements(table: DecisionTable) -> Iterator[Piece]:
+    adds = table.policy in ADDING
     for column in table.columns:
         if not column.is_declared:
             unit = f", unit {quoted(column.unit)}" if column.unit and column.categories is None else ""
             yield Piece(f"output {name_text(column.name)}: {_type(table, column)}{unit}", table.place)
-    rows = list(table.rows)
-    if adds and table.default and all(row.conditions for row in rows):
-        rows.append(replace(table.default, conditions=list(map(_unless, rows))))
+    rows, default = list(table.rows), table.default
+    if default and adds and all(row.conditions for row in rows):
+        rows.append(replace(default, conditions=[*default.conditions, *map(_unless, rows)]))
+    elif default and not adds and default.conditions:
+        rows.append(default)
     for row in rows:
-        yield from _rule(table, row, "+=" if adds else "=")
-    if table.default and not adds:
-        for column, entry in zip(table.columns, table.default.entries, strict=True):
-            if entry:
-                yield Piece(f"otherwise {name_text(column.name)} = {entry.text}", entry.place)
-                yield from _note(table.default)
-    for at, column in enumerate(table.columns):
-        if (
-            column.is_read
-            and column.categories is None
-            and not adds
-            and not (table.default and table.default.entries[at])
-        ):
+        results = zip(table.columns, row.entries, strict=True)
+        sign = "+=" if adds else "="
+        conclusions = [
+            Piece(f"{name_text(each.name)} {sign} {entry.text}", entry.place) for each, entry in results if entry
+        ]
+        yield from _rule(row, conclusions) if conclusions else ()
+    for at, column in enumerate([] if adds else table.columns):
+        if default and not default.conditions and (entry := default.entries[at]):
+            yield Piece(f"otherwise {name_text(column.name)} = {entry.text}", entry.place)
+            yield from _note(default)
+        elif column.is_read and column.categories is None:
             yield Piece(f"otherwise {name_text(column.name)} = {NO_VALUE} @note {quoted(NO_VALUE_NOTE)}", table.place)
 
 
-def _type(table: Table, column: Column) -> str:
+def _type(table: DecisionTable, column: OutputColumn) -> str:
     if table.policy in TOTALS:
         return "sum"
     if column.categories is None:
@@ -201,19 +246,15 @@ def _type(table: Table, column: Column) -> str:
     return f"{'any' if table.policy in LISTS else 'one'} of {set_text(tuple(dict.fromkeys(column.categories)))}"
 
 
-def _rule(table: Table, row: Row, sign: str) -> Iterator[Piece]:
-    conclusions = [(column, entry) for column, entry in zip(table.columns, row.entries, strict=True) if entry]
-    if not conclusions:
-        return
+def _rule(row: TableRow, conclusions: list[Piece]) -> Iterator[Piece]:
     yield Piece(f"rule {name_text(row.id)}:", row.place)
     for at, condition in enumerate(row.conditions):
         yield Piece(f"{'and' if at else 'if'} ({condition.text})", condition.place)
-    for at, (column, entry) in enumerate(conclusions):
-        joint = "and" if at else "then" * bool(row.conditions)
-        yield Piece(f"{joint} {name_text(column.name)} {sign} {entry.text}", entry.place)
+    for at, conclusion in enumerate(conclusions):
+        yield Piece(f"{'and' if at else 'then' * bool(row.conditions)} {conclusion.text}", conclusion.place)
     yield from _note(row)
 
 
-def _note(row: Row) -> Iterator[Piece]:
+def _note(row: TableRow) -> Iterator[Piece]:
     if row.note:
         yield Piece(f"@note {quoted(row.note)}", row.place)

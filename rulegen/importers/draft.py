@@ -1,15 +1,12 @@
-"""What a reader makes of its file."""
+"""Decision tables whose cells are already in the rulebase language, as the readers of DMN and workbooks make them."""
 
 from dataclasses import dataclass, field
-from typing import Any, Literal, NamedTuple
-
-from lark import Tree
+from typing import Literal, NamedTuple
 
 from rulegen.errors import Diagnostic, RulebaseError
 from rulegen.language import loads
 from rulegen.model import Rulebase
-from rulegen.model.text import set_text
-from rulegen.values.markers import USUAL_MISSING, Markers
+from rulegen.model.text import quoted, set_text
 from rulegen.values.spelling import caseless
 
 Policy = Literal[
@@ -17,6 +14,14 @@ Policy = Literal[
 ]
 LISTS = ("RULE ORDER", "OUTPUT ORDER", "COLLECT")
 TOTALS = ("SUM", "COUNT")
+ADDING = (*LISTS, *TOTALS)
+PLACEHOLDER = "`\\u0000`"  # the name of an output that is needed only so that statements load
+KINDS = {  # of the types that DMN and Camunda name
+    **dict.fromkeys(["number", "integer", "int", "long", "double", "decimal", "float"], "number"),
+    **dict.fromkeys(["dateTime", "date and time", "dateAndTime"], "time"),
+    **{kind: kind for kind in ("string", "boolean", "date")},
+    **dict.fromkeys(["", "Any", "any"], None),
+}
 
 
 class Piece(NamedTuple):
@@ -27,7 +32,7 @@ class Piece(NamedTuple):
 
 
 @dataclass
-class Row:
+class TableRow:
     id: str
     place: str
     conditions: list[Piece]
@@ -36,7 +41,7 @@ class Row:
 
 
 @dataclass
-class Column:
+class OutputColumn:
     """An output. A number has no categories."""
 
     name: str
@@ -48,25 +53,22 @@ class Column:
 
 
 @dataclass
-class Table:
+class DecisionTable:
     place: str
     policy: Policy
-    columns: list[Column]
-    rows: list[Row]
-    default: Row | None = None
+    columns: list[OutputColumn]
+    rows: list[TableRow]
+    default: TableRow | None = None
     is_policy_assumed: bool = False
+    allowed: list[Piece] = field(default_factory=list)  # conditions outside which the table has no result
+    name: str = ""  # of its result as a whole
 
 
 @dataclass
-class Draft:
+class ImportDraft:
     statements: list[Piece] = field(default_factory=list)  # all but the tables' outputs and rules
-    tables: list[Table] = field(default_factory=list)
+    tables: list[DecisionTable] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
-
-
-def shape(node: Tree[Any]) -> tuple[str, list[Any]]:
-    """A parsed node's rule and parts, to match on."""
-    return node.data, node.children
 
 
 def mistake(place: str, cause: str, remedy: str) -> RulebaseError:
@@ -74,7 +76,7 @@ def mistake(place: str, cause: str, remedy: str) -> RulebaseError:
 
 
 def loaded(pieces: list[Piece]) -> Rulebase:
-    """Each piece has a line of its own, so a mistake can be traced to its place."""
+    """The rulebase that the pieces make. Each has a line of its own, so a mistake can be traced to its place."""
     try:
         return loads("\n".join(["format 2", *(" ".join(piece.text.splitlines()) for piece in pieces)]))
     except RulebaseError as error:
@@ -88,16 +90,19 @@ def _placed(diagnostic: Diagnostic, pieces: list[Piece]) -> Diagnostic:
     return Diagnostic(f"{place}: {diagnostic.message}", None, diagnostic.help)
 
 
-def words_type(mentioned: list[str], is_closed: bool) -> str:
-    """The type of an input that is compared with words. Unless they are all that it can be, it is any text."""
+def words_type(place: str, mentioned: list[str], searched: list[str], is_closed: bool) -> str:
+    """The type of an input that is compared with words: a category if they are all that it can be, and else text.
+
+    Text ignores letter case, so words that differ only in case make a category too, which cannot be searched.
+    """
     words = tuple(dict.fromkeys(mentioned))
     differ_in_case = len(set(map(caseless, words))) < len(words)
-    return f"one of {set_text(words)}" if words and (is_closed or differ_in_case) else "text"
-
-
-def markers_without(mentioned: list[str], place: str) -> list[Piece]:
-    """A table that tests for "NA" means something by it, so then that is no marker of a missing value."""
-    kept = tuple(
-        marker for marker in USUAL_MISSING if not any(word and word in Markers([marker]) for word in mentioned)
-    )
-    return [] if kept == USUAL_MISSING else [Piece(f"@missing {set_text(kept)}", place)]
+    if not searched:
+        return f"one of {set_text(words)}" if words and (is_closed or differ_in_case) else "text"
+    everything = "\0".join({*words, *searched})
+    without_case = caseless(everything)
+    for word in {*searched, *(words if differ_in_case else ())}:
+        if everything.count(word) != without_case.count(caseless(word)):
+            cause = f"{quoted(word)} is also written in another letter case, which a search of text cannot tell apart"
+            raise mistake(place, cause, "Spell them alike, or list whole values in place of the search.")
+    return "text"

@@ -9,7 +9,7 @@ from operator import or_
 from typing import NamedTuple
 
 from rulegen.checks.wording import case_text
-from rulegen.importers.draft import Row, Table, mistake
+from rulegen.importers.draft import DecisionTable, TableRow, mistake
 from rulegen.model import Rulebase
 from rulegen.solver.budget import Budget, TooHardError
 from rulegen.solver.formulas import AllOf, Atom, Formula, any_of
@@ -23,9 +23,9 @@ MOST_TRIES = 20  # at regions whose arithmetic gives no case
 MOST_OVERLAPS = 500
 
 
-class Overlap(NamedTuple):
-    first: Row
-    second: Row
+class RowOverlap(NamedTuple):
+    first: TableRow
+    second: TableRow
     case: str  # empty where the solver could neither find one nor rule one out
 
     def __str__(self) -> str:
@@ -33,7 +33,7 @@ class Overlap(NamedTuple):
         return f"{pair} overlap (as for {self.case})" if self.case else f"{pair} may overlap"
 
 
-class Overlaps:
+class OverlapFinder:
     def __init__(self, rulebase: Rulebase) -> None:
         self._rules = {rule.id: rule for rule in rulebase.rules}
         self._rulebase = rulebase
@@ -42,23 +42,27 @@ class Overlaps:
     def _translator(self) -> Translator:
         return Translator(Space(self._rulebase))
 
-    def among(self, table: Table, matters: Callable[[Row, Row], bool], most: int | None = None) -> list[Overlap]:
+    def among(
+        self, table: DecisionTable, matters: Callable[[TableRow, TableRow], bool], most: int | None = None
+    ) -> list[RowOverlap]:
         """The pairs that matter and may overlap: the first `most`, or else all."""
-        rows = [row for row in table.rows if row.id in self._rules]
+        rows = table.rows
         formulas = [self._translator.rule(self._rules[row.id]) for row in rows]
-        found: list[Overlap] = []
+        found: list[RowOverlap] = []
         for at, (row, suspects) in enumerate(zip(rows, _suspects(formulas), strict=True)):
             earlier = [(rows[place], formulas[place]) for place in _bits(suspects) if matters(rows[place], row)]
-            found += [Overlap(other, row, case) for other, case in self._meeting(row, formulas[at], earlier)]
+            found += [RowOverlap(other, row, case) for other, case in self._meeting(row, formulas[at], earlier)]
             if most and len(found) >= most:
                 return found[:most]
             if len(found) > MOST_OVERLAPS:
-                cause = f"over {MOST_OVERLAPS} pairs of rules overlap, which {table.policy} forbids: {found[0]}"
-                raise mistake(table.place, cause, "If the first rule that applies should decide, use the policy FIRST.")
+                cause = f"over {MOST_OVERLAPS} pairs of rules overlap, which cannot be kept apart: {found[0]}"
+                raise mistake(table.place, cause, "Use the policy FIRST, and give every rule a value for each output.")
         return found
 
-    def _meeting(self, row: Row, formula: Formula, others: list[tuple[Row, Formula]]) -> list[tuple[Row, str]]:
-        """Most rules overlap none, so many are asked about at once, and halved only if need be."""
+    def _meeting(
+        self, row: TableRow, formula: Formula, others: list[tuple[TableRow, Formula]]
+    ) -> list[tuple[TableRow, str]]:
+        """The others that overlap the row, each with a case. Most do not, so all are tried at once, then halves."""
         case = self._case(row, formula, any_of(each for _, each in others)) if others else None
         if case is None:
             return []
@@ -67,8 +71,8 @@ class Overlaps:
         half = len(others) // 2
         return self._meeting(row, formula, others[:half]) + self._meeting(row, formula, others[half:])
 
-    def _case(self, row: Row, *formulas: Formula) -> str | None:
-        """None only with a proof that there is no case."""
+    def _case(self, row: TableRow, *formulas: Formula) -> str | None:
+        """A case that meets the formulas, "" if the solver cannot tell, and None if there is none."""
         case = None
         try:
             for solution in islice(solutions(self._translator, formulas, Budget(STEPS_A_QUESTION)), MOST_TRIES):

@@ -1,5 +1,6 @@
 """DMN models, against the results that the standard gives them."""
 
+import re
 from xml.etree import ElementTree
 from xml.sax.saxutils import escape
 
@@ -35,6 +36,22 @@ def table(name, policy, inputs, *rules, outputs=("",), values="", default=""):
 
 def expression(name, feel):
     return f"<decision name={name!r}>{text('literalExpression', feel)}</decision>"
+
+
+def context(name, *steps):
+    """Each step is a decision, whose name is the step's. The result has none."""
+    entries = [
+        re.sub(r"<decision name='(.*?)'>", r"<contextEntry><variable name='\1'/>", each, count=1) for each in steps
+    ]
+    body = "".join(entries).replace("</decision>", "</contextEntry>").replace("<variable name=''/>", "")
+    return f"<decision name={name!r}><context>{body}</context></decision>"
+
+
+def limited(name, kind, allowed):
+    definition = (
+        f"<itemDefinition name='t{name}'><typeRef>{kind}</typeRef>{text('allowedValues', allowed)}</itemDefinition>"
+    )
+    return definition + given(name, f"t{name}")
 
 
 def given(name, kind):
@@ -180,6 +197,95 @@ def test_a_total_of_tables_and_cells_that_name_other_inputs(imported):
     assert [engine.run(case)["Total Days"].answer for case in cases] == [27, 22, 28, 30]
 
 
+def test_a_context_is_an_output_for_each_step(imported):
+    rulebase, _ = imported(
+        given("income", "number"),
+        context(
+            "Offer",
+            expression("income", "income * 12"),
+            context("Bands", expression("low end", "1000"), expression("high end", "low end * 5")),
+            table("Tier", "FIRST", {"income": ""}, '> Bands.high end|"gold"|2', '-|"tin"|1', outputs=("name", "rate")),
+            context("Fee", expression("base", "10"), expression("", "base * Tier.rate")),
+            expression("", 'if Tier.name = "gold" then Fee else 0'),
+        ),
+        context(
+            "Verdict", expression("word", 'if Offer > 0 and income > 450 then "yes" else "no"'), expression("", "word")
+        ),
+    )
+    assert answers(rulebase, "Offer", "income", 100, 420) == [0, 20]
+    assert answers(rulebase, "Verdict", "income", 420, 500) == ["no", "yes"]
+    assert answers(rulebase, "Offer.Bands.high end", "income", 1) == [5000]
+
+
+@pytest.mark.parametrize("policy", ["COLLECT", "RULE ORDER"])
+def test_columns_that_would_fall_out_of_step_are_also_listed_together(imported, policy):
+    rules = '>1|"a"|1', '>2|"a"|2', ">3||3", '>4|"b, c"|1'
+    rulebase, notes = imported(table("y", policy, {"x": ""}, *rules, outputs=("p", "q")))
+    assert answers(rulebase, "y", "x", 0, 3, 5) == [(), ("a, 1", "a, 2"), ("a, 1", "a, 2", "-, 3", '"b, c", 1')]
+    assert answers(rulebase, "p", "x", 3) == [("a",)]
+    assert "stay paired" in notes[-1]
+
+
+@pytest.mark.parametrize("blank", ["", "null"])
+def test_a_rule_that_leaves_an_output_empty_gives_it_no_value(imported, blank):
+    rules = f"<1|{blank}|1", f"<2|{blank}|{blank}", '<3|"b"|3', f'=5|"e"|{blank}', '-|"z"|9'
+    rulebase, _ = imported(table("y", "FIRST", {"x": ""}, *rules, outputs=("p", "q")))
+    assert answers(rulebase, "p", "x", 0, 1, 2, 5, 6) == [None, None, "b", "e", "z"]
+    assert answers(rulebase, "q", "x", 0, 1, 2, 5, 6) == [1, None, 3, None, 9]
+    rulebase, _ = imported(table("y", "UNIQUE", {"x": ""}, f"1|{blank}", "2|5", default="7"))
+    assert answers(rulebase, "y", "x", 1, 2, 3) == [None, 5, 7]
+
+
+@pytest.mark.parametrize("policy", ["FIRST", "COLLECT:SUM"])
+@pytest.mark.parametrize(
+    ("kind", "allowed", "within", "outside"),
+    [
+        ("number", "(0..10)", [0.1, 9.9], [0, 10, 11]),
+        ("number", "[0..10]", [0, 10], [-1, 11]),
+        ("number", "> 0", [0.1], [0]),
+        ("number", "1,2,3", [1, 3], [0, 2.5, 7]),
+        ("number", "<0, [5..6], null", [-1, 5], [0, 7]),
+        ("number", "not(0)", [1], [0]),
+        ("date", '> date("2024-01-01")', ["2024-01-02"], ["2024-01-01"]),
+        ("string", 'not("x")', ["y"], ["x"]),
+    ],
+)
+def test_a_value_that_is_not_allowed_gets_no_answer(imported, policy, kind, allowed, within, outside):
+    rules = table("y", policy, {"x": ""}, "not(null)|1", default="2")
+    in_column = table("y", policy, {"x": kind}, "not(null)|1", default="2")
+    in_column = in_column.replace("</input>", f"{text('inputValues', allowed)}</input>")
+    for model in [limited("x", kind, allowed), rules], [in_column]:
+        rulebase, _ = imported(*model)
+        assert answers(rulebase, "y", "x", None, *within, *outside) == [2] + [1] * len(within) + [None] * len(outside)
+
+
+def test_each_table_keeps_to_its_own_allowed_values(imported):
+    def allowing(name, values):
+        return table(name, "FIRST", {"x": ""}, ">0|1").replace("</input>", f"{text('inputValues', values)}</input>")
+
+    rulebase, _ = imported(allowing("wide", "[0..100]"), allowing("narrow", "[0..10]"))
+    assert answers(rulebase, "wide", "x", 50, 101) + answers(rulebase, "narrow", "x", 5, 50) == [1, None, 1, None]
+
+
+def test_no_string_is_null(imported):
+    rulebase, _ = imported(table("y", "FIRST", {"x": "string"}, "null|1", '"EU"|2', "-|3"))
+    assert answers(rulebase, "y", "x", None, "EU", "NA", "null", "?") == [1, 2, 3, 3, 3]
+
+
+@pytest.mark.parametrize(
+    ("inputs", "same", "other"),
+    [
+        ([limited("a", "string", '"01","1"'), given("b", "string")], "01", "1"),
+        ([given("a", "Any"), limited("b", "string", '"north","south"')], "north", "south"),
+        ([given("a", "date"), given("b", "Any")], "2024-01-01", "2024-01-02"),
+        ([given("a", "boolean"), given("b", "boolean")], True, False),
+    ],
+)
+def test_an_input_is_compared_with_another(imported, inputs, same, other):
+    engine = rulegen.Engine(imported(*inputs, table("y", "UNIQUE", {"a": ""}, "b|1", "not(b)|0")).rulebase)
+    assert [engine.run({"a": same, "b": each})["y"].answer for each in (same, other)] == [1, 0]
+
+
 def test_an_output_is_also_read_by_its_columns_name(imported):
     rulebase, _ = imported(
         table("Dish", "UNIQUE", {"season": "string"}, '"Fall"|"Ribs"', outputs=("dish",)),
@@ -197,18 +303,21 @@ def test_an_output_is_also_read_by_its_columns_name(imported):
             "rule 1, column .* is a number, but is compared with a string",
         ),
         ([table("y", "FIRST", {"x": ""}, '> duration("P1D")|1')], r"rule 1, column .* duration\(\)"),
-        ([table("y", "FIRST", {"x": ""}, "1|null", "-|2")], "rule 1: it gives y no value"),
+        ([table("y", "FIRST", {"x": ""}, '"m"|1', '"M"|2', 'contains(?, "z")|3')], "another letter case"),
+        ([table("y", "FIRST", {"x": ""}, 'contains(?, "m")|1', '"Male"|2')], "another letter case"),
+        ([table("y", "FIRST", {"x": ""}, 'starts with(?, "e")|1', 'starts with(?, "E1")|2')], "another letter case"),
+        ([expression("y", "a.region = b.region")], "are compared, but have no type"),
+        ([given("a", "string"), given("b", "string"), expression("y", "a != b")], "List the allowed values"),
         ([table("y", "FIRST", {"x": ""}, '1|"a"', "2|2")], 'rule 2, output "y": this is no string'),
         ([table("y", "FIRST", {"x": "string"}, '"a"|x')], 'rule 1, output "y"'),
         ([table("y", "PRIORITY", {"x": ""}, "1|1")], "PRIORITY needs the output's values in order"),
         ([table("y", "UNIQUE", {"x": ""}, "1|1", "-|2")], "rule 2: it applies to every case"),
         ([table("y", "COLLECT:MIN", {"x": ""}, "1|x")], "rule 1: .* plain numbers"),
-        ([table("y", "COLLECT", {"x": ""}, '>1|"a"|"b"', '>2|"a"|"c"', outputs=("p", "q"))], "would not pair up"),
         ([given("x", "string"), table("y", "FIRST", {"x": ""}, "Gold|1")], "Gold is no input or decision"),
         ([given("x", "dayTimeDuration"), expression("y", "x + 1")], 'x is of the type "dayTimeDuration"'),
         ([expression("a", "b + 1"), expression("b", "a + 1")], 'decision "[ab]": .*circle'),
         ([expression("y", "(" * 2000 + "1" + ") + 1" * 2000)], "nested too deeply"),
-        (["<decision name='y'><context/></decision>"], 'decision "y": its logic is a boxed context'),
+        (["<decision name='y'><relation/></decision>"], 'decision "y": its logic is a boxed relation'),
         ([], "no decision"),
     ],
 )

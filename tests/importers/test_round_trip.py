@@ -9,7 +9,7 @@ from rulegen.export import export
 from rulegen.importers import import_rules
 from tests.evaluation.cardiac import RULES
 
-SCORE, BY_TOTAL, RISK, CLASS = range(4)
+SCORE, BY_TOTAL, RISK, CLASS, INPUTS = range(5)
 
 
 @pytest.fixture
@@ -50,3 +50,29 @@ def test_an_edit_that_is_lost_or_leaves_a_fault_gets_a_note(edited, sheet, cells
 def test_what_is_new_is_declared_on_its_own_sheet(edited, condition):
     with pytest.raises(RulegenError, match=r"cell B6: .* on the Inputs"):
         edited(B6=condition)
+
+
+@pytest.mark.parametrize(
+    ("sheet", "cells", "message"),
+    [
+        (SCORE, {"C4": "Add to death score"}, "cell C4: 'death score' is not declared. Did you mean 'death_score'"),
+        (SCORE, {"C4": "Points"}, 'sheet "1 death_score": no heading marks an output'),
+        (SCORE, {"C4": "Then death_score"}, "cell C4: .* Begin it with Add to"),
+        (CLASS, {"C4": "Then died"}, "cell C4: 'died' is not declared"),
+        (CLASS, {"C4": "Add to death"}, "cell C4: .* Begin it with Then"),
+        (CLASS, {"B4": "total"}, "cell B4: 'total' is not declared"),
+        (CLASS, {"B5": ">= 2%"}, "cell B5: .* is in %"),
+        (SCORE, {"C6": "2-3"}, "cell C6: .* not one number"),
+        (SCORE, {"C6": "(2)"}, "cell C6"),
+        (SCORE, {"C6": "1,5"}, "cell C6"),
+        (INPUTS, {"H4": "Range", "H5": "0 to 9"}, "cell H4: .* no heading of this sheet"),
+    ],
+)
+def test_a_slip_in_a_heading_or_a_cell_is_refused(edited, sheet, cells, message):
+    with pytest.raises(RulegenError, match=message):
+        edited(sheet, **cells)
+
+
+def test_an_output_whose_sheet_was_emptied_is_refused(edited):
+    with pytest.raises(RulegenError, match="no sheet has the rules of 'death'"):
+        edited(CLASS, **{f"{column}{row}": None for column in "ABCD" for row in range(1, 8)})

@@ -13,10 +13,10 @@ from rulegen.model.text import name_text, plural
 
 @click.command("import")
 @click.argument("file", type=click.Path(path_type=Path))
-@click.option("--sheet", metavar="NAME", help="For a workbook: the one sheet to read.  [default: all]")
+@click.option("--sheet", metavar="NAME", multiple=True, help="For a workbook: a sheet to read.  [default: all]")
 @click.option("--then", metavar="COLUMN", multiple=True, help="For a workbook: an output column.  [default: the last]")
 @output_options("the rulebase")
-def import_(file: Path, sheet: str | None, then: tuple[str, ...], output: Path | None) -> None:
+def import_(file: Path, sheet: tuple[str, ...], then: tuple[str, ...], output: Path | None) -> None:
     """Turn the decision tables in FILE into a rulebase.
 
     FILE is a DMN model, or a workbook with a rule in each row. Whatever would not keep its meaning is refused.

@@ -11,7 +11,7 @@ from typing import Any
 from lark import Lark, Tree, UnexpectedInput
 
 from rulegen.errors import RulebaseError
-from rulegen.importers.draft import mistake, shape
+from rulegen.importers.draft import mistake
 from rulegen.model import Value
 from rulegen.model.text import name_text, quoted, set_text, value_text
 
@@ -22,21 +22,34 @@ ESCAPE = re.compile(r"\\(u[0-9a-fA-F]{4}|U[0-9a-fA-F]{6}|.)", re.DOTALL)
 FUNCTIONS = {"min": "min", "max": "max", "abs": "abs", "floor": "floor", "sqrt": "sqrt", "log": "ln", "exp": "exp"}
 TEXT_TESTS = {"contains": "contains", "starts with": "starts with", "list contains": "has"}
 CONDITIONS = ("or", "and", "compare", "between", "in")
-KINDS = {str: "string", bool: "boolean", float: "number", datetime.date: "date", datetime.datetime: "time"}
+VALUE_KINDS = {str: "string", bool: "boolean", float: "number", datetime.date: "date", datetime.datetime: "time"}
 SIMPLE = "Only simple tests, arithmetic and if-then-else can be imported."
 
 
-@dataclass
-class Variable:
+@dataclass(eq=False)
+class FeelVariable:
     """An input or a decision's output, and what has been learned of it so far."""
 
     name: str
     kind: str | None = None
-    allowed: list[Value] = field(default_factory=list)
-    range: tuple[Value, Value] | None = None
+    constraints: list[list[Node]] = field(default_factory=list)  # the allowed values of its type and of each column
+    has_own_constraint: bool = False  # its type has allowed values, which come first
     mentioned: list[str] = field(default_factory=list)  # the strings that it is compared with
+    searched: list[str] = field(default_factory=list)  # those that are looked for within it
+    peers: list["FeelVariable"] = field(default_factory=list)  # the variables that it is compared with
     is_read: bool = False
-    is_searched: bool = False  # within, as text
+    is_amount: bool = False  # it is ordered or calculated with, so it is a number unless it has another kind
+
+    @property
+    def allowed(self) -> list[Value]:
+        """The values of the constraints that are plain lists."""
+        lists = ([literal(test) for test in tests] for tests in self.constraints)
+        return [value for values in lists if None not in values for value in values if value is not None]
+
+
+def shape(node: Node) -> tuple[str, list[Any]]:
+    """A parsed node's rule and parts, to match on."""
+    return node.data, node.children
 
 
 @cache
@@ -46,7 +59,7 @@ def _parser() -> Lark:
 
 
 def name_pattern(names: Iterable[str]) -> re.Pattern[str]:
-    """A FEEL name may hold spaces and signs, so only the names in scope tell where it ends."""
+    """A pattern for these names. A FEEL name may hold spaces and signs, so only they tell where one ends."""
     longest_first = [r"\s+".join(map(re.escape, name.split())) for name in sorted(names, key=len, reverse=True)]
     known = "|".join(filter(None, longest_first)) or "(?!)"
     return re.compile(
@@ -88,10 +101,10 @@ def as_category(value: Value | bool) -> str:
     return str(value).lower() if isinstance(value, bool) else value if isinstance(value, str) else value_text(value)
 
 
-class Cell:
+class FeelCell:
     """Translates the FEEL at one place. `variable` finds what a name stands for."""
 
-    def __init__(self, place: str, names: re.Pattern[str], variable: Callable[[str, str], Variable]) -> None:
+    def __init__(self, place: str, names: re.Pattern[str], variable: Callable[[str, str], FeelVariable]) -> None:
         self.place = place
         self._names = names
         self._variable = variable
@@ -108,25 +121,25 @@ class Cell:
         parsed: Node = shape(tree)[1][0] if start == "whole" else tree
         return parsed
 
-    def variable(self, node: Node) -> Variable | None:
+    def parsed_tests(self, text: str) -> list[Node]:
+        return shape(self.parsed(text or "-", "unary_tests"))[1]
+
+    def variable(self, node: Node) -> FeelVariable | None:
         if node.data == "subject" and self._subject:
             node = self._subject
-        return (
-            self._variable(" ".join(str(node.children[0]).strip("`").split()), self.place)
-            if node.data == "name"
-            else None
-        )
+        if node.data != "name":
+            return None
+        return self._variable(" ".join(str(node.children[0]).strip("`").split()), self.place)
 
-    def tests(self, subject: Node, text: str) -> str | None:
-        """The condition that a cell makes of its column. A dash or a blank makes none."""
-        tree = self.parsed(text or "-", "unary_tests")
+    def tests(self, subject: Node, tests: list[Node]) -> str | None:
+        """The condition that a cell's tests make of its column. A dash or a blank has none, and makes none."""
         self._subject = subject
-        match shape(tree):
-            case "anything", _:
+        match tests:
+            case []:
                 return None
-            case _, [Tree(data="call", children=["not", *tests])]:
-                return self._none_of(subject, tests)
-        return self._any_of(subject, tree.children)
+            case [Tree(data="call", children=["not", *denied])]:
+                return self._none_of(subject, denied)
+        return self._any_of(subject, tests)
 
     def _none_of(self, subject: Node, tests: list[Node]) -> str:
         if len(tests) == 1 and (tests[0].data == "null" or literal(tests[0]) is not None):
@@ -165,15 +178,20 @@ class Cell:
         if self.is_condition(left) and isinstance(truth := literal(right), bool) and comparator in ("=", "!="):
             return self.condition(left) if truth == (comparator == "=") else f"not ({self.condition(left)})"
         for side, other in (left, right), (right, left):
-            if (variable := self.variable(side)) and (value := literal(other)) is not None:
-                self._learn(variable, value)
+            if variable := self.variable(side):
+                peer = self.variable(other)
+                variable.peers += [peer] if peer else []
+                variable.is_amount |= comparator not in ("=", "!=") or peer is None
+                if (value := literal(other)) is not None:
+                    self._learn(variable, value)
         return f"{self.value(left)} {comparator} {self.value(right)}"
 
     def _between(self, low: Node, above: str, subject: Node, below: str, high: Node) -> str:
+        self._compared(low, above, subject)  # for what it tells of their types
         return f"{self.value(low)} {above} {self._compared(subject, below, high)}"
 
-    def _learn(self, variable: Variable, value: Value | bool) -> None:
-        kind = KINDS[type(value)]
+    def _learn(self, variable: FeelVariable, value: Value | bool) -> None:
+        kind = VALUE_KINDS[type(value)]
         if variable.kind not in (None, kind):
             cause = f"{name_text(variable.name)} is a {variable.kind}, but is compared with a {kind}"
             raise mistake(self.place, cause, "Mend the cell, or the type.")
@@ -198,8 +216,8 @@ class Cell:
                 return f"not ({self.condition(part)})"
             case "call", [function, subject, part] if function in TEXT_TESTS and (variable := self.variable(subject)):
                 if isinstance(text := literal(part), str):
-                    self._learn(variable, text)
-                    variable.is_searched |= function != "list contains"
+                    variable.kind = variable.kind or "string"
+                    (variable.mentioned if function == "list contains" else variable.searched).append(text)
                     return f"{name_text(variable.name)} {TEXT_TESTS[function]} {quoted(text)}"
             case "name" | "subject", _:
                 return self._compared(node, "=", Tree("truth", ["true"]))
@@ -216,6 +234,8 @@ class Cell:
             case "negative", [_, operand]:
                 return f"-({self.value(operand)})"
             case "arithmetic", [left, sign, right]:
+                for operand in filter(None, map(self.variable, (left, right))):
+                    operand.is_amount = True
                 return f"({self.value(left)}) {sign.replace('**', '^')} ({self.value(right)})"
             case "call", ["ceiling", operand]:
                 return f"-floor(-({self.value(operand)}))"

@@ -1,20 +1,15 @@
 """The names of a DMN model, and their types."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from xml.etree.ElementTree import Element
 
-from rulegen.importers.dmn.feel import Cell, Variable, literal, name_pattern
-from rulegen.importers.draft import Piece, markers_without, mistake, shape, words_type
+from rulegen.importers.dmn.feel import FeelCell, FeelVariable, Node, literal, name_pattern, shape
+from rulegen.importers.draft import KINDS, Piece, mistake, words_type
 from rulegen.model import Value
 from rulegen.model.text import name_text, quoted, value_text
+from rulegen.values.reading import as_number
 
-KINDS = {
-    **dict.fromkeys(["number", "integer", "int", "long", "double", "decimal", "float"], "number"),
-    **dict.fromkeys(["dateTime", "date and time", "dateAndTime"], "time"),
-    **{kind: kind for kind in ("string", "boolean", "date")},
-    **dict.fromkeys(["", "Any", "any"], None),
-}
 PLAIN_NAME = re.compile(r"(?!.*\b(and|or|not|in|if|between|instance|true|false|null)\b)[^\W\d][\w .]*")
 NO_LIMIT = 1e308
 DEEPEST = 8  # structures within structures, which may hold themselves
@@ -30,18 +25,18 @@ def name_of(element: Element) -> str:
 
 
 def type_of(element: Element | None) -> str:
-    """DMN 1.1 puts a namespace's prefix before it."""
+    """The name of an element's type, without the namespace that DMN 1.1 puts before it."""
     written = "" if element is None else element.get("typeRef") or element.findtext("{*}typeRef") or ""
     return written.strip().rpartition(":")[2]
 
 
-class Scope:
+class FeelScope:
     def __init__(self, model: Element) -> None:
         self._types = {name_of(each): each for each in model.iterfind("{*}itemDefinition")}
         self._unusable: dict[str, str] = {}  # inputs, with what they are
         self._places: dict[str, str] = {}  # where each input was first read
-        self.outputs: dict[str, Variable] = {}  # by each name that it goes by
-        self.inputs: dict[str, Variable] = {}
+        self.outputs: dict[str, FeelVariable] = {}  # by each name that it goes by
+        self.inputs: dict[str, FeelVariable] = {}
         self._names = name_pattern(())
         for each in model.iterfind("{*}inputData"):
             self._add_input(name_of(each), each.find("{*}variable"))
@@ -49,7 +44,7 @@ class Scope:
 
     def _add_input(self, name: str, typed: Element | None) -> None:
         """A structure is an input for each of its parts."""
-        self.inputs[name] = Variable(name)
+        self.inputs[name] = FeelVariable(name)
         definitions = list(self.definitions(typed))
         parts = [part for each in definitions for part in each.iterfind("{*}itemComponent")]
         if any(each.get("isCollection") == "true" for each in definitions):
@@ -59,7 +54,7 @@ class Scope:
             for part in parts if name.count(".") < DEEPEST and len(self.inputs) < 10_000 else ():
                 self._add_input(f"{name}.{name_of(part)}", part)
         else:
-            self.constrain(self.inputs[name], typed)
+            self.inputs[name].has_own_constraint = bool(self.constrain(self.inputs[name], typed))
             if definitions and (last := type_of(definitions[-1])) not in KINDS:
                 self._unusable[name] = f"of the type {quoted(last)}"
 
@@ -70,34 +65,29 @@ class Scope:
                 yield typed
                 typed = self._types.get(type_of(typed))
 
-    def constrain(self, variable: Variable, typed: Element | None, allowed: str = "") -> None:
-        """Take in a type, and the values that it or a column allows."""
+    def constrain(self, variable: FeelVariable, typed: Element | None, allowed: str = "") -> list[Node]:
+        """Take in a type, and return the tests for the values that it or a column allows."""
         for each in self.definitions(typed):
             variable.kind = variable.kind or KINDS.get(type_of(each))
             allowed = allowed or text_in(each, "{*}allowedValues") or text_in(each, "{*}typeConstraint")
-        tests = self.cell(f"the values of {name_text(variable.name)}").parsed(allowed or "-", "unary_tests").children
-        values = [value for value in map(literal, tests) if value is not None]
-        if len(values) == len(tests):
-            variable.allowed += values
-        match [shape(test) for test in tests]:
-            case [("interval", [_, low, high, _])]:
-                variable.range = _range(literal(low), literal(high))
-            case [("bound", [">" | ">=", low])]:
-                variable.range = _range(literal(low), NO_LIMIT)
-            case [("bound", ["<" | "<=", high])]:
-                variable.range = _range(-NO_LIMIT, literal(high))
+        tests = self.cell(f"the values of {name_text(variable.name)}").parsed_tests(allowed)
+        tests = [test for test in tests if test.data != "null"]
+        variable.constraints += [tests] if tests else []
+        return tests
 
     def open(self, input_expressions: list[str]) -> None:
         """Once the outputs are known. Some tools declare no inputs, and name them only at the heads of columns."""
         for name in (" ".join(text.split()) for text in input_expressions):
             if PLAIN_NAME.fullmatch(name) and name not in self.outputs:
-                self.inputs.setdefault(name, Variable(name))
-        self._names = name_pattern([*self.inputs, *self.outputs])
+                self.inputs.setdefault(name, FeelVariable(name))
+        # Within a context, a step goes by the end of its name.
+        ends = {name[match.end() :] for name in self.outputs for match in re.finditer(r"^|\.", name)}
+        self._names = name_pattern({*self.inputs, *ends})
 
-    def cell(self, place: str) -> Cell:
-        return Cell(place, self._names, self._variable)
+    def cell(self, place: str, variable: Callable[[str, str], FeelVariable] | None = None) -> FeelCell:
+        return FeelCell(place, self._names, variable or self.variable)
 
-    def _variable(self, name: str, place: str) -> Variable:
+    def variable(self, name: str, place: str) -> FeelVariable:
         if name in self.outputs:
             self.outputs[name].is_read = True
             return self.outputs[name]
@@ -108,27 +98,80 @@ class Scope:
         if name not in self.inputs and self._declares_inputs and name.partition(".")[0] not in self.inputs:
             raise mistake(place, f"{name_text(name)} is no input or decision", "Declare it, or put a string in quotes.")
         self._places.setdefault(name, place)
-        return self.inputs.setdefault(name, Variable(name))
+        return self.inputs.setdefault(name, FeelVariable(name))
+
+    def share_types(self) -> list[str]:
+        """Give inputs the type of what they are compared with, and return notes on the strings among them."""
+        notes = []
+        done: set[FeelVariable] = set()
+        for first in (each for each in self.inputs.values() if each.peers and each not in done):
+            group = [first]
+            for each in group:
+                group += [peer for peer in dict.fromkeys(each.peers) if peer not in group]
+            done.update(group)
+            words = [word for each in group for word in [*each.allowed, *each.mentioned] if isinstance(word, str)]
+            kind = next((each.kind for each in group if each.kind), "string" if words else None)
+            place, pair = self._places[first.name], f"{name_text(first.name)} and {name_text(first.peers[0].name)}"
+            if kind is None and not any(each.is_amount for each in group):
+                raise mistake(place, f"{pair} are compared, but have no type", "Give one of them a type.")
+            if kind == "string" and not words:
+                cause = f"{pair} are strings, which are compared only if their values are known"
+                raise mistake(place, cause, "List the allowed values of one of them.")
+            for each in (each for each in group if each.name in self.inputs):
+                each.kind = each.kind or kind
+                each.mentioned = words
+                if kind == "string" and not each.allowed:
+                    notes.append(
+                        f"{name_text(each.name)} is compared with a string, so it takes only the model's values."
+                    )
+        return notes
+
+    def is_enforced(self, variable: FeelVariable, tests: list[Node]) -> bool:
+        """Whether an input's declaration admits just the values that these tests allow."""
+        if variable.kind == "boolean":
+            return True
+        if self._type(variable).startswith("one of"):
+            return {*variable.allowed, *variable.mentioned} == set(map(literal, tests))
+        is_closed = [part for part in tests[0].children if isinstance(part, str)] in (["[", "]"], [">="], ["<="])
+        return len(tests) == 1 and is_closed and _range(variable.constraints) == _range([tests]) is not None
 
     def declarations(self) -> list[Piece]:
-        """Of the inputs that were read."""
+        """The statements that declare the inputs that were read."""
         read = [each for each in self.inputs.values() if each.name in self._places]
-        texts = [word for each in read if _type(each) == "text" for word in each.mentioned]
-        inputs = [Piece(f"input {name_text(each.name)}: {_type(each)}", self._places[each.name]) for each in read]
-        return markers_without(texts, "the inputs") + inputs
+        inputs = [Piece(f"input {name_text(each.name)}: {self._type(each)}", self._places[each.name]) for each in read]
+        # To FEEL, "NA" and "NULL" are strings like any other.
+        return [Piece("@missing {}", "the inputs")] * any(map(_is_string, read)) + inputs
+
+    def _type(self, variable: FeelVariable) -> str:
+        if variable.kind == "boolean":
+            return "one of {false, true}"
+        if _is_string(variable):
+            strings = [each for each in variable.allowed if isinstance(each, str)]
+            place, is_closed = self._places[variable.name], bool(strings or variable.peers)
+            return words_type(place, [*strings, *variable.mentioned], variable.searched, is_closed)
+        ends = _range(variable.constraints)
+        limits = f", range {' to '.join(map(value_text, ends))}" if ends else ""
+        return f"{variable.kind or 'number'}{limits}"
 
 
-def _range(low: Value | None, high: Value | None) -> tuple[Value, Value] | None:
-    if low is None or high is None or type(low) is not type(high) or isinstance(low, str):
+def _is_string(variable: FeelVariable) -> bool:
+    return variable.kind == "string" or any(isinstance(each, str) for each in variable.allowed)
+
+
+def _range(constraints: list[list[Node]]) -> tuple[Value, Value] | None:
+    """The least range that holds every allowed value, if its ends are constants of one type."""
+    ends = [end for tests in constraints for test in tests for end in _ends(test)]
+    values = [end for end in ends if end is not None and not isinstance(end, str)]
+    if len(values) < len(ends) or len(set(map(type, values))) != 1:
         return None
-    return low, high
+    low, high = min(values, key=as_number), max(values, key=as_number)
+    return None if low == high or (low, high) == (-NO_LIMIT, NO_LIMIT) else (low, high)
 
 
-def _type(variable: Variable) -> str:
-    strings = [each for each in variable.allowed if isinstance(each, str)]
-    if variable.kind == "boolean":
-        return "one of {false, true}"
-    if variable.kind == "string" or strings:
-        return "text" if variable.is_searched else words_type([*strings, *variable.mentioned], is_closed=bool(strings))
-    limits = f", range {' to '.join(map(value_text, variable.range))}" if variable.range else ""
-    return f"{variable.kind or 'number'}{limits}"
+def _ends(test: Node) -> list[Value | None]:
+    match shape(test):
+        case "interval", [_, low, high, _]:
+            return [literal(low), literal(high)]
+        case "bound", [">" | ">=" | "<" | "<=" as comparator, end]:
+            return [literal(end), NO_LIMIT if comparator[0] == ">" else -NO_LIMIT]
+    return [literal(test)]

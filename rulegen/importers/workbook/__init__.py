@@ -1,108 +1,86 @@
-"""Decision tables in a workbook: one on each sheet, with a rule in each row."""
+"""Decision tables in a workbook: one on each sheet, with a rule in each row.
+
+`grid` gives the text of the cells, `layouts` what each column is for, and `cells` what a cell says. `columns` puts that
+in the rulebase language, and `tables` gathers the rows. `exported` reads the sheets that an export adds.
+"""
 
 from collections.abc import Sequence
 from pathlib import Path
 
 from rulegen.errors import OptionError, RulebaseError, suggest
 from rulegen.importers.assembly import Imported, assembled
-from rulegen.importers.draft import LISTS, TOTALS, Draft, Piece, Row, Table, loaded, mistake
-from rulegen.importers.workbook.amounts import Conventions
-from rulegen.importers.workbook.declarations import declares, is_worked_out, statements
-from rulegen.importers.workbook.exported import cut_notes, left_behind, notes_on_totals, with_where_to_declare
+from rulegen.importers.draft import LISTS, ImportDraft, Piece, mistake
+from rulegen.importers.workbook import exported
+from rulegen.importers.workbook.columns import ColumnReader
 from rulegen.importers.workbook.grid import grids
-from rulegen.importers.workbook.inputs import Inputs
-from rulegen.importers.workbook.layout import Layout, assign_columns, find_table
-from rulegen.importers.workbook.outputs import Outputs
-from rulegen.model import Input, Output
-from rulegen.model.text import plural, quoted
+from rulegen.importers.workbook.layouts import MARK_OUTPUTS, SheetLayout, assign_columns, find_table
+from rulegen.importers.workbook.tables import Readers, add_conditions, table_with_conclusions
+from rulegen.model import Output
+from rulegen.model.text import name_text, plural, set_text
+from rulegen.values.markers import USUAL_MISSING, Markers
 from rulegen.values.spelling import folded
 
-DEFAULT_ROW = ("otherwise", "else", "default")
-PLACEHOLDER = "\0"  # an output, without which declarations would not load
 
-
-def import_workbook(path: Path, sheet: str | None, then: Sequence[str]) -> Imported:
-    draft = Draft()
+def import_workbook(path: Path, sheets: Sequence[str], then: Sequence[str]) -> Imported:
+    draft = ImportDraft()
     layouts = []
-    for grid in grids(path, sheet):
+    for grid in grids(path, sheets):
         if layout := find_table(grid):
             layouts.append(layout)
         elif any(map(any, grid.rows)):
             draft.notes.append(f"The {grid.place} has no table, so it was passed over.")
-    is_export = any(declares(layout) and layout.headings[0] == "Output" for layout in layouts)
-    try:
-        _read_tables(draft, layouts, path, then)
-        rulebase, notes = assembled(draft)
-    except RulebaseError as error:
-        if not is_export:
-            raise
-        raise RulebaseError(*map(with_where_to_declare, error.diagnostics)) from None
-    if is_export:
-        sums = [output.name for output in rulebase.outputs if output.is_sum]
-        for layout in (each for each in layouts if is_worked_out(each, sums)):
-            notes += notes_on_totals(layout, rulebase, draft.tables)
-        notes += [*cut_notes(rulebase, draft.tables), left_behind(rulebase)]
-    return Imported(rulebase, notes)
-
-
-def _read_tables(draft: Draft, layouts: list[Layout], path: Path, then: Sequence[str]) -> None:
-    named = [each for layout in filter(declares, layouts) for each in statements(layout)]
-    draft.statements = [piece for _, piece in named]
-    names = [name for name, _ in named if name]
-    tables = [layout for layout in layouts if not declares(layout) and not is_worked_out(layout, names)]
+    draft.statements, declared = exported.declarations(layouts)
+    totals = [each for each in layouts if exported.totalled(each) in declared]
+    tables = [each for each in layouts if not exported.declares(each) and exported.totalled(each) not in declared]
     if not tables:
         raise mistake(str(path), "it has no decision table", "Give it a row of headings, and one rule in each row.")
-    for layout in tables:
-        assign_columns(layout, names, then)
-    _refuse_unknown(then, tables)
-    declared = _declared(draft.statements)
-    conventions = Conventions(text for layout in tables for row in layout.body for text in layout.grid.rows[row])
-    outputs = Outputs(tables, declared, conventions)
-    inputs = Inputs(tables, declared | outputs.implied, names, conventions)
-    draft.tables = [_table(layout, inputs, outputs, draft.notes) for layout in tables]
-    for column in (column for table in draft.tables for column in table.columns):
-        column.is_read = not column.is_declared and inputs.has_column(column.name)
-    draft.statements += inputs.declarations(draft.tables)
-
-
-def _refuse_unknown(then: Sequence[str], tables: list[Layout]) -> None:
-    headings = [heading for layout in tables for heading in layout.headings if heading]
+    headings = [heading.text for layout in tables for heading in layout.headings.values() if heading.text]
     for name in then:
         if folded(name) not in map(folded, headings):
             raise OptionError(f"the workbook has no column {name!r}. {suggest(name, headings)}")
+    for layout in tables:
+        assign_columns(layout, declared, set(map(folded, then)))
+        if layout.is_plain and len(tables) > 1 and not sheets:
+            remedy = f"{MARK_OUTPUTS}, or name the sheets that hold rules with --sheet."
+            raise mistake(layout.grid.place, "no heading marks an output, so it may not hold rules", remedy)
+        if hidden := layout.grid.hidden_rows.intersection(layout.body):
+            draft.notes.append(f"The {layout.grid.place} has {plural(len(hidden), 'hidden row')}, read like the rest.")
+    if "output" not in map(exported.declares, layouts):
+        return _imported(draft, tables, declared)
+    try:
+        exported.refuse_undeclared(tables, declared)
+        rulebase, notes = _imported(draft, tables, declared)
+    except RulebaseError as error:
+        raise RulebaseError(*map(exported.with_where_to_declare, error.diagnostics)) from None
+    notes += [note for layout in totals for note in exported.notes_on_totals(layout, rulebase, draft.tables)]
+    return Imported(rulebase, [*notes, *exported.cut_notes(rulebase, draft.tables), exported.left_behind(rulebase)])
 
 
-def _declared(pieces: list[Piece]) -> dict[str, Input | Output]:
-    """Calculations are left out, since they may read what only the tables declare."""
-    kept = [piece for piece in pieces if not piece.text.startswith("let ")]
-    rulebase = loaded([*kept, Piece(f"output {quoted(PLACEHOLDER, '`')}: number", "")])
-    return {each.name: each for each in rulebase.inputs + rulebase.outputs if each.name != PLACEHOLDER}
-
-
-def _table(layout: Layout, inputs: Inputs, outputs: Outputs, notes: list[str]) -> Table:
-    grid = layout.grid
-    table = Table(grid.place, outputs.policy(layout), outputs.columns(layout), [])
-    table.is_policy_assumed = not (layout.policy or layout.adds or any(each.is_declared for each in table.columns))
-    for number, at in enumerate(layout.body, 1):
-        label = "" if layout.id is None else grid.rows[at][layout.id]
-        conditions = inputs.conditions(layout, at)
-        note = " ".join(filter(None, (grid.rows[at][column] for column in layout.notes)))
-        row = Row(_id(label, number), f"{grid.place}, row {at + 1}", conditions, outputs.entries(layout, at), note)
-        labels = [label, *(grid.rows[at][column] for column in layout.inputs)]
-        is_labelled = any(folded(text) in DEFAULT_ROW for text in labels)
-        if conditions or (table.policy in (*LISTS, *TOTALS) and not is_labelled):
-            table.rows.append(row)
-        elif table.default is None and (is_labelled or at == layout.body[-1]):
-            table.default = row
-        else:
-            remedy = "Fill in its conditions, even if they are those of the row above. Only the last row may have none."
-            raise mistake(row.place, "it applies to every case, so no row below it could decide", remedy)
-    if hidden := grid.hidden_rows.intersection(layout.body):
-        notes.append(f"The {grid.place} has {plural(len(hidden), 'hidden row')}, read like the rest.")
-    return table
-
-
-def _id(label: str, number: int) -> str:
-    if not label or folded(label) in DEFAULT_ROW:
-        return f"r{number}"
-    return f"r{label}" if label.isdecimal() else label
+def _imported(draft: ImportDraft, layouts: list[SheetLayout], declared: exported.Declarations) -> Imported:
+    readers: Readers = {name: ColumnReader(name, "", None, each) for name, each in declared.items()}
+    spellings = {folded(name): name for name in declared}
+    for layout, columns in [*((each, each.outputs) for each in layouts), *((each, each.inputs) for each in layouts)]:
+        for at, heading in columns.items():
+            name = columns[at] = heading if heading in declared else spellings.setdefault(folded(heading), heading)
+            kind = "word" if layout.policy in LISTS and columns is layout.outputs else layout.kinds.get(at)
+            readers.setdefault(name, ColumnReader(name, layout.headings[at].place, kind))
+    draft.tables = [table_with_conclusions(layout, readers) for layout in layouts]
+    tested = {name for layout in layouts for name in layout.inputs.values()}
+    for table in draft.tables:
+        for column in (column for column in table.columns if not column.is_declared):
+            column.is_read = column.name in tested
+            output = Output(column.name, "number", unit=column.unit)
+            if column.categories is not None and table.policy != "COUNT":
+                output = Output(column.name, "set" if table.policy in LISTS else "category", tuple(column.categories))
+            readers[column.name] = ColumnReader(column.name, table.place, None, output)
+    for table, layout in zip(draft.tables, layouts, strict=True):
+        draft.statements += add_conditions(table, layout, readers)
+    inputs = [each for name, each in readers.items() if name not in declared and not each.declared]
+    draft.statements += [
+        Piece(f"input {name_text(each.name)}: {each.type}", each.place) for each in inputs if each.is_tested
+    ]
+    # A table that tests for "NA" means something by it, so there it is no marker of a missing value.
+    named = Markers(word for each in inputs for word in each.words)
+    if (kept := tuple(marker for marker in USUAL_MISSING if marker not in named)) != USUAL_MISSING:
+        draft.statements.insert(0, Piece(f"@missing {set_text(kept)}", "the workbook"))
+    return assembled(draft)

@@ -1,148 +1,177 @@
-"""Taking a typed cell apart. What its values mean depends on the rest of its column."""
+"""What one cell says, in the forms of the DMN standard's simple tests, of an export, and a few in words.
 
+A cell is read by itself, and whatever fits no form, or fits two, is refused.
+"""
+
+import math
 import re
-from functools import cache, lru_cache
-from importlib.resources import files
-from typing import Any, NamedTuple
+from collections.abc import Collection, Iterator
+from itertools import pairwise
+from typing import NamedTuple
 
-from lark import Lark, Token, Tree, UnexpectedInput
-
-from rulegen.importers.draft import shape
+from rulegen.importers.workbook.grid import SheetCell
 from rulegen.language.literals import text_of
 from rulegen.language.source import Mistake, Word
+from rulegen.model import Value
 from rulegen.values.dates import date_readings, time_readings
-from rulegen.values.numbers import quantity
+from rulegen.values.numbers import number_readings
+from rulegen.values.reading import as_number, shown
 
-COMPARATORS = {
-    "<": ("under", "below", "less than", "fewer than", "before"),
-    "<=": ("=<", "≤", "at most", "up to", "less", "fewer", "lower", "younger", "earlier"),
-    ">": ("over", "above", "more than", "greater than", "after"),
-    ">=": ("=>", "≥", "at least", "more", "greater", "higher", "older", "later", "up"),
-    "!=": ("<>", "≠"),
+QUOTED = r'"(?:[^"\\]|\\.)*+"|“[^”]*”'
+SIGNS = r'<>=≤≥≠{}\[\]()"“”*%/?!|~$€£¥,;'
+BARE_WORD = rf"(?!.*\w\(|.*\d\s*[-–+]$|.*\.\.)\d*[^\W\d](?:[^{SIGNS}]|\([\w ]+\))*|[\d.]+"
+NUMBER = r"[-+]?(?!0\d)(?:\d+(?:\.\d+)?|\.\d+)(?:e[-+]?\d+)?"
+DATE = (
+    r"(?:\d{4}-\d\d-\d\d|\d\d?[/.]\d\d?[/.]\d{4}|\d\d? [a-z]{3,9} \d{4})(?:[ T]\d\d:\d\d[\d:.]*(?:Z|[-+]\d\d:\d\d)?)?"
+)
+AMOUNT = rf"(?>{DATE}|{NUMBER}|[-+]?inf(?:inity)?\b)"
+IN_SIGNS = {  # each way to write a comparison, and the same in signs, in the order in which they are replaced
+    r'(?:date(?: and time)?\s*\(|@)"([^"]*)"\)?': r"\1",
+    r"at least|≥|=>": ">=",
+    r"at most|up to|≤|=<": "<=",
+    rf"^({AMOUNT})\s*(?:\+|(?:or|and) (?:more|over|above|older|later))$": r">= \1",
+    rf"^({AMOUNT})\s*(?:or|and) (?:less|under|below|younger|earlier)$": r"<= \1",
+    r"over|above|more than|greater than|after": ">",
+    r"under|below|less than|before": "<",
+    r"<>|≠": "!=",
+    rf"^between\s*({AMOUNT})\s*and|^(?:from)?\s*({AMOUNT})\s*(?:to|-|\.\.|~)": r">= \1\2 and <=",
+    rf"^({AMOUNT})\s*<(=?)\s*(?=<)": r">\2 \1 and ",
+    rf"^([\[\](])\s*({AMOUNT})\s*(?:\.\.|[~,;])\s*({AMOUNT})\s*([\[\])])$": r"\1\2 and \4\3",
+    r"^\[": ">=",
+    r"^[(\]]": ">",
+    r"and \]": "and <=",
+    r"and [)\[]": "and <",
 }
-SPELLED = {word: sign for sign, words in COMPARATORS.items() for word in words}
-DASH = re.compile(r"(?<=.)\s*[-–—]\s*")
+NEGATED = r'(<>|!=|≠|not in(?=\s*[{(])|(?:not|except)(?=[\s({"]))\s*(.+)'
+GROUP = r"(?:in\s*)?(?:\{(.*)\}|\((?![^()\[\]]*\.\.)(.*)\))"
+SEPARATOR = r"[,;\n]|\sor\s(?!\s*(?:more|over|above|older|later|less|under|below|younger|earlier)\s*(?:$|[,;]))"
+EXPORTED = r"!?= |(not )?in \{|is (missing|known)$|has "  # these outrank a category of the same spelling
+FLAGS = re.IGNORECASE | re.DOTALL
+FORMS = 'Write 18, >= 18, 18 to 64, 2024-01-31 or gold, silver, with no unit. Put any other word in "double quotes".'
 
 
-class Test(NamedTuple):
-    """`operator` is one of the language's, and `values` are as typed."""
+class Term(NamedTuple):
+    """An operator of the language, and its value if it takes one."""
 
     operator: str
-    values: tuple[str, ...] = ()
+    value: Value | None = None
+    is_bare: bool = False  # a word without quotes, whose spelling may vary
 
 
-class Amounts(NamedTuple):
-    """All the tests of one of the alternatives must hold, or with `negated` of none."""
+class CellTests(NamedTuple):
+    """All the terms of one of the ways must hold, or if it is negated, of none."""
 
-    alternatives: list[list[Test]]
-    negated: bool = False
-
-    @property
-    def values(self) -> list[str]:
-        return [value for tests in self.alternatives for test in tests for value in test.values]
-
-    @property
-    def is_ordered(self) -> bool:
-        return any(test.operator[0] in "<>" for tests in self.alternatives for test in tests)
+    ways: list[list[Term]]
+    negation: str = ""
 
 
-@cache
-def _parser() -> Lark:
-    grammar = files("rulegen.importers.workbook").joinpath("cells.lark").read_text("utf-8")
-    return Lark(grammar, parser="lalr", start=["amounts", "words"])
+def tests_in(cell: SheetCell, name: str, as_words: bool, categories: Collection[str]) -> CellTests:
+    """The tests in a cell of the column `name`. With `as_words`, nothing is taken for a number or a date."""
+    if re.match(EXPORTED, cell.text):
+        categories = [each for each in categories if each != cell.text]
+    elif cell.text in categories:
+        return CellTests([[Term("=", cell.text)]])
+    negation, text = match.groups() if (match := re.fullmatch(NEGATED, cell.text, FLAGS)) else ("", cell.text)
+    if negation in ("<>", "!=") and " and " in text and not as_words and comparisons(cell.text, cell, name):
+        negation, text = "", cell.text
+    group = re.fullmatch(GROUP, text, FLAGS) if negation or text[0] != "(" else None
+    if group:
+        negation, text = negation and "not()", group[1] or group[2] or "{}"
+    if not as_words:
+        _refuse_commas(cell)
+    ways = [
+        (not as_words and comparisons(item, cell, name)) or [_word_test(item, cell, categories)]
+        for item in items_in(text)
+    ]
+    if not ways:
+        raise cell.refusal("cannot be read", FORMS)
+    if len(ways) > 1 and any(term.operator not in ("=", "is missing") for way in ways for term in way):
+        is_partial = negation not in ("", "not()") or (
+            ways[0][0].is_bare and ways[0][0].operator != ways[1][0].operator
+        )
+        if is_partial or _overlap(ways):
+            remedy = (
+                'Join tests that must all hold with "and", put not(…) around what is denied, and repeat any search.'
+            )
+            raise cell.refusal("could mean that one of its tests holds, or that all do", remedy)
+    return CellTests(ways, negation.lower())
 
 
-def _parsed(text: str, start: str) -> Tree[Any] | None:
-    try:
-        return _parser().parse(text, start)
-    except UnexpectedInput:
-        return None
+def items_in(text: str) -> Iterator[str]:
+    """The items of a list, which is not split within quotes or brackets."""
+    start = 0
+    for match in re.finditer(rf"{QUOTED}|[\[(][^\[\]()]*[\])]|({SEPARATOR}|\Z)", text, FLAGS):
+        if match[1] is not None:
+            yield from filter(None, [text[start : match.start()].strip()])
+            start = match.end()
 
 
-def readings(value: str) -> tuple[str, dict[str, Any], str]:
-    """A value's type, what it is under each convention that it fits, and its unit."""
-    if (number := quantity(value)).readings and not number.comparator:
-        return "number", number.readings, number.unit
-    if times := time_readings(value):
-        return "time", times, ""
-    return "date", date_readings(value), ""
+def _refuse_commas(cell: SheetCell) -> None:
+    text = re.sub(QUOTED, "", cell.text)
+    for numeral in re.findall(r"(?<![\w.])\d[\d.]*,[\d.,]*\d", re.sub(r"\[[^\]]*\)|\([^)]*\]", "", text)):
+        if readings := number_readings(numeral):
+            remedy = "Write a number with a decimal point and no commas, and a list as 1, 2."
+            raise cell.refusal(f"could be a list, or the number {' or '.join(map(shown, readings.values()))}", remedy)
 
 
-@lru_cache(maxsize=10_000)
-def amounts(text: str) -> Amounts | None:
-    """None unless the cell tests only numbers, dates or times."""
-    tree = _parsed(text, "amounts")
-    if tree is None:
-        return None
-    alternatives = [[test for part in both.children for test in _tests(part)] for both in tree.children[0].children]
-    found = Amounts(alternatives, tree.data == "not_amounts")
-    return found if all(readings(value)[1] for value in found.values) else None
+def comparisons(item: str, cell: SheetCell, name: str = "") -> list[Term]:
+    """The comparisons with numbers, dates or times that an item such as 18-64 makes. Empty if it is no such item."""
+    text = re.sub(r"[−–—]", "-", re.sub(r"[$€£¥%]", "", item)).replace("∞", "inf")
+    if re.fullmatch(r"\[[^;,]*\d\s*[,;][^;,]*\d\s*\]|\([^;,]*\d\s*[,;][^;,]*\d\s*\)", text):
+        raise cell.refusal("could be a range or a list", "Write a range as [18..26], and a list as 18, 26.")
+    text = re.sub(rf"(?<!\w)(?:\?|{re.escape(name or '?')})\s*(?=[<>=!≤≥≠])", "", text, flags=FLAGS)
+    for words, signs in IN_SIGNS.items():
+        text = re.sub(words, signs, text.strip(), flags=FLAGS)
+    parts = [re.fullmatch(rf"\s*([<>!]?=|[<>]|)\s*({AMOUNT})\s*", each, FLAGS) for each in re.split(r"(?i)and|&", text)]
+    found = [part for part in parts if part and (part[1] or len(parts) == 1)]
+    if len(found) < len(parts):
+        return []
+    return [Term(part[1] or "=", _amount(part[2], cell)) for part in found if "inf" not in part[2].lower()]
 
 
-def _tests(node: Tree[Any]) -> list[Test]:
-    match node.data, [str(each).strip() for each in node.children]:
-        case "before", [comparator, value]:
-            return [Test(_sign(comparator), (value,))]
-        case "after", [value, words]:
-            return [Test(_sign(words.split()[-1]).rstrip("=") + "=", (value,))]
-        case "range", [low, high]:
-            return [Test(">=", (low,)), Test("<=", (high,))]
-        case "interval", [left, low, high, right]:
-            return [Test(">=" if left == "[" else ">", (low,)), Test("<=" if right == "]" else "<", (high,))]
-        case "chain", [first, before, after, last]:
-            return [Test(_sign(before).translate(str.maketrans("<>", "><")), (first,)), Test(_sign(after), (last,))]
-        case "members", values:
-            return [Test("in", tuple(values))]
-        case "equal", [value]:
-            return _equal(value)
-    return [_state(node)]
+def _amount(text: str, cell: SheetCell) -> Value:
+    values: list[Value] = (
+        [*(time_readings(text) or date_readings(text)).values()] if re.match(DATE, text, FLAGS) else []
+    )
+    if re.fullmatch(NUMBER, text, FLAGS):
+        values = [*number_readings(text).values()] if text.endswith("0") else [float(text)]  # 1.500, but not 1.234
+    if len(set(values)) != 1:
+        raise cell.refusal(f"could be {' or '.join(map(shown, values)) or 'no date or number'}", "Write it plainly.")
+    return values[0]
 
 
-def _sign(comparator: str) -> str:
-    return SPELLED.get(comparator.lower(), comparator)
+def _word_test(item: str, cell: SheetCell, categories: Collection[str]) -> Term:
+    if item in categories:
+        return Term("=", item)
+    if match := re.fullmatch(r"(?:is )?(?:missing|blank|empty|null)|(is known)", item, FLAGS):
+        return Term("is known" if match[1] else "is missing")
+    match = re.fullmatch(rf"(?:(starts with|contains|has)\s+|=\s*)?(?:({QUOTED})|({BARE_WORD}))", item, FLAGS)
+    if not match or re.match(r"(?i)(over|under|above|below|at|up|from|between|less|more)\b.*\d", match[3] or ""):
+        raise cell.refusal("cannot be read, or could be read in two ways", FORMS)
+    return Term((match[1] or "=").lower(), unquoted(match[2]) if match[2] else " ".join(match[3].split()), not match[2])
 
 
-def _equal(value: str) -> list[Test]:
-    """A value by itself may also be "65+" or "18-64"."""
-    if readings(value)[1]:
-        return [Test("=", (value,))]
-    if value.endswith("+"):
-        return [Test(">=", (value[:-1].strip(),))]
-    for dash in DASH.finditer(value):
-        low, high = value[: dash.start()], value[dash.end() :]
-        if readings(low)[1] and readings(high)[1]:
-            return [Test(">=", (low,)), Test("<=", (high,))]
-    return [Test("in", tuple(value.split(",")))]
+def extent(way: list[Term]) -> tuple[float, float]:
+    """The least and the greatest float that meets all these comparisons."""
+    least, greatest = -math.inf, math.inf
+    for operator, value, _ in way:
+        if operator in ("=", ">=", ">"):
+            least = max(least, math.nextafter(as_number(value), math.inf) if operator == ">" else as_number(value))
+        if operator in ("=", "<=", "<"):
+            greatest = min(
+                greatest, math.nextafter(as_number(value), -math.inf) if operator == "<" else as_number(value)
+            )
+    return least, greatest
 
 
-def _state(node: Tree[Any]) -> Test:
-    _, (token,) = shape(node)
-    return Test("is missing" if token.type == "MISSING" else "is known")
+def _overlap(ways: list[list[Term]]) -> bool:
+    extents = sorted(extent(way) for way in ways if not isinstance(way[0].value, str | None))
+    return any(second[0] <= first[1] for first, second in pairwise(extents))
 
 
-def words(text: str) -> tuple[Test, bool] | None:
-    """The test in a cell of words, and whether it begins with a bare "not", which may be part of a name."""
-    tree = _parsed(text, "words")
-    if tree is None:
-        return None
-    match shape(tree):
-        case "search", [operator, word]:
-            return Test(operator.lower().replace("begins", "starts"), (_word(word),)), False
-        case "one_of", [group]:
-            return Test("in", tuple(map(_word, group.children))), False
-        case "none_of", [negation, group]:
-            is_bare = negation.lower() == "not" and text[3:].strip()[:1].isalnum()
-            return Test("not in", tuple(map(_word, group.children))), is_bare
-    return _state(tree.children[0]), False
-
-
-def _word(token: Token) -> str:
-    return " ".join(token.split()) if token.type == "BARE" else unquoted(token, token[0])
-
-
-def unquoted(text: str, mark: str = '"') -> str:
-    """A text as it is, unless it stands between these marks."""
-    if len(text) < 2 or text[0] != mark or text[-1] != mark.replace("“", "”"):
+def unquoted(text: str, marks: str = '"“') -> str:
+    """A text as it is, unless it stands in one of these marks."""
+    if len(text) < 2 or text[0] not in marks or text[-1] != text[0].replace("“", "”"):
         return text
     try:
         return text_of(Word("STRING", text, 0))

@@ -1,5 +1,6 @@
-"""What the owner of an exported workbook should know when it comes back."""
+"""The sheets that an exported workbook has beside its rules, and what its owner should know when it comes back."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -8,21 +9,95 @@ from rulegen.checks.prover import Prover
 from rulegen.engine import CaseEngine
 from rulegen.engine.case.wording import output_shown
 from rulegen.engine.totals import outputs_from, reach, results_by_total
-from rulegen.errors import Diagnostic
-from rulegen.importers.draft import Table
+from rulegen.errors import Diagnostic, suggest
+from rulegen.importers.draft import PLACEHOLDER, DecisionTable, Piece, loaded, mistake
 from rulegen.importers.workbook.cells import unquoted
-from rulegen.importers.workbook.declarations import score_of
-from rulegen.importers.workbook.layout import Layout
-from rulegen.model import Rulebase
-from rulegen.model.text import number_text, plural
+from rulegen.importers.workbook.grid import SheetCell
+from rulegen.importers.workbook.layouts import SheetLayout
+from rulegen.model import Input, Output, Rulebase
+from rulegen.model.text import name_text, number_text, plural, quoted
 from rulegen.values.numbers import DECIMAL
 from rulegen.values.spelling import folded
 
+DECLARING = {("input", "values"), ("output", "values"), ("name", "formula"), ("setting", "value")}  # first headings
+OPTIONS = {"unit": "unit", "missing": "missing", "cost": "cost", "question": "ask"}
+IN_WORDS = re.compile(r"a (?:(\w+) from (.+)|(.+))", re.DOTALL)  # such as "a number from 0 to 5"
 REFIT = "`rulegen refit RULES DATA -o FILE`"
 WHERE_TO_DECLARE = {  # by the words of the mistake
-    " is not declared": "If it is a new input, add a row for it on the Inputs sheet.",
+    " is not declared": "If it is new, add a row for it on the Inputs or Outputs sheet.",
     " is not a value of ": "If it is new, add it under Values on the Inputs or Outputs sheet.",
 }
+
+Declarations = dict[str, Input | Output | None]  # a calculation has None
+
+
+def declares(layout: SheetLayout) -> str:
+    """What a sheet declares: "input", "output", "name" or "setting". For any other sheet it is empty."""
+    first, second, *_ = (folded(heading.text) for heading in layout.headings.values())
+    return first if (first, second) in DECLARING else ""
+
+
+def totalled(layout: SheetLayout) -> str:
+    """The score whose totals a sheet lists, if it lists any."""
+    match = re.fullmatch(r"(?is)total of (.+)", layout.headings[min(layout.headings)].text)
+    return unquoted(match[1], "`") if match else ""
+
+
+def declarations(layouts: list[SheetLayout]) -> tuple[list[Piece], Declarations]:
+    """The statements on the sheets that declare, and what they declare."""
+    named = [each for layout in filter(declares, layouts) for each in _statements(layout)]
+    # Calculations may read what only the tables declare, so they cannot be loaded yet.
+    kept = [piece for _, piece in named if not piece.text.startswith("let ")]
+    rulebase = loaded([*kept, Piece(f"output {PLACEHOLDER}: number", "")])
+    typed: Declarations = {each.name: each for each in rulebase.inputs + rulebase.outputs}
+    return [piece for _, piece in named], {name: typed.get(name) for name, _ in named if name}
+
+
+def _statements(layout: SheetLayout) -> Iterator[tuple[str, Piece]]:
+    """The statements on a sheet that declares, each with the name that it declares, if any."""
+    role = declares(layout)
+    for row in layout.body:
+        (first, _), (second, _), *others = ((layout.grid.cell(row, at), each) for at, each in layout.headings.items())
+        name = unquoted(first.text, "`")
+        if role == "name":
+            yield name, Piece(f"let {name_text(name)} = {second.text}", second.place)
+        elif role != "setting":
+            yield name, Piece(f"{role} {name_text(name)}: {_type(second.text)}", second.place)
+        elif folded(name) == "title":
+            yield "", Piece(f"title {quoted(second.text)}", second.place)
+        elif folded(name) == "missing":
+            yield "", Piece(f"@missing {second.text}", second.place)
+        else:
+            raise first.refusal("is no setting", "Write Title or Missing.")
+        yield from (("", _option(*each)) for each in others if each[0].text and folded(each[1].text) != "note")
+
+
+def _type(values: str) -> str:
+    match = IN_WORDS.fullmatch(values)
+    return values if match is None else match[3] or f"{match[1]}, range {match[2]}"
+
+
+def _option(cell: SheetCell, heading: SheetCell) -> Piece:
+    if (word := OPTIONS.get(folded(heading.text))) is None:
+        raise heading.refusal("is no heading of this sheet", suggest(heading.text, map(str.title, [*OPTIONS, "note"])))
+    return Piece(f", {word} {quoted(cell.text) if word in ('unit', 'ask') else cell.text}", cell.place)
+
+
+def refuse_undeclared(tables: list[SheetLayout], declared: Declarations) -> None:
+    """Where a sheet lists the outputs, a heading that names nothing, or an output with no sheet, is a slip."""
+    outputs = {name: each for name, each in declared.items() if isinstance(each, Output)}
+    unseen = dict(outputs)
+    for layout in tables:
+        for at, name in (layout.inputs | layout.outputs).items():
+            heading = layout.headings[at]
+            if name not in (names := outputs if at in layout.outputs else declared):
+                raise mistake(heading.place, f"{name!r} is not declared", suggest(name, names))
+            if at in layout.outputs and unseen.pop(name, outputs[name]).adds != layout.adds:
+                raise heading.refusal(
+                    "does not suit its output", f"Begin it with {'Then' if layout.adds else 'Add to'}."
+                )
+    if unseen:
+        raise mistake("the Outputs sheet", f"no sheet has the rules of {min(unseen)!r}", "Add one, or delete its row.")
 
 
 def with_where_to_declare(mistake: Diagnostic) -> Diagnostic:
@@ -31,6 +106,7 @@ def with_where_to_declare(mistake: Diagnostic) -> Diagnostic:
 
 
 def left_behind(rulebase: Rulebase) -> str:
+    """A note on what a workbook does not hold."""
     has_risks = any(output.risk for output in rulebase.outputs)
     return (
         "Not brought back: the evidence, the record of cases that `monitor` needs, and any examples, comments or "
@@ -38,10 +114,14 @@ def left_behind(rulebase: Rulebase) -> str:
     )
 
 
-def notes_on_totals(layout: Layout, rulebase: Rulebase, tables: list[Table]) -> Iterator[str]:
-    """A sheet of totals is not read. It shows what the rules gave when they were exported, unless it was edited."""
-    score = score_of(layout)
-    rows = {float(cell.text): at for at in layout.body if DECIMAL.fullmatch((cell := layout.grid.cell(at, 0)).text)}
+def notes_on_totals(layout: SheetLayout, rulebase: Rulebase, tables: list[DecisionTable]) -> Iterator[str]:
+    """Notes on where a sheet of totals, which is not imported, differs from what the rules now give."""
+    score, first_column = totalled(layout), min(layout.headings)
+    rows = {
+        float(cell.text): at
+        for at in layout.body
+        if DECIMAL.fullmatch((cell := layout.grid.cell(at, first_column)).text)
+    }
     outputs = {output.name: output for output in outputs_from(rulebase, score)}
     if not (rows and outputs):
         yield f"The {layout.grid.place} was not read, and no longer shows what the rules give."
@@ -51,10 +131,10 @@ def notes_on_totals(layout: Layout, rulebase: Rulebase, tables: list[Table]) -> 
         ran, runs = (" to ".join(map(number_text, ends)) for ends in (was, now))
         yield f"The points of {score} changed: it ran from {ran}, and now from {runs}. Fit {risks} again: {REFIT}."
     results = dict(zip(rows, results_by_total(rulebase, score, rows), strict=True))
-    for position, heading in enumerate(layout.headings[1:], 1):
+    for position, heading in list(layout.headings.items())[1:]:
         cells = {total: layout.grid.cell(at, position) for total, at in rows.items()}
-        if (name := unquoted(heading, "`")) not in outputs:
-            yield f"{layout.grid.cell(layout.header, position).place}: this column was not read."
+        if (name := unquoted(heading.text, "`")) not in outputs:
+            yield f"{heading.place}: this column was not read."
             continue
         given = {total: output_shown(outputs[name], results[total][name].answer) for total in rows}
         if differing := [total for total in rows if folded(cells[total].text) != folded(given[total])]:
@@ -67,13 +147,13 @@ def notes_on_totals(layout: Layout, rulebase: Rulebase, tables: list[Table]) -> 
             )
 
 
-def cut_notes(rulebase: Rulebase, tables: list[Table]) -> Iterator[str]:
-    """A bare number in a cut's cell means that total alone."""
+def cut_notes(rulebase: Rulebase, tables: list[DecisionTable]) -> Iterator[str]:
+    """Notes on cuts that flag a total but not a riskier one, as a bare number in a cut's cell does."""
     for risk in (output for output in rulebase.outputs if output.risk):
         for finding in Prover(CaseEngine(rulebase), 1, ()).ask(inverted_cut, risk):
             yield f"{_sheet_of(finding.names[-1], tables)}: {finding.message}. {finding.help}"
 
 
-def _sheet_of(output: str, tables: list[Table]) -> str:
+def _sheet_of(output: str, tables: list[DecisionTable]) -> str:
     places = (table.place for table in tables for column in table.columns if column.name == output)
     return next(places, "its own sheet")

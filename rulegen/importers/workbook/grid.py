@@ -1,11 +1,14 @@
 """A workbook's sheets, as the text that their cells show."""
 
 import datetime
+import re
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from python_calamine import CellError
 
+from rulegen.errors import RulebaseError
 from rulegen.importers.draft import mistake
 from rulegen.model.text import quoted
 from rulegen.tables.formats.workbooks.markup import Markup, cell_name
@@ -14,59 +17,85 @@ from rulegen.tables.formats.workbooks.reading import RECALCULATE, load_sheets, m
 from rulegen.values.reading import shown
 from rulegen.values.spelling import tidy
 
-
-class Stored(str):
-    """A number that the sheet holds as one. Unlike a typed one, it has only one reading."""
-
-    __slots__ = ()
+LITERAL = r'(?:"[^"]*"|\\.|[ +<>=≤≥≠])*+'
+WORDED_FORMAT = re.compile(rf"({LITERAL})(?:General|@|[#,]*0[.0#]*%?)({LITERAL})(?:;.*)?")
 
 
-class Cell(NamedTuple):
+class SheetCell(NamedTuple):
     text: str
     place: str
 
+    def refusal(self, cause: str, remedy: str) -> RulebaseError:
+        return mistake(self.place, f"{quoted(self.text)} {cause}", remedy)
+
 
 class Grid(NamedTuple):
-    name: str
+    place: str
     rows: list[list[str]]
     hidden_rows: set[int]
+    merged_across: set[tuple[int, int]]  # the first cell of each such range
 
-    @property
-    def place(self) -> str:
-        return f"sheet {quoted(self.name)}"
-
-    def cell(self, row: int, column: int) -> Cell:
-        return Cell(self.rows[row][column], f"{self.place}, cell {cell_name((row, column))}")
+    def cell(self, row: int, column: int) -> SheetCell:
+        return SheetCell(self.rows[row][column], f"{self.place}, cell {cell_name((row, column))}")
 
 
-def grids(path: Path, wanted: str | None) -> list[Grid]:
-    sheets, markups, _ = load_sheets(path, wanted)
-    return [_grid(name, sheet, markups.get(name) or Markup()) for name, sheet in sheets.items()]
+def grids(path: Path, wanted: Sequence[str]) -> list[Grid]:
+    """The wanted sheets, or else all. A hidden table could be part of the rules or an old copy, so it is refused."""
+    found: dict[str, Grid] = {}
+    choices: Sequence[str | None] = wanted or [None]
+    for choice in choices:
+        sheets, markups, names = load_sheets(path, choice)
+        found |= {name: _grid(name, sheet, markups.get(name) or Markup()) for name, sheet in sheets.items()}
+    for name in () if wanted else names:
+        if name not in found and load_sheets(path, name)[0][name].width > 1:
+            raise mistake(
+                f"sheet {quoted(name)}", "it is hidden", "Unhide it, or name the sheets to read with --sheet."
+            )
+    return list(found.values())
 
 
 def _grid(name: str, sheet: Any, markup: Markup) -> Grid:
     rows = sheet.to_python(skip_empty_area=False, preserve_errors=True, empty_as_none=True)
-    errors = [
-        (row, column) for row, cells in enumerate(rows) for column, cell in enumerate(cells) if type(cell) is CellError
-    ]
-    if errors:
-        remedy = "If it is a test that begins with =, put an apostrophe before it."
-        raise mistake(f"sheet {quoted(name)}, cell {cell_name(errors[0])}", "it shows an error", remedy)
+    grid = Grid(f"sheet {quoted(name)}", rows, markup.hidden_rows, set())
     if markup.uncalculated:
-        place = f"sheet {quoted(name)}, cell {cell_name(min(markup.uncalculated))}"
+        place = f"{grid.place}, cell {cell_name(min(markup.uncalculated))}"
         raise mistake(place, "its formula was never calculated", RECALCULATE)
     show_percentages(rows, [place for place in markup.percentages if place[0] < len(rows)], {}, None)
-    for (top, left), (bottom, _) in markup.merges or merged_cells(sheet):
-        for row in rows[top + 1 : bottom + 1] if top < len(rows) and left < len(rows[0]) else ():
-            row[left] = rows[top][left]
-    return Grid(name, [list(map(_text, row)) for row in rows], markup.hidden_rows)
+    for row, cells in enumerate(rows):
+        for column, cell in enumerate(cells):
+            if type(cell) is CellError:
+                remedy = "If it is a test that begins with =, put an apostrophe before it."
+                raise mistake(grid.cell(row, column).place, "it shows an error", remedy)
+            cells[column] = _text(cell)
+            if (number_format := markup.worded.get((row, column))) and cells[column]:
+                cells[column] = _worded(grid.cell(row, column), number_format, cell)
+    for (top, left), (bottom, right) in markup.merges or merged_cells(sheet):
+        if right > left:
+            grid.merged_across.add((top, left))
+        for cells in rows[top + 1 : bottom + 1] if top < len(rows) and left < len(rows[0]) else ():
+            cells[left] = rows[top][left]
+    return grid
 
 
 def _text(cell: Any) -> str:
     if cell is None or isinstance(cell, bool):
         return "" if cell is None else str(cell).lower()
     if isinstance(cell, int | float):
-        return Stored(shown(float(f"{cell:.15g}")))  # as many digits as a spreadsheet shows
+        return shown(float(f"{cell:.15g}"))  # as many digits as a spreadsheet shows
     if isinstance(cell, datetime.date):
         return shown(cell)
     return tidy(str(cell).replace("\r\n", "\n").replace("_x000D_", ""))
+
+
+def _worded(cell: SheetCell, number_format: str, value: object) -> str:
+    """The cell's text with the words or signs that its format shows around it, as 65 is shown as >=65."""
+    is_text = isinstance(value, str) and not value.endswith("%")
+    if is_text and "@" not in number_format:
+        return cell.text
+    match = WORDED_FORMAT.fullmatch(number_format.rpartition(";")[2] if is_text else number_format)
+    if match is None:
+        raise cell.refusal(f"is shown otherwise, by the format {number_format}", "Clear it, and type what is meant.")
+    before, after = (re.sub(r'["\\]', "", each) for each in match.groups())
+    if cell.text.startswith("-"):
+        before = before.removesuffix("+")
+    return f"{before}{cell.text}{after}".strip()
