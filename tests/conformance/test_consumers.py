@@ -98,6 +98,12 @@ def test_agrees_on_format_2_drawn_at_random(request, consumer):
             assert differences(rulebase, found, right) == {}, (seed, row)
 
 
+@uses_java
+@pytest.mark.parametrize("name", ["hostile.rules", "readings.rules", "kidney.rules", "everything.rules"])
+def test_pmml_also_runs_in_pypmml(request, name):
+    check(request, "pypmml", name)
+
+
 def answers(run, text, frame):
     return [row[0] for row in run(loads(text), frame)]
 

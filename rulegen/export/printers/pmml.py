@@ -26,6 +26,8 @@ TYPES = {
     "category": 'optype="categorical" dataType="string"',
     "text": 'optype="categorical" dataType="string"',
 }
+# JPMML throws where these get a missing value. Each has the kind of its arguments and result, and how many it takes.
+GUARDED = {**dict.fromkeys(["abs", "ln", "exp", "sqrt"], ("number", 1)), "pow": ("number", 2), "replace": ("text", 3)}
 READS = {"number": ("number",), "day": ("date", "time"), "text": ("category", "text", "set")}
 COMPARISONS = {
     "=": "equal", "!=": "notEqual", "<": "lessThan", "<=": "lessOrEqual", ">": "greaterThan", ">=": "greaterOrEqual",
@@ -60,9 +62,10 @@ class Pmml(Printer):
     """The consumer has converted each cell to its field's type already."""
 
     forms: Mapping[str, str] = {
-        **{sign: _apply(sign, "{all}") for sign in ("+", "-", "*", "/", "and", "or", "abs", "ln", "exp", "sqrt")},
+        **{sign: _apply(sign, "{all}") for sign in ("+", "-", "*", "/", "and", "or")},
+        **{name: _apply(f"guarded_{name}", "{all}") for name in ("abs", "ln", "exp", "sqrt", "replace")},
         "largest": _apply("max", "{all}"),
-        "^": _apply("pow", "{all}"),
+        "^": _apply("guarded_pow", "{all}"),
         "call": _apply("{name}", "{all}"),
         "whole": _apply("-", _apply("+", "{0}", ROUNDER), ROUNDER),
         **{sign: _test(sign, "{all}") for sign in COMPARISONS},
@@ -74,8 +77,7 @@ class Pmml(Printer):
         "fold": _apply("if", _apply("isNotMissing", "{0}"), _apply("lowercase", _apply("trimBlanks", "{0}"))),
         **dict.fromkeys(["numeric", "zoned"], _constant("false", "boolean")),
         "join": _apply("concat", "{all}", EMPTY),
-        "rest": _apply("replace", "{0}", _constant("^.", "string"), EMPTY),
-        "replace": _apply("replace", "{all}"),
+        "rest": _apply("guarded_replace", "{0}", _constant("^.", "string"), EMPTY),
         "contains": _matches("{1}"),
         "starts with": _matches(_apply("concat", _constant("^", "string"), "{1}")),
         "unusual": _matches(_constant(f"[{UNUSUAL}]", "string")),
@@ -138,7 +140,7 @@ def to_pmml(rulebase: Rulebase) -> str:
     inputs = {quoteattr(each.name): TYPES[each.kind] for each in program.inputs or rulebase.inputs}
     parts = {
         "data": [f"<DataField name={name} {kind}/>" for name, kind in inputs.items()],
-        "steps": [line for step in (*program.functions, *program.steps) for line in write.lines(step)],
+        "steps": [*_guards(), *(line for step in (*program.functions, *program.steps) for line in write.lines(step))],
         "schema": [f'  <MiningField name={name} invalidValueTreatment="asIs"/>' for name in inputs],
         "results": [
             f'  <OutputField name={quoteattr(each.column)} {TYPES[each.kind]} feature="transformedValue">'
@@ -148,6 +150,18 @@ def to_pmml(rulebase: Rulebase) -> str:
     }
     indented = {key: "".join(f"\n    {line}" for line in lines) for key, lines in parts.items()}
     return template("pmml.xml").format(heading=escape(heading(rulebase)), **indented)
+
+
+def _guards() -> Iterator[str]:
+    """For each function in GUARDED, the definition of one that gives a missing value where it gets one."""
+    for function, (kind, count) in GUARDED.items():
+        names = [_field(str(at)) for at in range(count)]
+        fields = [f'<FieldRef field="{name}"/>' for name in names]
+        are_known = _apply("and", _constant("true", "boolean"), *(_apply("isNotMissing", each) for each in fields))
+        yield f'<DefineFunction name="guarded_{function}" {TYPES[kind]}>'
+        yield from (f'  <ParameterField name="{name}" {TYPES[kind]}/>' for name in names)
+        yield f"  {_apply('if', are_known, _apply(function, *fields))}"
+        yield "</DefineFunction>"
 
 
 def _field(step: str) -> str:
