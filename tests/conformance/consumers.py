@@ -81,16 +81,25 @@ def in_order(rulebase, rows):
 def through_dbapi(connection, dialect, mark, rulebase, frame):
     types = {pl.Float64: "DOUBLE PRECISION", pl.Int64: "BIGINT", pl.Date: "DATE", pl.Datetime: "TIMESTAMP"}
     types |= {pl.Float32: "REAL", pl.Boolean: "BOOLEAN"}
+    types |= {pl.Datetime("us", "UTC"): "TIMESTAMPTZ"}
     frame = numbered(frame)
     columns = [
-        '"' + name.replace('"', '""') + f'" {types.get(dtype.base_type(), "TEXT")}'
+        '"' + name.replace('"', '""') + f'" {types.get(dtype) or types.get(dtype.base_type(), "TEXT")}'
         for name, dtype in frame.schema.items()
     ]
     connection.execute("DROP TABLE IF EXISTS cases")
     connection.execute(f"CREATE TABLE cases ({', '.join(columns)})")
     rows = [list(map(as_text, row)) for row in frame.rows()]
     connection.cursor().executemany(f"INSERT INTO cases VALUES ({', '.join([mark] * frame.width)})", rows)
-    return in_order(rulebase, connection.execute(query(rulebase, dialect)).fetchall())
+    return fetched(connection, dialect, rulebase)
+
+
+def fetched(connection, dialect, rulebase):
+    """Only the results are read, and from PostgreSQL in binary, since a session may round them or garble the inputs."""
+    columns = ", ".join('"' + name.replace('"', '""') + '"' for name in ["row", *result_columns(rulebase)])
+    options = {"binary": True} if dialect == "postgresql" else {}
+    rows = connection.execute(f"SELECT {columns} FROM ({query(rulebase, dialect)}) AS decided", **options)
+    return in_order(rulebase, rows.fetchall())
 
 
 @pytest.fixture
@@ -118,18 +127,26 @@ def sqlite():
 
 
 @pytest.fixture
-def duckdb():
+def session():
+    """The statements that a database's session starts with. A test may give others as a parameter."""
+    return ""
+
+
+@pytest.fixture
+def duckdb(session):
     def run(rulebase, frame):
         connection.register("cases", numbered(frame).to_arrow())
-        return in_order(rulebase, connection.execute(query(rulebase, "duckdb")).fetchall())
+        return fetched(connection, "duckdb", rulebase)
 
     with pytest.importorskip("duckdb").connect() as connection:
+        connection.execute(session)
         yield run
 
 
 @pytest.fixture
-def postgresql(postgres_url):
+def postgresql(postgres_url, session):
     with pytest.importorskip("psycopg").connect(postgres_url) as connection:
+        connection.execute(session)
         yield lambda rulebase, frame: through_dbapi(connection, "postgresql", "%s", rulebase, frame)
 
 
@@ -189,15 +206,31 @@ def clips(tmp_path):
     return run
 
 
+def as_field(value):
+    """PMML takes dates and times as numbers."""
+    if isinstance(value, datetime.datetime):
+        return value.replace(tzinfo=value.tzinfo or datetime.UTC).timestamp()
+    return (value - EPOCH).days if isinstance(value, datetime.date) else as_text(value)
+
+
 @pytest.fixture
 def pmml():
     need_java()
-    library = pytest.importorskip("pypmml")
+    library = pytest.importorskip("jpmml_evaluator")
 
-    def as_field(value):
-        if isinstance(value, datetime.datetime):
-            return value.replace(tzinfo=value.tzinfo or datetime.UTC).timestamp()
-        return (value - EPOCH).days if isinstance(value, datetime.date) else as_text(value)
+    def run(rulebase, frame):
+        model = library.make_evaluator(export(rulebase, "pmml").encode(), backend="py4j")
+        inputs = [each.getName() for each in model.getInputFields()]
+        rows = (model.evaluate({name: as_field(row[name]) for name in inputs}) for row in frame.to_dicts())
+        return [tuple(row[name] for name in result_columns(rulebase)) for row in rows]
+
+    return run
+
+
+@pytest.fixture
+def pypmml():
+    need_java()
+    library = pytest.importorskip("pypmml")
 
     def run(rulebase, frame):
         model, columns = library.Model.fromString(export(rulebase, "pmml")), result_columns(rulebase)

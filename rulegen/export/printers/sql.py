@@ -22,8 +22,8 @@ from rulegen.export.printers.printer import INFIX, Printer, heading, refuse_text
 from rulegen.model import Rulebase
 from rulegen.model.text import number_text, quoted
 
-# Clients read these even inside quotes: line ends, and the variables of Spark and sqlcmd.
-UNQUOTABLE = re.compile(r"([\x01-\x1f\x7f]|\$(?=[{(]))")
+# Clients read these even inside quotes: line ends, the variables of Spark and sqlcmd, and in some sessions a backslash.
+UNQUOTABLE = re.compile(r"([\x01-\x1f\x7f\\]|\$(?=[{(]))")
 FEWEST_IN_BATCH = 50  # with less room than this, the stages would be too many
 
 
@@ -44,11 +44,14 @@ class Sql(Printer):
             "join": self.forms["joiner"],
             "largest": self.forms["between_sizes"],
         }
-        for name in ("letters", "time", "zoned", "numeric", "text"):  # other forms build on these
-            self.forms = {key: form.replace(f"<{name}>", self.forms[name]) for key, form in self.forms.items()}
+        self.forms = {name: self._spelled_out(form) for name, form in self.forms.items()}
         self.name: Callable[[str], str] = cache(
             lambda name: self.generator.generate(exp.Identifier(this=name, quoted=True))
         )
+
+    def _spelled_out(self, form: str) -> str:
+        """The form, with the other forms that it names as <name> put in."""
+        return re.sub(r"<([a-z_]+)>", lambda match: self._spelled_out(self.forms[match[1]]), form)
 
     def ref(self, name: str) -> str:
         return self.name(name)
