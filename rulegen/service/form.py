@@ -83,7 +83,7 @@ class FormPage:
             identity=self.version.identity,
             goals=goals,
             needed={name for goal in goals for name in result[goal].needs} if result else set(),
-            cautions=[*result.problems, *outlier_cautions(result)] if result else [],
+            cautions=[*self.version.cautions, *result.problems, *outlier_cautions(result)] if result else [],
             nonce=nonce,
         )
         headers = (

@@ -11,6 +11,7 @@ from typing import Any
 from rulegen.engine import Engine
 from rulegen.language import load
 from rulegen.model import Rulebase
+from rulegen.model.fits import outdated_risks
 from rulegen.model.seals import is_approved, logic_seal
 
 SECONDS_BETWEEN_LOOKS = 0.5
@@ -33,6 +34,10 @@ class Version:
             self.identity |= {"approval": "approved", **signed}
         elif rulebase.approval:
             self.identity["approval"] = "void"
+        outdated = outdated_risks(rulebase)
+        if outdated:
+            self.identity["outdated"] = outdated
+        self.cautions = [f"{name} is out of date: the rules were edited after it was fitted." for name in outdated]
 
 
 class WatchedFile:
@@ -70,7 +75,8 @@ class WatchedFile:
                 self._earlier.append((self.version.seal, self.version.rulebase))
             self.version = version
             self.fault = None
-            self._report(f"Loaded {self.path} again: seal {version.seal}, approval {version.identity['approval']}.")
+            news = f"Loaded {self.path} again: seal {version.seal}, approval {version.identity['approval']}."
+            self._report("\n".join([news, *version.cautions]))
 
     @contextmanager
     def watching(self, seconds: float = SECONDS_BETWEEN_LOOKS) -> Iterator[None]:

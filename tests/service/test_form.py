@@ -207,6 +207,15 @@ def test_reasons_are_in_words_with_few_digits(page, serve, rulebases):
     assert not re.search(r"\.\d{5}|[`^*=]", reasons)
 
 
+def test_a_risk_that_belongs_to_other_points_is_called_out_of_date(page, serve, rulebases, tmp_path):
+    (edited := tmp_path / "liver.rules").write_text((rulebases / "liver.rules").read_text().replace("+= 1", "+= 3"))
+    served = serve(edited)
+    assert served.decide({}).json["rulebase"]["outdated"] == ["failed_risk"]
+    page.goto(served.address)
+    decide(page)
+    expect(page.get_by_role("alert")).to_contain_text("failed_risk is out of date")
+
+
 def test_the_form_says_what_changed_in_the_rules(audited, tmp_path):
     page, served, audit = audited
     rules = tmp_path / "clinic.rules"
