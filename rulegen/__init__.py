@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from rulegen.evaluation.metrics import evaluate as evaluate
     from rulegen.explain.causes import causes as causes
     from rulegen.explain.consultation import Consultation as Consultation
+    from rulegen.gathering.cases import gather as gather
     from rulegen.language import dumps as dumps
     from rulegen.language import load as load
     from rulegen.language import loads as loads
@@ -43,6 +44,7 @@ _HOMES = {
     "dumps": "rulegen.language",
     "evaluate": "rulegen.evaluation.metrics",
     "from_sklearn": "rulegen.estimator",
+    "gather": "rulegen.gathering.cases",
     "learn": "rulegen.learning.studies",
     "load": "rulegen.language",
     "loads": "rulegen.language",

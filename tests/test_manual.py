@@ -18,6 +18,7 @@ from tests.conftest import ROOT
 TOPICS = (
     "tutorial",
     "data",
+    "gathering",
     "learning",
     "scores",
     "trees",

@@ -16,6 +16,7 @@ from rulegen.errors import RulegenError
 
 # Each is a function in the module of the same name, in `commands`.
 COMMANDS = (
+    "gather",
     "learn",
     "tree",
     "run",

@@ -57,8 +57,9 @@ def _sources(context: click.Context) -> Iterator[Any]:
     for parameter in context.command.params:
         is_file = isinstance(parameter, click.Argument) or isinstance(parameter.type, click.Path)
         if is_file and parameter.name != "output" and (given := context.params.get(str(parameter.name))):
-            database = SQLITE_URL.match(str(given))
-            yield unquote(database[1]) if database else given
+            for source in given if isinstance(given, tuple) else [given]:
+                database = SQLITE_URL.match(str(source))
+                yield unquote(database[1]) if database else source
     yield sys.stdin
 
 
