@@ -1,6 +1,7 @@
 """Reading a column as dates or times. Each distinct day and each distinct time of day is read once."""
 
 import datetime
+import re
 from dataclasses import replace
 
 import polars as pl
@@ -16,6 +17,7 @@ from rulegen.values.spelling import tidy
 SHORT_YEAR = r"^\d\d?\D.*\D\d\d$"
 HAS_CLOCK = r"\d:\d\d|^\d{8}T?\d{4}"
 AT_MIDNIGHT = r"(?i)([T\s]|\d{4}:)(0?0:00(:00([.,]0+)?)?([^:.,\d]|$)|12:00(:00)?\s?am)|^\d{8}T?0+\b"
+ISO_TIME = re.compile(r"\d{4}-\d\d-\d\d([ T])\d\d:\d\d(:\d\d)?")
 DAY_ZERO_OF_SHEETS = datetime.date(1899, 12, 30)
 FIRST_SERIAL = 367  # in 1901
 LATEST_SERIALS = (30_000, 60_000)  # 1982 to 2064. SAS, Stata and R count from 1960 or 1970, and have not come so far.
@@ -67,6 +69,9 @@ def parse_times(column: pl.Series, markers: Markers, conventions: Conventions) -
 
 def parse_dates_or_times(column: pl.Series, markers: Markers, conventions: Conventions) -> Parsed:
     """Times if every date has a time of day, and not every one is midnight."""
+    column = _iso_times(column)
+    if column.dtype == pl.Datetime and _has_times_of_day(column):
+        return parse_times(column, markers, conventions)
     dates = parse_dates(column, markers, conventions)
     if column.dtype == pl.Date or not _has_times_of_day(column):
         return dates
@@ -75,6 +80,15 @@ def parse_dates_or_times(column: pl.Series, markers: Markers, conventions: Conve
         return times
     note = f"{column.name} was read as dates, since some of its cells lack the time of day or the offset of the rest."
     return replace(dates, notes=(*dates.notes, note))
+
+
+def _iso_times(column: pl.Series) -> pl.Series:
+    """The column as times if all its cells are written as a database writes them, which is far quicker to read."""
+    first = column.first(ignore_nulls=True) if column.dtype == pl.String else None
+    if not (match := ISO_TIME.fullmatch(str(first))) or (column.str.len_bytes() != len(match[0])).any():
+        return column
+    times = column.str.to_datetime(f"%Y-%m-%d{match[1]}%H:%M{':%S' if match[2] else ''}", strict=False, cache=False)
+    return times if times.count() == column.count() and not (times < datetime.datetime.min).any() else column
 
 
 def _has_times_of_day(column: pl.Series) -> bool:
