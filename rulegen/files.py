@@ -96,7 +96,7 @@ def scratch_folder(parent: Path | None = None) -> Iterator[Path]:
 
     It holds a file that is locked while its process lives. Those of processes that were killed are removed first.
     """
-    for other in (parent or Path(tempfile.gettempdir())).glob(f"{SCRATCH_PREFIX}*"):
+    for other in _scratch_folders(parent):
         with suppress(OSError):
             _remove_unless_in_use(other)
     with (
@@ -106,6 +106,13 @@ def scratch_folder(parent: Path | None = None) -> Iterator[Path]:
         with suppress(OSError):  # where the file system has no locks, nobody can take it for abandoned either
             _lock(lock)
         yield Path(folder)
+
+
+def _scratch_folders(parent: Path | None) -> Iterator[Path]:
+    """Those in `parent`, and those among the system's temporary files, if there is a folder for them."""
+    with suppress(OSError):
+        for place in filter(None, [parent, tempfile.gettempdir()]):
+            yield from Path(place).glob(f"{SCRATCH_PREFIX}*")
 
 
 def _remove_unless_in_use(folder: Path) -> None:

@@ -105,7 +105,7 @@ def test_a_run_that_is_stopped_leaves_no_rows_behind(stop):
     assert sorted(map(str, Path().iterdir())) == sorted(before)
 
 
-@pytest.mark.parametrize("output", ["out.parquet", "out.xlsx", "temporary/out.csv"])
+@pytest.mark.parametrize("output", ["out.parquet", "out.xlsx", "out.csv"])
 def test_the_scratch_files_of_a_killed_run_are_cleared_by_the_next_and_a_live_runs_are_not(cli, monkeypatch, output):
     (temporary := Path("temporary").absolute()).mkdir()
     monkeypatch.setattr("tempfile.tempdir", str(temporary))
