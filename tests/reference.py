@@ -62,6 +62,7 @@ class Expected:
     guess: object
     rule: str | tuple | None  # a tuple of ids for a sum or a set
     bounds: tuple | None = None
+    reasons: tuple = ()  # of a sum: names, with their points
 
     @property
     def settled(self):
@@ -522,7 +523,7 @@ def bounds(possible):
     return float(min(edges)), float(max(edges))
 
 
-def run(rulebase, case):
+def run(rulebase, case, with_reasons=False):
     facts = Facts(rulebase, case)
     guesses = Facts(rulebase, case, guessing=facts)
     results = {}
@@ -539,5 +540,6 @@ def run(rulebase, case):
             guess=only(possible if is_settled(possible) else guesses.possible[output.name]),
             rule=ids if output.adds else next(iter(ids), None),
             bounds=bounds(possible),
+            reasons=facts.reasons(output.name) if output.is_sum and with_reasons else (),
         )
     return results

@@ -13,6 +13,9 @@ from rulegen.model import Rulebase
 set_option = click.option(
     "--set", "settings", multiple=True, metavar="NAME=VALUE", help="The value of an input. Repeat for more."
 )
+reasons_option = click.option(
+    "--reasons", type=int, default=0, metavar="N", help="Also give the N inputs that add most to a score."
+)
 
 
 def split_pair(pair: str, names: Collection[str]) -> tuple[str, str | None]:

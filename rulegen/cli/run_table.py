@@ -30,6 +30,7 @@ def run_table(
     form: str | None,
     prefix: str,
     rank: str | None,
+    reasons: int,
 ) -> None:
     engine = TableEngine(rulebase)
     summary = RunSummary(rulebase)
@@ -45,10 +46,10 @@ def run_table(
                 columns, order = ranked(rulebase, decisions, *split_pair(rank, rulebase.rules_for))
                 *_, ranks = columns.values()
                 summary.add_ranks(ranks)
-                whole = batch.with_columns(result_columns(decisions, batch.cells.columns, prefix, columns))
+                whole = batch.with_columns(result_columns(decisions, batch.cells.columns, prefix, columns, reasons))
                 yield replace(whole, cells=whole.cells[order])
             else:
-                yield batch.with_columns(result_columns(decisions, batch.cells.columns, prefix))
+                yield batch.with_columns(result_columns(decisions, batch.cells.columns, prefix, reasons=reasons))
 
     if output is None:  # a spinner would get in among the rows
         write_batches(decided(lambda _: None), None, form)

@@ -12,6 +12,7 @@ from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property, reduce
 from itertools import accumulate, pairwise
+from numbers import Integral
 from operator import and_, or_
 from typing import Any
 
@@ -21,6 +22,7 @@ from rulegen.engine.fixed_tests import FixedTest, as_member, boundary_values, pa
 from rulegen.engine.functions import steps_bounds
 from rulegen.engine.logic import Truth, all_of, negation
 from rulegen.engine.spacing import as_fraction, spacings
+from rulegen.errors import OptionError
 from rulegen.model import (
     And,
     Compare,
@@ -44,6 +46,7 @@ from rulegen.model import (
 
 MOST_STEPS = 300  # a stepped item with more is bounded by itself
 BANDED_KINDS = ("number", "date", "time", "category")
+MOST_REASONS = 100
 ONES = re.compile("1+")
 
 
@@ -231,6 +234,16 @@ def blocks_by_sum(rulebase: Rulebase) -> dict[str, tuple[Block, ...]]:
         return {}
     grouping = _Grouping(rulebase)
     return {output.name: tuple(grouping.blocks(output)) for output in sums}
+
+
+def reason_stems(rulebase: Rulebase, reasons: int) -> dict[str, str]:
+    """By sum, how the names of its columns of reasons begin. There are none where no reasons are asked for."""
+    if not isinstance(reasons, Integral) or not 0 <= int(reasons) <= MOST_REASONS:
+        raise OptionError(f"{reasons!r} is no number of reasons. Ask for 1 to {MOST_REASONS}.")
+    sums = [output.name for output in rulebase.outputs if output.is_sum and reasons]
+    if reasons and not sums:
+        raise OptionError("reasons are the inputs that add most to a sum, and no output is one. Leave them out.")
+    return {name: "reason" if len(sums) == 1 else f"{name}_reason" for name in sums}
 
 
 def rests_on_a_sum(rulebase: Rulebase, name: str) -> bool:

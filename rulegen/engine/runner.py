@@ -25,20 +25,20 @@ class Engine(CaseEngine):
         """What keeps an output from having this value."""
         return why.why_not(self.run(case), output, value)
 
-    def run_table(self, frame: Any, prefix: str = "") -> Any:
+    def run_table(self, frame: Any, prefix: str = "", reasons: int = 0) -> Any:
         """The same kind of frame (polars, pandas, Arrow or Spark), with the results as further columns."""
         if type(frame).__module__.startswith("pyspark"):
             from rulegen.engine import spark
 
-            return spark.run_table(self.rulebase, frame, prefix)
+            return spark.run_table(self.rulebase, frame, prefix, reasons)
         from rulegen.engine.table.few_rows import case_by_case, is_few_rows
         from rulegen.engine.table.results import prefixed, result_columns
         from rulegen.tables.frames import as_polars, with_columns
 
         table = as_polars(frame)
-        if is_few_rows(self.rulebase, table):
+        if not reasons and is_few_rows(self.rulebase, table):
             return with_columns(frame, prefixed(case_by_case(self, table), table.columns, prefix))
-        return with_columns(frame, result_columns(self._tables.decide(table), table.columns, prefix))
+        return with_columns(frame, result_columns(self._tables.decide(table), table.columns, prefix, reasons=reasons))
 
     def probabilities(self, frame: Any, output: str | None = None) -> pl.DataFrame:
         """A polars column for each class, from the evidence of the rule behind each row's guess."""
@@ -47,7 +47,9 @@ class Engine(CaseEngine):
 
         return probabilities(self.rulebase, self._tables.decide(as_polars(frame)), output)
 
-    def rank(self, frame: Any, output: str | None = None, value: object = None, prefix: str = "") -> Any:
+    def rank(
+        self, frame: Any, output: str | None = None, value: object = None, prefix: str = "", reasons: int = 0
+    ) -> Any:
         """As `run_table`, from the highest probability of `value` or the highest number. Undecided rows come first."""
         from rulegen.engine.table.results import ranked, result_columns
         from rulegen.tables.frames import as_polars, with_columns
@@ -55,7 +57,7 @@ class Engine(CaseEngine):
         table = as_polars(frame)
         decisions = self._tables.decide(table)
         columns, order = ranked(self.rulebase, decisions, output, value)
-        whole = with_columns(frame, result_columns(decisions, table.columns, prefix, columns))
+        whole = with_columns(frame, result_columns(decisions, table.columns, prefix, columns, reasons))
         return whole.take(order) if hasattr(whole, "take") else as_polars(whole)[order]
 
     @cached_property

@@ -17,14 +17,14 @@ pa = require("pyarrow", "spark")
 types = require("pyspark.sql.types", "spark")
 
 
-def run_table(rulebase: Rulebase, frame: Any, prefix: str = "") -> Any:
+def run_table(rulebase: Rulebase, frame: Any, prefix: str = "", reasons: int = 0) -> Any:
     """A lazy frame with the results as further columns. Absent and clashing columns are refused at once."""
     names = frame.columns
     declared = [each.name for each in rulebase.inputs]
     inputs = {name for name in names if any(each == name or each.startswith(f"{name}.") for each in declared)}
     check_names([name for name in names if name in inputs])
     empty = pl.DataFrame(schema=dict.fromkeys(_paths(frame.schema), pl.String))
-    added = result_columns(TableEngine(rulebase).decide(empty), names, prefix).schema
+    added = result_columns(TableEngine(rulebase).decide(empty), names, prefix, reasons=reasons).schema
     kinds = list(map(_result_types, added.values()))
     plain = numbered(frame)
     results = (types.StructField(f"r{at}", spark_type) for at, (spark_type, _) in enumerate(kinds))
@@ -34,7 +34,9 @@ def run_table(rulebase: Rulebase, frame: Any, prefix: str = "") -> Any:
     def decide(batches: Iterable[Any]) -> Iterator[Any]:
         engine = TableEngine(rulebase)
         for batch in batches:
-            columns = result_columns(engine.decide(batch_as_polars(batch, names, inputs)), names, prefix)
+            columns = result_columns(
+                engine.decide(batch_as_polars(batch, names, inputs)), names, prefix, reasons=reasons
+            )
             for at, (column, kind) in enumerate(zip(columns, arrow_types, strict=True)):
                 batch = batch.append_column(f"r{at}", column.to_arrow().cast(kind))
             yield batch

@@ -11,12 +11,18 @@ DIALECTS = ("sqlite", "duckdb", "postgresql", "sqlserver", "spark")
 
 
 def export(
-    rulebase: Rulebase, to: str, *, dialect: str | None = None, table: str | None = None, keep: Sequence[str] = ()
+    rulebase: Rulebase,
+    to: str,
+    *,
+    dialect: str | None = None,
+    table: str | None = None,
+    keep: Sequence[str] = (),
+    reasons: int = 0,
 ) -> str | bytes:
     """The file's text, or its bytes for `xlsx`.
 
     SQL is for SQLite unless another `dialect` is named. Its query reads `table` ("cases" unless told),
-    and also returns the columns in `keep`.
+    and also returns the columns in `keep` and so many `reasons`.
     """
     if to not in FORMATS:
         raise OptionError(f"{to!r} is not a format. {suggest(to, FORMATS)}")
@@ -25,9 +31,9 @@ def export(
 
         if (dialect := dialect or "sqlite") not in DIALECTS:
             raise OptionError(f"{dialect!r} is not a dialect. {suggest(dialect, DIALECTS)}")
-        return to_sql(rulebase, dialect, table or "cases", [keep] if isinstance(keep, str) else keep)
-    if dialect or table or keep:
-        raise OptionError(f"a dialect, a table and columns to keep apply only to sql, not to {to}. Leave them out.")
+        return to_sql(rulebase, dialect, table or "cases", [keep] if isinstance(keep, str) else keep, reasons)
+    if dialect or table or keep or reasons:
+        raise OptionError(f"a dialect, a table, kept columns and reasons apply only to sql, not {to}. Leave them out.")
     if to in ("rules", "yaml"):
         from rulegen.language import dumps
 

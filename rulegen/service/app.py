@@ -7,6 +7,7 @@ from http import HTTPStatus
 from typing import Any
 from wsgiref.types import StartResponse, WSGIEnvironment
 
+from rulegen.engine.blocks import reason_stems
 from rulegen.engine.case.why import explain
 from rulegen.engine.case.wording import listed
 from rulegen.engine.json_cases import as_case, parse_json
@@ -34,7 +35,10 @@ class Service:
         token: str | None = None,
         audit: Audit | None = None,
         report: Callable[[str], None] = lambda _: None,
+        reasons: int = 0,
     ) -> None:
+        reason_stems(file.version.rulebase, reasons)  # refuses them where there is no sum
+        self._reasons = reasons
         self._file = file
         self._token = os.fsencode(token) if token else None
         self._audit = audit
@@ -87,7 +91,10 @@ class Service:
             message = f"the list has {len(cases):,} cases, and the limit is {MOST_CASES:,}. Send fewer at a time."
             raise RefusalError(HTTPStatus.REQUEST_ENTITY_TOO_LARGE, message)
         label = _label(request, version)
-        replies = [_decision(version, case, number, explaining) | label for number, case in enumerate(cases, 1)]
+        reasons = self._reasons_for(version)
+        replies = [
+            _decision(version, case, number, explaining, reasons) | label for number, case in enumerate(cases, 1)
+        ]
         self._record(cases, replies)
         return json_reply(replies if isinstance(sent, list) else replies[0])
 
@@ -117,7 +124,7 @@ class Service:
             warning = f"Nothing is decided yet. Check {listed(list(marks))}, then decide again."
             return FormPage(version, fields, warning=warning, marks=marks).reply()
         case = case_of(version.rulebase, fields)
-        result = version.engine.run(case)
+        result = version.engine.run(case, self._reasons_for(version))
         try:
             self._record([case], [result.to_dict() | _label(request, version)])
         except RefusalError as refusal:
@@ -133,6 +140,10 @@ class Service:
         marks = {edit.name: "This has changed. Check its value." for edit in edits}
         warning = "The rules have changed since this page was opened. Check each value, then decide again."
         return FormPage(version, fields, warning=warning, marks=marks, edits=edits)
+
+    def _reasons_for(self, version: Version) -> int:
+        """How many reasons to give: none if the file has lost its sum since the service began."""
+        return self._reasons and self._reasons * any(output.is_sum for output in version.rulebase.outputs)
 
     def _record(self, cases: list[Any], replies: list[dict[str, Any]]) -> None:
         """Add the cases to the audit file, if there is one. The request is refused if that fails."""
@@ -159,10 +170,10 @@ def _wants_explanation(request: HttpRequest) -> bool:
     return SWITCHES[word]
 
 
-def _decision(version: Version, case: object, number: int, explaining: bool) -> dict[str, Any]:
+def _decision(version: Version, case: object, number: int, explaining: bool, reasons: int) -> dict[str, Any]:
     """The result of a case as `rulegen run --json` gives it, or an error if the item is no case."""
     try:
-        result = version.engine.run(as_case(case))
+        result = version.engine.run(as_case(case), reasons)
     except DataError as error:
         return {"error": f"case {number}: {error}"}
     return result.to_dict() | {"explanation": explain(result).to_dict()} if explaining else result.to_dict()

@@ -117,6 +117,9 @@ def _output(output: Output) -> Schema:
         "guess": value | {"description": "It passes over what is unknown, and so can reassure falsely."},
         "rule": _any_of(_list(TEXT) if output.adds else TEXT, NULL),
     }
+    if output.is_sum:
+        reason = _object({"input": TEXT, "points": NUMBER}, "input", "points")
+        fields["reasons"] = _list(reason) | {"description": "With --reasons, the inputs that add the most."}
     return _object(fields, "answer", "needs") | ({"description": f"In {output.unit}."} if output.unit else {})
 
 

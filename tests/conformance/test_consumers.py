@@ -104,6 +104,25 @@ def test_pmml_also_runs_in_pypmml(request, name):
     check(request, "pypmml", name)
 
 
+@pytest.mark.parametrize("consumer", ["sqlite", "duckdb", "postgresql"])
+def test_sql_gives_the_reasons_of_the_reference(request, monkeypatch, consumer):
+    def with_reasons(rulebase, dialect):
+        return export(rulebase, "sql", dialect=dialect, keep=["row"], reasons=3)
+
+    def sums(rulebase):
+        return [output.name for output in rulebase.outputs if output.is_sum]
+
+    monkeypatch.setattr("tests.conformance.consumers.query", with_reasons)
+    monkeypatch.setattr("tests.conformance.consumers.results", lambda rulebase: sums(rulebase) * 6)
+    run = request.getfixturevalue(consumer)
+    for rulebase in filter(sums, [named("card.rules"), named("liver.rules"), *map(drawn, range(5))]):
+        frame = awkward_table(rulebase, 20)
+        for row, found in zip(frame.to_dicts(), run(rulebase, frame), strict=True):
+            wanted = reference.run(rulebase, row, with_reasons=True)
+            padded = ((*wanted[name].reasons, *[(None, None)] * 3)[:3] for name in sums(rulebase))
+            assert reference.alike(found, [cell for reasons in padded for reason in reasons for cell in reason]), row
+
+
 def answers(run, text, frame):
     return [row[0] for row in run(loads(text), frame)]
 

@@ -23,7 +23,7 @@ SCORES = {"arithmetic", "numeric outputs", "numeric chains"}
 
 def check_table(rulebase, frame):
     decisions, cases, engine = TableEngine(rulebase).decide(frame), frame.to_dicts(), CaseEngine(rulebase)
-    expected = [reference.run(rulebase, case) for case in cases]
+    expected = [reference.run(rulebase, case, with_reasons=True) for case in cases]
     for output, rules in rulebase.rules_for.items():
         found, wanted = decisions[output], [each[output] for each in expected]
         assert reference.alike(found.answer.to_list(), [each.answer for each in wanted])
@@ -35,6 +35,9 @@ def check_table(rulebase, frame):
         assert found.needs.to_list() == [",".join(each.needs) or None for each in wanted]
         bounds = list(zip(found.low, found.high, strict=True))
         assert reference.alike(bounds, [each.bounds or (None, None) for each in wanted])
+        for place, pair in enumerate(decisions.reasons(output, 3) if found.output.is_sum else ()):
+            reasons = [(*each.reasons, *[(None, None)] * 3)[place] for each in wanted]
+            assert reference.alike(list(zip(*pair, strict=True)), reasons)
     assert decisions.problems.to_list() == ["; ".join(engine.run(case).problems) or None for case in cases]
     if is_few_rows(rulebase, frame):
         assert_frame_equal(pl.DataFrame(case_by_case(engine, frame)), result_columns(decisions, ()), check_exact=True)

@@ -30,12 +30,13 @@ def check_cases(rulebase, cases):
     runner = Engine(rulebase)
     for case in cases:
         result = runner.run(case)
-        for name, wanted in reference.run(rulebase, case).items():
+        for name, wanted in reference.run(rulebase, case, with_reasons=True).items():
             found = result[name]
             assert set(map(rounded, found.possible)) == set(map(rounded, wanted.possible)), (name, case)
             assert reference.alike(found.answer, wanted.answer), (name, case)
             assert reference.alike(found.guess, wanted.guess), (name, case)
             assert reference.alike(found.bounds, wanted.bounds), (name, case)
+            assert reference.alike(found.reasons, wanted.reasons), (name, case)
             assert (found.settled, found.needs, found.rule) == (wanted.settled, wanted.needs, wanted.rule), (name, case)
         reported = [each.name for each in rulebase.inputs if f"check {each.name}: " in str(result)]
         assert reported == reference.invalid_inputs(rulebase, case)

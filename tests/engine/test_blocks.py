@@ -1,5 +1,6 @@
 """The rules of a sum on one input count together: in its bounds, its guess and its reasons."""
 
+import pickle
 from pathlib import Path
 
 import polars as pl
@@ -117,3 +118,60 @@ def test_the_order_of_a_set_does_not_depend_on_which_rules_apply():
     rule r2: if y > 0 then flags += b
     rule r3: if y > 1 then flags += a""")
     assert {rulegen.Engine(rulebase).run({"x": x, "y": 2})["flags"].answer for x in (None, 0, 1)} == {("a", "b")}
+
+
+def test_a_guess_from_the_file_is_read_as_an_estimate_beside_its_range():
+    engine = rulegen.Engine(CARD)
+    result = engine.run(PLAIN | {"bilirubin": None})
+    assert str(result["score"]) == "about 2.5 (1 to 4)"
+    assert str(result["risk"]) == result["risk"].estimate == "about 12% (7% to 20% until bilirubin is known)"
+    two_blanks = engine.run(PLAIN | {"bilirubin": None, "note": None})
+    assert str(two_blanks["risk"]).endswith("until bilirubin and note are known)")
+
+
+def test_no_estimate_rests_on_a_blank_that_the_file_has_no_guess_for():
+    risk = rulegen.Engine(CARD).run(PLAIN | {"bilirubin": None, "pulse": None})["risk"]
+    assert (risk.estimate, str(risk)) == (None, "7% to 35%, needs bilirubin and pulse")
+
+
+LOAN = rulegen.loads("""format 2
+input income: number
+input owner: one of {no, yes}
+input late: number
+output score: sum
+rule base: score += 10
+rule income: score -= 1 for each 10 of income over 0 up to 50
+rule owner: if owner = yes then score -= 3
+rule late: if late >= 1 then score += 3""")
+
+
+def test_points_that_were_not_taken_off_are_reasons_too():
+    case = {"income": 12, "owner": "no", "late": 2}
+    engine = rulegen.Engine(LOAN)
+    assert engine.run(case)["score"].reasons == (("income", 4), ("owner", 3), ("late", 3))
+    result = engine.run(case, reasons=2)
+    assert str(result) == "score: 12\nreasons for score: income (+4), owner (+3)"
+    assert result.to_dict()["outputs"]["score"]["reasons"][1:] == [{"input": "owner", "points": 3}]
+    assert pickle.loads(pickle.dumps(result)) == result
+    table = engine.run_table(pl.DataFrame([case, {"income": None, "owner": "yes", "late": 1}]), reasons=2)
+    assert table.select("^reason_.*$").rows() == [("income", 4, "owner", 3), ("late", 3, None, None)]
+
+
+@pytest.mark.parametrize("reasons", [-1, 1000, 2.5, "3"])
+def test_a_number_of_reasons_that_makes_no_sense_is_refused(reasons):
+    with pytest.raises(rulegen.RulegenError, match="no number of reasons"):
+        rulegen.Engine(LOAN).run({}, reasons=reasons)
+
+
+def test_reasons_are_refused_without_a_sum():
+    engine = rulegen.Engine(rulegen.loads("input x: number output y: number otherwise y = x"))
+    with pytest.raises(rulegen.RulegenError, match="no output is one"):
+        engine.run_table(pl.DataFrame({"x": [1]}), reasons=1)
+
+
+@pytest.mark.parametrize("rows", [1, 200])
+def test_the_columns_that_matter_come_first(rows):
+    table = rulegen.Engine(LIVER).run_table(pl.DataFrame([WELL] * rows)).drop(WELL)
+    first = ["score_answer", "risk_answer", "risk_low", "risk_high", "risk_needs"]
+    assert table.columns[:6] == [*(f"failed_{name}" for name in first), "rulegen_problems"]
+    assert table.width == 13

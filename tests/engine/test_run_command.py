@@ -202,6 +202,6 @@ def test_a_workbook_shows_risks_as_percentages_and_keeps_their_values(cli):
     for name in ("out.xlsx", "out.parquet"):
         cli("run", "a.rules", "cases.csv", "--prefix", "new_", "-o", name)
     cells = {heading.value: cell for heading, cell, *_ in openpyxl.load_workbook("out.xlsx").active.columns}
-    risks = [f"new_death_risk_{field}" for field in ("answer", "guess", "low", "high")]
+    risks = [f"new_death_risk_{field}" for field in ("answer", "low", "high", "guess")]
     assert [name for name, cell in cells.items() if cell.number_format.endswith("0.0%")] == risks
     assert cells[risks[0]].value == pytest.approx(pl.read_parquet("out.parquet")[risks[0]][0], rel=1e-14)

@@ -17,6 +17,7 @@ from rulegen.language import form_of, load
 @click.option("--dialect", type=click.Choice(formats.DIALECTS, False), help="For sql: the database.  [default: sqlite]")
 @click.option("--table", metavar="NAME", help="For sql: the table that the query reads.  [default: cases]")
 @click.option("--keep", metavar="COLUMN", multiple=True, help="For sql: also return this column, such as an id.")
+@click.option("--reasons", type=int, default=0, metavar="N", help="For sql: the N inputs that add most to a score.")
 @output_options("the export")
 def export(
     rules: Path,
@@ -24,6 +25,7 @@ def export(
     dialect: str | None,
     table: str | None,
     keep: tuple[str, ...],
+    reasons: int,
     output: Path | None,
 ) -> None:
     """Write RULES in another format.
@@ -38,7 +40,7 @@ def export(
         and form_of(output) != to
     ):
         raise OptionError(f"{output} would be loaded as {form_of(output)}, not as {to}. End its name in .{to}.")
-    written = formats.export(load(rules), to, dialect=dialect, table=table, keep=keep)
+    written = formats.export(load(rules), to, dialect=dialect, table=table, keep=keep, reasons=reasons)
     if isinstance(written, str):
         deliver(written, output)
     elif output is None:

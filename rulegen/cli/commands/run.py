@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from rulegen.cli.cases import parse_settings, say_approval, say_outliers, set_option, split_pair
+from rulegen.cli.cases import parse_settings, reasons_option, say_approval, say_outliers, set_option, split_pair
 from rulegen.cli.output import deliver, inert, output_options
 from rulegen.cli.reading import OPTIONS
 from rulegen.engine import CaseEngine, Result
@@ -38,6 +38,7 @@ Numbered = tuple[int, object]  # a case, or its line of JSON, with its place in 
 @click.option("--explain", is_flag=True, help="Show how each conclusion follows from the case.")
 @click.option("--why-not", metavar="OUTPUT=VALUE", help="Show what stands in the way of a conclusion.")
 @click.option("--guess", is_flag=True, help="Also show the guess for an undecided case. It can reassure falsely.")
+@reasons_option
 @click.option("--json", "as_json", is_flag=True, help="Write JSON, or JSON Lines for a table.")
 @click.option("--rank", metavar="OUTPUT[=CLASS]", help="Sort a table by a number, or by the probability of a class.")
 @click.option("--prefix", default="", help="Put this before the name of each column that is added to a table.")
@@ -49,6 +50,7 @@ def run(
     explain: bool,
     why_not: str | None,
     guess: bool,
+    reasons: int,
     as_json: bool,
     rank: str | None,
     prefix: str,
@@ -72,12 +74,12 @@ def run(
         from rulegen.tables import ReadOptions
 
         form = "jsonl" if as_json else None
-        run_table(rulebase, data, ReadOptions(**reading), output, form=form, prefix=prefix, rank=rank)
+        run_table(rulebase, data, ReadOptions(**reading), output, form=form, prefix=prefix, rank=rank, reasons=reasons)
         return
     _refuse("single cases", {"--rank": rank, "--prefix": prefix, **{f"--{name}": v for name, v in reading.items()}})
     if explain and why_not:
         raise OptionError("--explain and --why-not ask different questions. Give one of them.")
-    reporter = Reporter(CaseEngine(rulebase), parse_settings(settings, rulebase), explain, why_not)
+    reporter = Reporter(CaseEngine(rulebase), parse_settings(settings, rulebase), explain, why_not, reasons)
     if data == "-" or (data is None and not settings):
         _answer_each(reporter, _piped_cases(), output)
     elif isinstance(parsed := parse_json(read_bytes(data)) if data else {}, list):
@@ -102,6 +104,7 @@ class Reporter:
     settings: dict[str, object]
     explain: bool
     why_not: str | None
+    reasons: int
 
     def as_data(self, case: object) -> dict[str, Any]:
         result = self.run(case)
@@ -112,7 +115,8 @@ class Reporter:
 
     def as_text(self, case: object, with_guesses: bool) -> str:
         result = self.run(case)
-        lines = [str(self._explanation(result) or result)]
+        explanation = self._explanation(result)
+        lines = [str(explanation), *result.reason_lines()] if explanation else [str(result)]
         for output in result.rulebase.outputs:
             outcome = result[output.name]
             if with_guesses and not outcome.settled:
@@ -125,7 +129,7 @@ class Reporter:
         return inert("\n".join(lines))
 
     def run(self, case: object) -> Result:
-        return self.engine.run(as_case(case) | self.settings if self.settings else as_case(case))
+        return self.engine.run(as_case(case) | self.settings if self.settings else as_case(case), self.reasons)
 
     def _explanation(self, result: Result) -> "Explanation | None":
         if not (self.explain or self.why_not):

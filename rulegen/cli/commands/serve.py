@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from rulegen.cli.cases import say_approval
+from rulegen.cli.cases import reasons_option, say_approval
 from rulegen.cli.output import say
 from rulegen.errors import OptionError
 
@@ -15,7 +15,8 @@ from rulegen.errors import OptionError
 @click.option("--host", default="127.0.0.1", show_default=True, help="Any other than this computer's needs a token.")
 @click.option("--port", type=click.IntRange(0, 65535), default=8000, show_default=True, help="0 takes a free one.")
 @click.option("--audit", type=click.Path(path_type=Path, dir_okay=False), help="Add each case and reply to this file.")
-def serve(rules: Path, host: str, port: int, audit: Path | None) -> None:
+@reasons_option
+def serve(rules: Path, host: str, port: int, audit: Path | None, reasons: int) -> None:
     """Decide cases over HTTP, and on a form in the browser.
 
     If RULEGEN_TOKEN is set, every request must bring its value. The file is loaded again whenever it changes.
@@ -32,7 +33,7 @@ def serve(rules: Path, host: str, port: int, audit: Path | None) -> None:
     file = WatchedFile(rules, _report)
     if audit and audit.exists() and audit.samefile(rules):
         raise OptionError(f"the audit would be written into {rules}. Choose another name.")
-    service = Service(file, token, Audit(audit) if audit else None, _report)
+    service = Service(file, token, Audit(audit) if audit else None, _report, reasons)
     server = HttpServer(service, host, port)
     say_approval(file.version.rulebase)
     say(f"Serving {rules} at {server.address}")

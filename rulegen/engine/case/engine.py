@@ -7,6 +7,7 @@ from functools import reduce
 from operator import and_, or_
 from typing import Any
 
+from rulegen.engine.blocks import reason_stems
 from rulegen.engine.case.facts import CompiledRulebase
 from rulegen.engine.case.result import IndexedResult, Result
 from rulegen.engine.fixed_tests import first_beyond
@@ -61,8 +62,12 @@ class CaseEngine:
         del masks[None]
         return declared.name, masks, self._index.testing(declared.name)
 
-    def run(self, case: Mapping[str, object]) -> Result:
-        """Decide a case, which gives values by the names of inputs."""
+    def run(self, case: Mapping[str, object], reasons: int = 0) -> Result:
+        """Decide a case, which gives values by the names of inputs. Each sum's result can give so many `reasons`."""
+        if reasons and reason_stems(self.rulebase, reasons):
+            result = self.run(case)
+            result.most_reasons = reasons
+            return result
         given = self._inputs.flat(case)
         candidates = None
         if self._uses_index:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator, Mapping
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 from rulegen.advice.events import is_plain, with_event
 from rulegen.engine import arithmetic
@@ -16,8 +16,10 @@ from rulegen.engine.case.state import Held, State, extent, possibilities
 from rulegen.engine.case.wording import (
     NO_CONCLUSION,
     bounds_shown,
+    estimate_shown,
     in_order,
     listed,
+    number_shown,
     output_shown,
     places_to_tell_apart,
     risk_shown,
@@ -27,6 +29,14 @@ from rulegen.model import Output, Rulebase
 from rulegen.values.reading import MOST_LISTED, Reading
 
 MOST_TOTALS_LISTED = 100
+DIGITS_ESTIMATED = 3  # that are shown of a number which is calculated from a guess
+
+
+class ScoreReason(NamedTuple):
+    """An input, and the points that it surely adds to a sum above the least that it can add."""
+
+    input: str
+    points: float
 
 
 class Outcome:
@@ -87,6 +97,41 @@ class Outcome:
         return self._result.rule_of(self.name)
 
     @property
+    def reasons(self) -> tuple[ScoreReason, ...]:
+        """For a sum, the inputs that put it above its least points, from the most: all, or the number asked for."""
+        if not self._declared.is_sum:
+            return ()
+        added = self._result.facts.added_by_block(self.name).items()
+        above = (ScoreReason(block.name, arithmetic.subtract(low, block.baseline)) for block, (low, _) in added)
+        found = sorted((each for each in above if each.input and each.points > 0), key=lambda each: -each.points)
+        return tuple(found[: self._result.most_reasons or None])
+
+    @property
+    def estimate(self) -> str | None:
+        """The guess beside its range, in words, if the file says what to guess for each blank that is needed."""
+        return self._estimate(self.needs)
+
+    def _estimate(self, until: tuple[str, ...]) -> str | None:
+        guess = self.guess
+        if self.settled or not isinstance(guess, float) or None in self._facts or not self._has_fair_guess():
+            return None
+        bounds = Bounds(*self.bounds) if self.bounds else ANY_NUMBER
+        if not bounds.low <= guess <= bounds.high:
+            return None
+        declared = self._declared
+        is_exact = declared.risk or declared.is_sum
+        about = self._shown(guess if is_exact else float(f"{guess:.{DIGITS_ESTIMATED}g}"))
+        return estimate_shown(about, output_shown(declared, bounds) if self.bounds else "anything", until)
+
+    def _has_fair_guess(self) -> bool:
+        """Whether the needs are blanks that have a guess in the file, and perhaps laboratory limits besides."""
+        rulebase = self._result.rulebase
+        behind = rulebase.behind(self.name)
+        guessed = {name for output in rulebase.outputs if output.name in behind for name, _ in output.guesses}
+        blanks = set(self.needs).difference(self._result.state.limits)
+        return bool(blanks) and blanks <= guessed
+
+    @property
     def _facts(self) -> frozenset[Any]:
         return possibilities(self._result.state.values[self.name])
 
@@ -109,7 +154,7 @@ class Outcome:
                 "rule": self.rule,
             }
         bounds = self.bounds
-        return {
+        fields = {
             "answer": _as_json(answer),
             "possible": [*map(_as_json, self.possible)],
             "bounds": bounds and [None if math.isinf(end) else end for end in bounds],
@@ -117,13 +162,19 @@ class Outcome:
             "guess": _as_json(self.guess),
             "rule": _as_json(self.rule),
         }
+        if self._result.most_reasons and self._declared.is_sum:
+            fields["reasons"] = [reason._asdict() for reason in self.reasons]
+        return fields
 
     def __str__(self) -> str:
         if self.settled:
             return self._shown(self.answer) + self._risk_note()
         needs = listed(self.needs)
+        is_told_elsewhere = self._has_risk_with_same_needs()
+        if estimate := self._estimate(() if is_told_elsewhere else self.needs):
+            return estimate
         if stretch := self._stretch():
-            return f"{stretch}, needs {needs}" if needs and not self._has_risk_with_same_needs() else stretch
+            return f"{stretch}, needs {needs}" if needs and not is_told_elsewhere else stretch
         words = [output_shown(self._declared, value) for value in self.possible]
         choice = f"cannot decide between {listed(words, most=MOST_LISTED)}"
         verdict = (choice if len(words) > 1 else "cannot be calculated") + self._risk_note()
@@ -173,6 +224,8 @@ class Outcome:
 class Result(Mapping[str, Outcome]):
     """Each output's `Outcome` by name, and the case's `problems`."""
 
+    most_reasons = 0  # that its text and its JSON give for each sum
+
     def __init__(
         self,
         program: CompiledRulebase,
@@ -204,7 +257,7 @@ class Result(Mapping[str, Outcome]):
         return isinstance(other, Result) and self.to_dict() == other.to_dict()
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _run_again, (self.program, self._case)
+        return _run_again, (self.program, self._case), {"most_reasons": self.most_reasons}
 
     @property
     def state(self) -> State:
@@ -251,7 +304,14 @@ class Result(Mapping[str, Outcome]):
         return {"outputs": outputs, "problems": list(self.problems)}
 
     def __str__(self) -> str:
-        return "\n".join([*(f"{name}: {outcome}" for name, outcome in self.items()), *self.problems])
+        outcomes = (f"{name}: {outcome}" for name, outcome in self.items())
+        return "\n".join([*outcomes, *self.reason_lines(), *self.problems])
+
+    def reason_lines(self) -> Iterator[str]:
+        """A line for each sum, if reasons were asked for."""
+        for score in self.program.blocks if self.most_reasons else ():
+            words = [f"{name} (+{number_shown(points)})" for name, points in self[score].reasons]
+            yield f"reasons for {score}: {', '.join(words) or 'no input is known to add more than its least points'}"
 
     __repr__ = __str__
 

@@ -84,6 +84,12 @@ def output_shown(output: Output, value: Any) -> str:
     return risk_shown(value)
 
 
+def estimate_shown(about: str, between: str, needs: Sequence[str]) -> str:
+    """A guess beside its range, as in "about 24% (18% to 37% until bilirubin is known)"."""
+    until = f" until {listed(needs)} {'is' if len(needs) == 1 else 'are'} known" if needs else ""
+    return f"about {about} ({between}{until})"
+
+
 def in_order(possible: Collection[Any], categories: tuple[str, ...] = ()) -> tuple[Any, ...]:
     """Categories as declared, or numbers or sets from the least; then a missing number, then "no conclusion"."""
     numbers = [value for value in possible if isinstance(value, float | int | Bounds) and value is not MISSING]

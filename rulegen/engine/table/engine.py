@@ -19,7 +19,14 @@ from rulegen.engine.table.decision import AddedDecision, Decision, ListDecision,
 from rulegen.engine.table.facts import TableFacts
 from rulegen.engine.table.lists import ListVerdict, concluded, first_true
 from rulegen.engine.table.rows import Flags, Floats, Rows, Texts, include, joined, nulls, positions_of, unpack
-from rulegen.engine.table.sums import SetVerdict, SumVerdict, guessed_blanks, guessed_members, guessed_total
+from rulegen.engine.table.sums import (
+    SetVerdict,
+    SumVerdict,
+    guessed_blanks,
+    guessed_members,
+    guessed_total,
+    reasons_by_row,
+)
 from rulegen.engine.table.verdicts import Doubts, Verdict
 from rulegen.errors import DataError, nearest
 from rulegen.model import Condition, Expression, Let, Output, Rulebase
@@ -73,7 +80,7 @@ class Decisions(Mapping[str, Decision]):
 
     def __init__(self, engine: TableEngine, height: int, inputs: dict[str, CheckedColumn]) -> None:
         self._engine = engine
-        self._rulebase = rulebase = engine.rulebase
+        self.rulebase = rulebase = engine.rulebase
         self._height = height
         self._inputs = inputs
         facts_of = _single_rows(engine, inputs)
@@ -98,7 +105,7 @@ class Decisions(Mapping[str, Decision]):
     def _take_input(self, name: str, checked: CheckedColumn) -> None:
         self._facts.add(name, checked.column)
         self._guesses.add(name, checked.as_given)
-        if name in self._rulebase.calendar_times:
+        if name in self.rulebase.calendar_times:
             self._facts.days[name] = self._guesses.days[name] = checked.days()
         self._needs[name] = {name: self._facts.everyone ^ checked.column.known}
         if checked.column is not checked.as_given:
@@ -112,7 +119,7 @@ class Decisions(Mapping[str, Decision]):
         if isinstance(let.expression, Condition):
             doubts.judge((let.expression,), facts.everyone)
         else:
-            doubts.wait_on(self._rulebase.uses[let.name], facts.everyone)
+            doubts.wait_on(self.rulebase.uses[let.name], facts.everyone)
         self._keep(let.name, doubts, facts.everyone)
         if let.name in self._guessed:
             self._guesses.work_out(let)
@@ -128,7 +135,7 @@ class Decisions(Mapping[str, Decision]):
 
     def _go_down(self, output: Output) -> Decision:
         verdict = ListVerdict(self._facts, output, self._engine.splits[output.name])
-        rules = self._rulebase.rules_for[output.name]
+        rules = self.rulebase.rules_for[output.name]
         chosen = first_true(self._guesses, rules) if output.name in self._guessed else verdict.first_true
         is_known = output.kind == "number" and np.array_equal(verdict.column.known, self._facts.everyone)
         is_plain = is_known and output.name not in self._guessed
@@ -137,7 +144,7 @@ class Decisions(Mapping[str, Decision]):
         return ListDecision(output, verdict, guesses, self._record(output, verdict, guesses), chosen)
 
     def _add_up(self, output: Output) -> Decision:
-        rules = self._rulebase.rules_for[output.name]
+        rules = self.rulebase.rules_for[output.name]
         blocks = self._engine.blocks[output.name]
         is_whole = output.name in self._engine.whole
         verdict = SumVerdict(self._facts, output, rules, (each for block in blocks for each in block.bands), is_whole)
@@ -160,7 +167,7 @@ class Decisions(Mapping[str, Decision]):
     def _applied_in_guess(self, output: Output, known_to_apply: list[Rows]) -> list[Rows]:
         if output.name not in self._guessed:
             return known_to_apply
-        return [self._guesses.all_of(rule.conditions).true for rule in self._rulebase.rules_for[output.name]]
+        return [self._guesses.all_of(rule.conditions).true for rule in self.rulebase.rules_for[output.name]]
 
     def _record(self, output: Output, verdict: Verdict, guesses: Column) -> Needs:
         """Make an output known to later rules, and give the rows that need each input, in their declared order."""
@@ -187,10 +194,14 @@ class Decisions(Mapping[str, Decision]):
         return self._decisions[output]
 
     def __iter__(self) -> Iterator[str]:
-        return iter(self._rulebase.rules_for)
+        return iter(self.rulebase.rules_for)
 
     def __len__(self) -> int:
         return len(self._decisions)
+
+    def reasons(self, score: str, count: int) -> Iterator[tuple[pl.Series, pl.Series]]:
+        """For each of a sum's first reasons, a column of inputs and a column of points."""
+        return reasons_by_row(self._facts, score, self._engine.blocks[score], count, score in self._engine.whole)
 
     def holds(self, conditions: Iterable[Condition]) -> Flags:
         """The rows in which all the conditions are known to be true."""

@@ -6,7 +6,7 @@ import polars as pl
 
 from rulegen.engine.case import CaseEngine
 from rulegen.engine.case.result import Outcome
-from rulegen.engine.table.results import PROBLEMS, fields_of
+from rulegen.engine.table.results import PROBLEMS, fields_of, in_reading_order
 from rulegen.model import Output, Rulebase
 
 FEW_ROWS = 100  # up to so many are quicker one by one
@@ -29,7 +29,8 @@ def case_by_case(engine: CaseEngine, table: pl.DataFrame) -> dict[str, pl.Series
     for output in engine.rulebase.outputs:
         outcomes = [result[output.name] for result in results]
         columns |= {f"{output.name}_{field}": _column(field, outcomes, output) for field in fields_of(output)}
-    return columns | {PROBLEMS: _joined((result.problems for result in results), "; ")}
+    problems = _joined((result.problems for result in results), "; ")
+    return in_reading_order(engine.rulebase, columns, {PROBLEMS: problems})
 
 
 def _column(field: str, outcomes: list[Outcome], output: Output) -> pl.Series:

@@ -5,6 +5,7 @@ from collections.abc import Collection
 import numpy as np
 import polars as pl
 
+from rulegen.engine.blocks import reason_stems
 from rulegen.engine.names import find_conclusion, find_output
 from rulegen.engine.table.engine import Decisions
 from rulegen.engine.table.rows import Positions
@@ -17,13 +18,37 @@ PROBLEMS = "rulegen_problems"
 
 
 def result_columns(
-    decisions: Decisions, taken: Collection[str], prefix: str = "", more: dict[str, pl.Series] | None = None
+    decisions: Decisions,
+    taken: Collection[str],
+    prefix: str = "",
+    ranks: dict[str, pl.Series] | None = None,
+    reasons: int = 0,
 ) -> pl.DataFrame:
-    """Each output's columns, then `more`, then the problems."""
-    columns = {
+    """Every column that is added to a table, in the order for reading."""
+    fields = {
         f"{name}_{field}": getattr(each, field) for name, each in decisions.items() for field in fields_of(each.output)
     }
-    return prefixed(columns | (more or {}) | {PROBLEMS: decisions.problems}, taken, prefix)
+    more = dict(ranks or {})
+    for score, stem in reason_stems(decisions.rulebase, reasons).items():
+        for place, (names, points) in enumerate(decisions.reasons(score, reasons), 1):
+            more |= {f"{stem}_{place}": names, f"{stem}_{place}_points": points}
+    return prefixed(in_reading_order(decisions.rulebase, fields, more | {PROBLEMS: decisions.problems}), taken, prefix)
+
+
+def in_reading_order(
+    rulebase: Rulebase, fields: dict[str, pl.Series], more: dict[str, pl.Series]
+) -> dict[str, pl.Series]:
+    """The columns in order. A score has many, so its answers, its range, its needs and `more` go before the rest."""
+    if not any(each.is_sum for each in rulebase.outputs):
+        return fields | more
+    read = {name for output in rulebase.rules_for for name in rulebase.uses[output]}
+    main = [each for each in rulebase.outputs if each.risk] or [
+        each for each in rulebase.outputs if each.name not in read
+    ]
+    guess = ["guess"] if any(each.guesses for each in rulebase.outputs) else []  # any other guess can reassure falsely
+    first = [f"{name}_answer" for name in rulebase.rules_for]
+    first += [f"{each.name}_{field}" for each in main for field in (*guess, "low", "high", "needs")]
+    return {name: fields[name] for name in first if name in fields} | more | fields
 
 
 def prefixed(columns: dict[str, pl.Series], taken: Collection[str], prefix: str) -> pl.DataFrame:

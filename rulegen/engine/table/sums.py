@@ -1,8 +1,9 @@
 """Adding up one output's rules with all the rows at once, where every rule that applies adds."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
+import polars as pl
 
 from rulegen.engine.blocks import Bands, Block
 from rulegen.engine.bounds import ANY_NUMBER
@@ -169,6 +170,27 @@ def guessed_total(
             amounts = guesses.evaluate(rule.amount)
             total.add_column(np.where(unpack(rows & amounts.known, guesses.height), amounts.values, 0.0))
     return NumberColumn.of(total.values(output.least))
+
+
+def reasons_by_row(
+    facts: TableFacts, score: str, blocks: Sequence[Block], count: int, is_whole: bool
+) -> Iterator[tuple[pl.Series, pl.Series]]:
+    """For the first reason, the second and so on: each row's input, and its points above that input's least."""
+    blocks = [block for block in blocks if block.names]
+    most = np.zeros((count, facts.height))
+    owners = np.full((count, facts.height), len(blocks), np.uint32)
+    for position, block in enumerate(blocks):
+        added = SumVerdict(facts, Output(score, "number", adds=True), block.rules, block.bands, is_whole)
+        points = arithmetic.subtract(added.ends()[0], block.baseline)
+        owner = np.full(facts.height, position, np.uint32)
+        has_entered = np.zeros(facts.height, np.bool_)
+        for place in range(min(count, position + 1)):  # it pushes down all that are less
+            has_entered |= points > most[place]
+            most[place], points = np.where(has_entered, [points, most[place]], [most[place], points])
+            owners[place], owner = np.where(has_entered, [owner, owners[place]], [owners[place], owner])
+    names = pl.Series([*(block.name for block in blocks), None], dtype=pl.String)
+    for owner, points in zip(owners, most, strict=True):
+        yield names[owner], pl.Series(np.where(points > 0, points, np.nan), nan_to_null=True)
 
 
 class SetVerdict(Verdict):

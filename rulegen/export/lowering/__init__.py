@@ -5,7 +5,7 @@ A condition becomes two: that it is surely true, and that it is possibly true. A
 
 from collections.abc import Iterable
 
-from rulegen.engine.blocks import blocks_by_sum
+from rulegen.engine.blocks import blocks_by_sum, reason_stems
 from rulegen.engine.splits import splits
 from rulegen.export.lowering.builder import Builder
 from rulegen.export.lowering.facts import LoweredFacts
@@ -16,9 +16,14 @@ from rulegen.model import Output, Rulebase
 
 
 def lower(
-    rulebase: Rulebase, most_branches: int | None = None, taken: Iterable[str] = (), inline: bool = False
+    rulebase: Rulebase,
+    most_branches: int | None = None,
+    taken: Iterable[str] = (),
+    inline: bool = False,
+    reasons: int = 0,
 ) -> Program:
     """No step gets a name in `taken`, nor that of an input. With `inline`, the program has no functions."""
+    stems = reason_stems(rulebase, reasons)
     builder = Builder([*taken, *(each.name for each in rulebase.inputs)], most_branches, inline)
     inputs = checked_inputs(builder, rulebase)
     guesses = LoweredFacts(rulebase, builder, inputs)
@@ -41,4 +46,10 @@ def lower(
         for output in rulebase.outputs
         for field, term in fields[output.name].items()
     ]
+    for output in rulebase.outputs:
+        if stem := stems.get(output.name):
+            ranked = SumSteps(output, guesses, facts).reasons(blocks[output.name], reasons)
+            for place, (reason, points) in enumerate(ranked, 1):
+                results.append(ResultColumn(stem, str(place), "text", reason))
+                results.append(ResultColumn(stem, f"{place}_points", "number", points))
     return builder.program(rulebase.inputs, results)

@@ -201,6 +201,25 @@ class SumSteps(OutputSteps):
         banded = {rule for each in bands for rule in each.rules}
         return [*map(self._together, bands), *(self._share(rule) for rule in rules if rule not in banded)]
 
+    def reasons(self, blocks: Iterable[Block], count: int) -> Iterator[tuple[Term, Term]]:
+        """For the first reason, the second and so on: its input, and the points above that input's least."""
+        left = {}
+        for block in (block for block in blocks if block.names):
+            low = self.spans.points.total([share.low for share in self.shares(block.rules, block.bands)])
+            above = self.spans.points("-", low, fixed(block.baseline))
+            left[block.name] = self.builder.or_else(block.name, "above_least", above, ZERO)
+        for place in range(count):
+            if place >= len(left):
+                yield MISSING, MISSING
+                continue
+            most = self.builder.value(self.name, "most_points", call("largest", ZERO, *left.values()))
+            points = self.builder.step(self.name, "reason_points", "number", [(most > 0, most)])
+            ties = [(simplified(call("=", above, points)), Fixed(name)) for name, above in left.items()]
+            reason = self.builder.step(self.name, "reason", "text", ties)
+            yield reason, points
+            for name, above in left.items():
+                left[name] = self.builder.step(name, "points_left", "number", [(one_of(reason, [name]), ZERO)], above)
+
     def _together(self, bands: Bands) -> Ends:
         """Where the name is known, the rules add just what they add to a guess."""
         known, blank = self.facts.known_and_blank(bands.rules[0], bands.name)

@@ -110,12 +110,12 @@ class Sql(Printer):
         return parsed
 
 
-def to_sql(rulebase: Rulebase, dialect: str, table: str, keep: Sequence[str]) -> str:
+def to_sql(rulebase: Rulebase, dialect: str, table: str, keep: Sequence[str], reasons: int) -> str:
     write = Sql(dialect)
     refuse_text(rulebase, r"\x00", "SQL cannot hold a NUL")
     if write.settings["pads_text"]:
         refuse_text(rulebase, r" \Z", "SQL Server ignores spaces at the end of a text")
-    program = lower(rulebase, taken=keep, inline=True)
+    program = lower(rulebase, taken=keep, inline=True, reasons=reasons)
     carried = list(dict.fromkeys([*keep, *(each.name for each in program.inputs)]))
     _refuse_columns(write, program, carried)
     # SQLite takes an unknown name in double quotes for a text, unless it follows its table's name.
