@@ -4,7 +4,7 @@ import re
 
 # Under the header, and only above numbers.
 UNIT = re.compile(
-    r"\[[^\[\]]{1,20}\]|\(\D[^()]{0,19}\)|(?!#?n/?a$)[\w^*µ]{0,8}/[^\W\d][\w/.]{0,9}|[%$€£]|°[CF]?"
+    r"\[[^\[\]]{1,20}\]|\(\D[^()]{0,19}\)|(?!#?n/?a$)[\w^*µ]{0,8}/[^\W\d][\w/.^]{0,9}|[%$€£]|°[CF]?"
     r"|[kmµc]?g|[kcm]m|[mdµ]l|mmhg|kpa|bpm|years?|yrs?|months?|weeks?|days?|hours?|min|sec",
     re.IGNORECASE,
 )

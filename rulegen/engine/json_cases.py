@@ -1,10 +1,10 @@
 """Cases that arrive as JSON."""
 
 import json
-from collections import Counter
 from typing import Any
 
 from rulegen.errors import DataError
+from rulegen.values.reading import without_repeated_keys
 
 
 def parse_json(data: bytes) -> Any:
@@ -22,14 +22,5 @@ def as_case(parsed: object) -> dict[str, object]:
     return parsed
 
 
-def _without_repeats(pairs: list[tuple[str, object]]) -> dict[str, object]:
-    found = dict(pairs)
-    if len(found) < len(pairs):
-        ((key, _),) = Counter(key for key, _ in pairs).most_common(1)
-        raise DataError(f"{key!r} is given twice. Keep one of them.")
-    return found
-
-
-_DECODER = json.JSONDecoder(
-    object_pairs_hook=_without_repeats
-)  # made once, as `json.loads` would make one for each case
+# Made once, as `json.loads` would make one for each case.
+_DECODER = json.JSONDecoder(object_pairs_hook=without_repeated_keys)

@@ -36,8 +36,23 @@ def check_names(names: Sequence[str]) -> None:
     check_width(len(names))
     if patterns := [name for name in names if name.startswith("^") and name.endswith("$")]:  # to polars, a regex
         raise DataError(f"a column's name cannot start with ^ and end with $, as {cited(patterns[0])} does. Rename it.")
-    if repeated := [cited(name) for name, count in Counter(names).items() if count > 1]:
-        raise DataError(f"more than one column is named {', '.join(repeated[:5])}. Give each its own name.")
+    refuse_repeats([name for name, count in Counter(names).items() if count > 1])
+
+
+def refuse_repeats(names: Sequence[str], other_remedy: str = "") -> None:
+    if names:
+        listed = ", ".join(map(cited, names[:5]))
+        raise DataError(f"more than one column is named {listed}. Give each its own name{other_remedy}.")
+
+
+def numbered(names: Sequence[str]) -> tuple[list[str], dict[str, str]]:
+    """The names with a number after each that comes again, as in `Complete? (2)`; and what each of those stands for."""
+    counts = Counter[str]()
+    distinct = []
+    for name in names:
+        counts[name] += 1
+        distinct.append(name if counts[name] == 1 else f"{name} ({counts[name]})")
+    return distinct, {new: name for new, name in zip(distinct, names, strict=True) if new != name}
 
 
 def check_classes(classes: int) -> None:

@@ -124,6 +124,7 @@ class Table:
     risks: tuple[str, ...] = ()  # the columns of results that a workbook shows as percentages
     dialect: Dialect | None = None
     decimal: DecimalMark | None = None  # the mark of the numbers that a text file's reader has already converted
+    repeats: Mapping[str, str] = field(default_factory=dict)  # the name that a numbered column has in the source
     row_numbers: pl.Series | None = None  # as a spreadsheet would show them, for messages
 
     def with_columns(self, added: pl.DataFrame) -> Table:

@@ -45,6 +45,12 @@ def date_readings(text: str) -> dict[str, datetime.date]:
     return merged(readings)
 
 
+def has_short_year(text: str) -> bool:
+    """Whether a tidy cell that is a date has only two digits of its year, which is then read as 1930 to 2029."""
+    day = match[1] if (match := DAY_AND_TIME.match(text)) else text
+    return any(len(year) == 2 for year, _, _ in _date_parts(day.lower()).values())
+
+
 def time_readings(text: str) -> dict[str, datetime.datetime]:
     """The same with its time of day, which it must have, and its UTC offset if it has one."""
     with suppress(OverflowError):  # a moment past the calendar's ends

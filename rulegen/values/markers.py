@@ -7,6 +7,7 @@ from rulegen.values.numbers import DECIMAL, number_readings
 from rulegen.values.spelling import folded
 
 USUAL_MISSING = ("NA", "N/A", "#N/A", "NaN", "NULL", "?")
+LONE_POINT = "."  # as SAS, SPSS and Stata write a missing number or date; among words it may be a value
 SODIUM = "Na"
 
 

@@ -22,6 +22,7 @@ NUMBERS = {
     "comma": re.compile(_NUMBER.format("[. ']", ","), re.ASCII | re.IGNORECASE),
 }
 SIGNED = re.compile(r"-(.+)|\((.+)\)|(.+)-|\+?(.*)", re.DOTALL)  # the first three are negative
+GRADE = re.compile(r"\d\d?-|\(\d\d?\)")  # or else a negative amount, as ledgers write one
 CURRENCY_FIRST = re.compile(r"([-+(]?) ?([$€£¥]) ?(.+)")
 UNIT_LAST = re.compile(r"(.*\d)\s?((?:[^\W\d]|[%°$€£¥])(?:[^\W\d]|[/%°]|[23]$){0,11})")
 CLOCK = re.compile(r"(-?)(\d{1,6}):([0-5]\d)(?::([0-5]\d(?:\.\d+)?))?\s?([ap]m)?", re.ASCII | re.IGNORECASE)
@@ -36,6 +37,12 @@ SECONDS_IN = {
     **dict.fromkeys([HOURS, "hr", "hrs", "hour", "hours"], 3_600),
     **dict.fromkeys(["d", "day", "days"], 86_400),
     **dict.fromkeys(["wk", "week", "weeks"], 604_800),
+}
+
+OTHER_SPELLINGS = {
+    **dict.fromkeys(["y", "yr", "yrs", "year"], "years"),
+    **dict.fromkeys(["mo", "mos", "month"], "months"),
+    "percent": "%",
 }
 
 Read = TypeVar("Read")
@@ -79,11 +86,21 @@ def quantity(text: str, unit: str | None = None) -> Quantity:
     if readings := number_readings(text):
         return Quantity(SIDES.get(sign), readings, "")
     if (clock := clock_time(text)) is not None:
-        is_wanted = unit is None or SECONDS_IN.get(folded(unit)) == SECONDS_IN[HOURS]
+        is_wanted = unit is None or is_same_unit(unit, HOURS)
         return Quantity(SIDES.get(sign), {ANY: in_unit(clock, HOURS)} if is_wanted else {}, unit or HOURS)
     numeral, own = _split_unit(text, unit)
-    fits = unit is None or folded(own) == folded(unit)
+    fits = unit is None or is_same_unit(own, unit)
     return Quantity(SIDES.get(sign), number_readings(numeral) if fits else {}, own)
+
+
+def is_same_unit(one: str, other: str) -> bool:
+    """Whether two spellings are of one unit, as `µmol/L` and `umol/l` are, or `yrs` and `years`."""
+    return _unit_key(one) == _unit_key(other)
+
+
+def _unit_key(unit: str) -> str | int:
+    key = re.sub(r"[ ^°]", "", folded(unit)).replace("μ", "u").replace("mcg", "ug")
+    return SECONDS_IN.get(key) or OTHER_SPELLINGS.get(key) or key or unit
 
 
 def _split_unit(text: str, expected: str | None) -> tuple[str, str]:

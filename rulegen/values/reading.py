@@ -3,18 +3,21 @@
 import datetime
 import math
 import sys
+from collections import Counter
 from collections.abc import Sequence
+from contextlib import suppress
 from decimal import Decimal
 from fractions import Fraction
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from rulegen.model import Input, Rulebase
+from rulegen.errors import DataError
+from rulegen.model import Call, Constant, Input, Rulebase, names_in, walk
 from rulegen.model.text import number_text, quoted
 from rulegen.values.categories import Categories, categories_of
-from rulegen.values.dates import date_readings, time_readings
-from rulegen.values.markers import USUAL_MISSING, Markers
-from rulegen.values.numbers import DECIMAL, HOURS, SECONDS_IN, Limit, in_unit, quantity
+from rulegen.values.dates import date_readings, has_short_year, time_readings
+from rulegen.values.markers import LONE_POINT, USUAL_MISSING, Markers
+from rulegen.values.numbers import DECIMAL, GRADE, SECONDS_IN, Limit, in_unit, quantity
 from rulegen.values.spelling import folded, tidy
 
 Given = float | str | datetime.date | tuple[str, ...]  # a time is a datetime, and so a date too
@@ -23,6 +26,8 @@ NUMBERS = (float, int, Decimal, Fraction)
 LARGEST = sys.float_info.max
 EPOCH = datetime.datetime(1970, 1, 1)
 UTC_EPOCH = EPOCH.replace(tzinfo=datetime.UTC)
+EARLIEST_BIRTH = 1910  # of anybody alive
+DAYS_A_YEAR = 365
 LONGEST_QUOTE = 40
 MOST_LISTED = 8
 EXPECTED = {
@@ -50,10 +55,14 @@ class _UnclearError(Exception):
 
 
 class Reader:
-    """Reads the values of one input. `missing` is the rulebase's markers, if not the usual ones."""
+    """Reads the values of one input. `missing` is the rulebase's markers, if not the usual ones.
 
-    def __init__(self, declared: Input, missing: Sequence[str] | None = None) -> None:
+    A date that `may_be_old`, as a date of birth may, could lie in the last century as well as in this.
+    """
+
+    def __init__(self, declared: Input, missing: Sequence[str] | None = None, *, may_be_old: bool = False) -> None:
         self.declared = declared
+        self._may_be_old = may_be_old
         self._missing = USUAL_MISSING if missing is None else missing
 
     @cached_property
@@ -74,6 +83,8 @@ class Reader:
             return self._invalid(f"{_cited(raw)} could be {unclear}")
         if self._means_missing(raw, value):
             return Reading()
+        if value is None and isinstance(raw, str) and tidy(raw) == LONE_POINT:
+            return Reading()
         if value is None:
             return self._invalid(f"{_cited(raw)} is not {self._expected()}{self._remedy(raw)}")
         return self._within_range(value)
@@ -88,7 +99,21 @@ class Reader:
             return _number(raw, self.declared.unit or "")
         if kind == "text":
             return _text(raw)
-        return _date(raw) if kind == "date" else _time(raw)
+        day = _date(raw) if kind == "date" else _time(raw)
+        if day and isinstance(raw, str) and has_short_year(tidy(raw)):
+            day = _only({str(each.year): each for each in self.centuries(day)})
+        return day
+
+    def centuries(self, day: datetime.date) -> list[datetime.date]:
+        """The days that one with a two-digit year could be. The input's range may rule either century out."""
+        days = [day]
+        with suppress(ValueError):  # 29 February 1900
+            days.insert(0, day.replace(year=day.year + (100 if day.year < 2000 else -100)))
+        if self.declared.range:
+            low, high = map(day_of, self.declared.range)
+            days = [each for each in days if low <= day_of(each) <= high] or [day]
+        is_in_doubt = self._may_be_old and day.year - 100 >= EARLIEST_BIRTH
+        return days if is_in_doubt else days[-1:]
 
     def _means_missing(self, raw: object, value: Given | Limit | None) -> bool:
         if not self.declared.categories:
@@ -118,11 +143,13 @@ class Reader:
 
     def _remedy(self, raw: object) -> str:
         """What to do about a number that has a unit, where the input has none. It is empty for any other value."""
-        if self.declared.kind != "number" or self.declared.unit or not isinstance(raw, str):
+        if self.declared.kind != "number" or self.declared.unit:
             return ""
-        _, readings, unit = quantity(tidy(raw))
-        is_written = readings and unit in raw  # a clock time implies its unit
-        return f". The rules name no unit: if they mean {unit}, leave the unit off" if unit and is_written else ""
+        text = tidy(raw) if isinstance(raw, str) else ""
+        _, readings, unit = quantity(text)
+        if isinstance(raw, datetime.timedelta | datetime.time) or (readings and unit not in text):
+            return ". The rules name no unit of time: give a plain number in the one that they mean"
+        return f". The rules name no unit: if they mean {unit}, leave the unit off" if readings and unit else ""
 
     def _expected(self) -> str:
         declared = self.declared
@@ -136,7 +163,36 @@ class Reader:
 
 def readers(rulebase: Rulebase) -> dict[str, Reader]:
     """A reader for each input, by name, that knows the rulebase's markers."""
-    return {declared.name: Reader(declared, rulebase.missing) for declared in rulebase.inputs}
+    old = old_dates(rulebase)
+    return {each.name: Reader(each, rulebase.missing, may_be_old=each.name in old) for each in rulebase.inputs}
+
+
+def old_dates(rulebase: Rulebase) -> set[str]:
+    """The date inputs that the rules count years from, or compare with a day in the last century."""
+    dates = {each.name for each in rulebase.inputs if each.kind in ("date", "time")}
+    if not dates:
+        return dates
+    formulas = [node for rule in rulebase.rules for node in (*rule.conditions, rule.conclusion)]
+    old: set[str] = set()
+    for formula in (*formulas, *(let.expression for let in rulebase.lets)):
+        nodes = list(walk(formula))
+        constants = [node.value for node in nodes if isinstance(node, Constant)]
+        if any(isinstance(each, datetime.date) and each.year < 2000 for each in constants):
+            old.update(names_in(formula))
+        counts_years = any(isinstance(each, float | int) and each >= DAYS_A_YEAR for each in constants)
+        spans = ("years_between", "days_between") if counts_years else ("years_between",)
+        starts = (node.arguments[0] for node in nodes if isinstance(node, Call) and node.function in spans)
+        old.update(name for start in starts for name in names_in(start))
+    return old & dates
+
+
+def without_repeated_keys(pairs: list[tuple[str, object]]) -> dict[str, object]:
+    """A JSON object, for a decoder's `object_pairs_hook`. By itself the decoder would let the last value win."""
+    found = dict(pairs)
+    if len(found) < len(pairs):
+        ((key, _),) = Counter(key for key, _ in pairs).most_common(1)
+        raise DataError(f"{key!r} is given twice. Keep one of them.")
+    return found
 
 
 def read_value(declared: Input, raw: object, missing: Sequence[str] | None = None) -> Reading:
@@ -197,9 +253,9 @@ def _number(raw: object, unit: str) -> float | Limit | None:
         raw = float(raw)
     if isinstance(raw, datetime.time):
         since_midnight = datetime.datetime.combine(EPOCH, raw, None) - EPOCH
-        return _duration(since_midnight, unit or HOURS)
+        return _duration(since_midnight, unit)
     if isinstance(raw, datetime.timedelta):
-        return _duration(raw, unit or "days")
+        return _duration(raw, unit)
     if not isinstance(raw, NUMBERS) or isinstance(raw, bool):
         return None
     return float(raw) if -LARGEST <= raw <= LARGEST else None
@@ -207,6 +263,8 @@ def _number(raw: object, unit: str) -> float | Limit | None:
 
 def _typed_number(text: str, unit: str) -> float | Limit | None:
     comparator, readings, _ = quantity(text, unit)
+    if GRADE.fullmatch(text):
+        raise _UnclearError(f"{shown(_only(readings))} or a grade. Write it as a plain number")
     if "." in text and len(readings) > 1:  # a point alone is a decimal one, as in a file with commas between cells
         del readings["comma"]
     number: float | None = _only(readings)

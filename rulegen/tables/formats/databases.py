@@ -11,7 +11,7 @@ import polars as pl
 from rulegen.errors import DataError, OptionError, suggest
 from rulegen.files import require
 from rulegen.tables.frames import column_of
-from rulegen.tables.limits import check_names
+from rulegen.tables.limits import check_names, numbered
 from rulegen.tables.table import ReadOptions, Table
 
 BATCH_ROWS = 20_000
@@ -82,12 +82,12 @@ def _select_all(sql: Any, connection: Any, table: str | None) -> str:
 
 
 def _batches(result: Any) -> Iterator[Table]:
-    names = list(result.keys())
+    names, repeats = numbered(list(result.keys()))
     check_names(names)
     while True:
         rows = result.fetchmany(BATCH_ROWS)
         values = zip(*rows, strict=True) if rows else [()] * len(names)
         cells = pl.DataFrame([column_of(name, column) for name, column in zip(names, values, strict=True)])
-        yield Table(cells, cells)
+        yield Table(cells, cells, repeats=repeats)
         if len(rows) < BATCH_ROWS:
             return

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import replace
-from itertools import chain, islice
+from itertools import chain, islice, takewhile
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
@@ -15,7 +15,7 @@ import polars as pl
 
 from rulegen.errors import DataError
 from rulegen.model.text import plural
-from rulegen.tables.formats.header import HEAD_ROWS, Header, filled
+from rulegen.tables.formats.header import HEAD_ROWS, Header, are_names, filled
 from rulegen.tables.formats.shortcut import Shortcut
 from rulegen.tables.formats.text import TextFile
 from rulegen.tables.limits import LONG_CELL, MAX_COLUMNS, check_width
@@ -52,8 +52,8 @@ def read_delimited(path: Path, options: ReadOptions, *, numbers_as_typed: bool =
     """Without `numbers_as_typed`, a long file may take the shortcut, and may raise its NotPlainError."""
     file = TextFile(path, options.encoding)
     blocks = file.rows(quoted=True)
-    first = next(blocks, b"")
-    separator, rows, ends = _best_head(first, HEAD_ROWS + (options.header or 0))
+    first, comments = _without_comments(next(blocks, b""))
+    separator, rows, ends = _best_head(first, HEAD_ROWS + (options.header or comments))
     header = Header(rows, options.header)
     if any("\0" in cell.strip("\0") for cell in header.cells):
         raise DataError(f"{path} is not a table of text. Check the ending of its name, or add --encoding utf-16-le.")
@@ -102,6 +102,22 @@ def _ahead(parse: Callable[[bytes], Parsed], blocks: Iterator[bytes]) -> Iterato
         while pending:
             pending += (threads.submit(parse, data) for data in islice(blocks, 1))
             yield pending.popleft().result()
+
+
+def _without_comments(data: bytes) -> tuple[bytes, int]:
+    """The data with each line above the header that begins with # cut down to that sign; and how many lines those are.
+
+    The last such line may be the header itself, as in `# age,sex`.
+    """
+    if not data.startswith(b"#"):
+        return data, 0
+    lines = list(takewhile(lambda line: line[0].startswith(b"#") or not line[0].strip(), LINE.finditer(data)))
+    last = next(line for line in reversed(lines) if line[0].strip())
+    for end in lines[-1].end(), last.start():
+        rows = [row for row in _best_head(data[end:], HEAD_ROWS).rows if filled(row)]
+        if len(rows) > 1 and are_names(rows):
+            return re.sub(rb"#[^\r\n]*", b"#", data[:end]) + data[end:], len(lines)
+    return data, 0
 
 
 def _best_head(data: bytes, length: int) -> Head:

@@ -9,13 +9,17 @@ import polars as pl
 from rulegen.advice.layout import UNIT
 from rulegen.errors import DataError, OptionError
 from rulegen.model.text import plural
-from rulegen.tables.limits import check_names
+from rulegen.tables.limits import check_names, numbered
 from rulegen.tables.table import Table
 from rulegen.values.dates import date_readings
-from rulegen.values.numbers import number_readings
+from rulegen.values.markers import USUAL_MISSING, Markers
+from rulegen.values.numbers import number_readings, quantity
 from rulegen.values.spelling import tidy
 
 HEAD_ROWS = 60
+FEWEST_UNKNOWN_UNITS = 3
+BLANK = Markers(USUAL_MISSING)
+ENCLOSED = re.compile(r"^[(\[](.*)[)\]]$")
 IMPORT_ID = re.compile(r"""\s*\{\s*["']ImportId["']""")
 REMARK = re.compile(r"^[*†‡#(©`]|\w:( |$)| = |(\S+ +){3}\S")  # as against a name or a code
 
@@ -36,10 +40,10 @@ def _header_position(rows: Sequence[Sequence[str]], stated: int | None) -> int:
             raise OptionError(f"row {stated} holds no column names. Give --header the number of the row that does.")
         return stated - 1
     full = widths.index(max(widths))
-    headers = [row for row in range(full + 1) if 2 * widths[row] >= widths[full] and _are_names(rows[row:])]
+    headers = [row for row in range(full + 1) if 2 * widths[row] >= widths[full] and are_names(rows[row:])]
     position = max(headers, key=widths.__getitem__, default=full)
     return position + (
-        position < full and _heads_groups(*rows[position : position + 2]) and _are_names(rows[position + 1 :])
+        position < full and _heads_groups(*rows[position : position + 2]) and are_names(rows[position + 1 :])
     )
 
 
@@ -51,7 +55,7 @@ def _heads_groups(upper: Sequence[str], lower: Sequence[str]) -> bool:
     return bool(starts) and below & named == starts
 
 
-def _are_names(rows: Sequence[Sequence[str]]) -> bool:
+def are_names(rows: Sequence[Sequence[str]]) -> bool:
     """Whether the first row has no number, no date and nothing that comes again below it."""
     cells = [(place, cell) for place, cell in enumerate(rows[0]) if cell.strip()]
     if any(number_readings(tidy(cell)) or date_readings(tidy(cell)) for _, cell in cells):
@@ -73,7 +77,8 @@ class Header:
         position = _header_position(rows, stated)
         self.cells = _header_cells(rows, position)
         self._unnamed = {place for place, cell in enumerate(self.cells) if not tidy(cell)}
-        self.names = [tidy(cell) or f"column {place + 1}" for place, cell in enumerate(self.cells)]
+        names = [tidy(cell) or f"column {place + 1}" for place, cell in enumerate(self.cells)]
+        self.names, self._repeats = numbered(names)
         questions = _question_rows(self.cells, rows[position + 1 : position + 3])
         self._units = {} if questions else _units(rows[position + 1 :])
         self.end = position + 1 + len(questions) + bool(self._units)  # the number of rows above the first case
@@ -99,13 +104,13 @@ class Header:
         names = {place: self.names[place] for place in self._places}
         frame = pl.DataFrame([columns[place].alias(name) for place, name in names.items()])
         cells = frame.clone()
-        as_typed = [self.cells[place] for place in names]
+        as_typed = [name if name in self._repeats else self.cells[place] for place, name in names.items()]
         if as_typed != list(names.values()) and len(set(as_typed)) == len(as_typed):
             cells.columns = as_typed
         questions = {place: " ".join(cell.split()) for place, cell in enumerate(self._questions)}
         labels = {name: question for place, name in names.items() if (question := questions.get(place))}
         units = {self.names[place]: unit for place, unit in self._units.items()}
-        return Table(frame, cells, tuple(self._notes), labels, units, row_numbers=row_numbers)
+        return Table(frame, cells, tuple(self._notes), labels, units, row_numbers=row_numbers, repeats=self._repeats)
 
 
 def _question_rows(header: Sequence[str], below: Sequence[Sequence[str]]) -> Sequence[Sequence[str]]:
@@ -119,13 +124,21 @@ def _question_rows(header: Sequence[str], below: Sequence[Sequence[str]]) -> Seq
 
 
 def _units(rows: Sequence[Sequence[str]]) -> dict[int, str]:
-    """By column, if the first row holds only units and dashes, and the units stand above numbers."""
-    cells = {place: cell.strip() for place, cell in enumerate(rows[0] if rows else ()) if cell.strip(" -–—")}
-    if not all(map(UNIT.fullmatch, cells.values())):
+    """By column, if the first row has no values, but units above numbers: a known one, or several different words."""
+    first = ["" if cell in BLANK or not cell.strip(" -–—.") else cell.strip() for cell in (rows[0] if rows else ())]
+    if not any(first) or not are_names([first, *rows[1:]]):
         return {}
-    below = (cell for row in rows[1:] for cell in enumerate(row) if cell[0] in cells)
-    measured = {place for place, cell in below if number_readings(tidy(cell))}
-    return {place: cells[place].strip("()[]") for place in sorted(measured)}
+    columns = zip(first, zip_longest(*rows[1:], fillvalue=""), strict=False)
+    units = {place: unit for place, (unit, cells) in enumerate(columns) if unit and _are_mostly_numbers(cells)}
+    if any(quantity(unit).readings for unit in units.values() if not UNIT.fullmatch(unit)):  # such as <5
+        return {}
+    is_known = any(map(UNIT.fullmatch, units.values())) or len(set(units.values())) >= FEWEST_UNKNOWN_UNITS
+    return {place: ENCLOSED.sub(r"\1", unit) for place, unit in units.items()} if is_known else {}
+
+
+def _are_mostly_numbers(cells: Sequence[str]) -> bool:
+    values = [tidy(cell) for cell in cells if cell not in BLANK]
+    return 2 * sum(bool(quantity(cell, "").readings) for cell in values) >= len(values) > 0
 
 
 def _is_import_row(row: Sequence[str]) -> bool:

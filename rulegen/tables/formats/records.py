@@ -13,8 +13,10 @@ from rulegen.tables.formats.text import TextFile
 from rulegen.tables.frames import column_of, orders_of
 from rulegen.tables.limits import check_width
 from rulegen.tables.table import ReadOptions, Table
+from rulegen.values.reading import without_repeated_keys
 
 BATCH_CELLS = 4_000_000
+DECODER = json.JSONDecoder(object_pairs_hook=without_repeated_keys)
 
 
 def read_parquet(path: Path) -> Iterator[Table]:
@@ -56,16 +58,18 @@ def _records(blocks: Iterator[bytes], path: Path) -> Iterator[Iterable[Any]]:
     lines_read = 0
     for block in blocks:
         if not lines_read and block.lstrip().startswith(b"["):
-            yield _parsed(b"".join([block, *blocks]), 0, path)
+            yield _parsed(b"".join([block, *blocks]).decode(), 0, path)
             return
         lines = block.splitlines()
         yield (_parsed(text.decode(), line, path) for line, text in enumerate(lines, lines_read) if text.strip())
         lines_read += len(lines)
 
 
-def _parsed(text: str | bytes, lines_before: int, path: Path) -> Any:
+def _parsed(text: str, lines_before: int, path: Path) -> Any:
     try:
-        return json.loads(text)
+        return DECODER.decode(text)
+    except DataError as repeated:
+        raise DataError(f"in {path}, from line {lines_before + 1}: {repeated}") from None
     except (ValueError, RecursionError) as error:
         where = lines_before + getattr(error, "lineno", 1)
         raise DataError(

@@ -248,11 +248,10 @@ def _may_be_issued(numbers: NDArray[np.float64], labels: NDArray[np.float64], ti
     has_one_length = len(str(int(labels[0]))) == len(str(int(labels[-1])))
     if ties:
         repeat_beyond_chance = ties > len(labels) / 2 and np.ptp(labels) > 10 * len(labels)
-        return _ascends(numbers) and (_count_up(labels) or (repeat_beyond_chance and _are_drawn(labels)))
+        return _ascends(numbers) and bool(_count_up(labels) or (repeat_beyond_chance and _are_drawn(labels)))
     is_grouped = len(labels) < len(numbers)
-    return _are_drawn(labels) and (
-        is_grouped or (has_one_length and (labels[0] >= 10 * LONG_NUMBER or _ascends(numbers)))
-    )
+    is_long = bool(labels[0] >= 10 * LONG_NUMBER)
+    return _are_drawn(labels) and (is_grouped or (has_one_length and (is_long or _ascends(numbers))))
 
 
 def _are_drawn(labels: NDArray[np.float64]) -> bool:

@@ -15,10 +15,12 @@ from rulegen.tables.frames import as_text
 from rulegen.tables.inference.column import Column, Habits, Source
 from rulegen.tables.inference.conventions import Conventions
 from rulegen.tables.inference.parsed import Parsed
+from rulegen.tables.limits import refuse_repeats
 from rulegen.tables.table import ReadOptions, Table, cited, listed_columns
 from rulegen.values.categories import match_category
 from rulegen.values.markers import USUAL_MISSING, Markers
-from rulegen.values.reading import Reader
+from rulegen.values.reading import Reader, old_dates
+from rulegen.values.spelling import folded
 
 ROWS_FOR_THREADS = 100_000
 MOST_LISTED = 12
@@ -33,16 +35,19 @@ class Typing:
         self._options = options
         self._habits = habits
         self._declared = declarations(rulebase)
+        outcomes = [each.risk.column for each in rulebase.outputs if each.risk] if rulebase else []
+        self._needed = set(map(folded, [*self._declared, *outcomes]))
         self._calendar_times = rulebase.calendar_times if rulebase else set()
+        self._old_dates = old_dates(rulebase) if rulebase else set()
         self._missing = rulebase.missing if rulebase and options.markers is None else options.markers
         usual = () if habits.literal else USUAL_MISSING
         self._markers = Markers(usual if self._missing is None else self._missing)
         self._conventions = Conventions(options)
 
     def apply(self, table: Table, ignore: Collection[str] = (), *, only_declared: bool = False) -> Table:
-        table = self._with_declared_names(table)
+        ignored = listed_columns(ignore, table.frame.columns)
+        table = self._with_declared_names(self._without_repeats(table, ignored))
         frame = table.frame
-        ignored = listed_columns(ignore, frame.columns)
         types = _by_column(self._options.types, frame.columns, "--type")
         markers = _by_column(self._options.column_markers, frame.columns, "--missing")
         self._conventions.meet(table)
@@ -57,9 +62,9 @@ class Typing:
                 return Column(as_text(stored), column_markers, source).as_categories(merge=False)
             column = Column(stored, column_markers, source)
             if declared:
-                return column.as_declared(
-                    Reader(declared, column_markers.given), keep_offsets=name in self._calendar_times
-                )
+                reader = Reader(declared, column_markers.given, may_be_old=name in self._old_dates)
+                keep_offsets = name in self._calendar_times
+                return column.as_declared(reader, keep_offsets=keep_offsets, unit=table.units.get(name, ""))
             if only_declared:
                 return Parsed(stored)
             return column.as_stated(types[name]) if name in types else self._inferred(column)
@@ -92,6 +97,19 @@ class Typing:
             if not self._declared:
                 raise
             return column.as_categories()
+
+    def _without_repeats(self, table: Table, ignored: Collection[str]) -> Table:
+        """Columns that share a name are passed over if nothing needs them, and stay among the table's `cells`."""
+        if not table.repeats:
+            return table
+        left_out = set(map(folded, ignored))
+        repeated = [name for name in dict.fromkeys(table.repeats.values()) if folded(name) not in left_out]
+        if not self._declared:
+            refuse_repeats(repeated, ", or leave them out with --ignore")
+        refuse_repeats([name for name in repeated if folded(name) in self._needed])
+        notes = (f"More than one column is named {cited(name)}, so none of them is used." for name in repeated)
+        frame = table.frame.drop(pl.selectors.by_name(*table.repeats, *repeated, require_all=False))
+        return replace(table, frame=frame, notes=(*table.notes, *notes), repeats={})
 
     def _with_declared_names(self, table: Table) -> Table:
         meant = {} if self._habits.literal else declared_names(table.frame.columns, self._declared)

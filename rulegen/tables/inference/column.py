@@ -14,12 +14,19 @@ from rulegen.tables.frames import as_text, is_finite, plain
 from rulegen.tables.inference import boxes, kinds
 from rulegen.tables.inference.categories import parse_categories, parse_declared
 from rulegen.tables.inference.conventions import Conventions
-from rulegen.tables.inference.dates import parse_dates, parse_dates_or_times, parse_serials, parse_times
+from rulegen.tables.inference.dates import (
+    check_century,
+    in_declared_century,
+    parse_dates,
+    parse_dates_or_times,
+    parse_serials,
+    parse_times,
+)
 from rulegen.tables.inference.numbers import parse_numbers, whole_if_possible
 from rulegen.tables.inference.parsed import Parsed, type_option
 from rulegen.tables.table import cited
 from rulegen.values.markers import Markers
-from rulegen.values.numbers import HOURS
+from rulegen.values.numbers import HOURS, is_same_unit
 from rulegen.values.reading import Reader
 
 BOX_SAMPLE_CELLS = 2_000
@@ -52,8 +59,11 @@ class Column:
         self._source = source
         self._habits = source.habits
 
-    def as_declared(self, reader: Reader, *, keep_offsets: bool = False) -> Parsed:
-        """With limits or misfits the column is text, for the engine to read and report row by row."""
+    def as_declared(self, reader: Reader, *, keep_offsets: bool = False, unit: str = "") -> Parsed:
+        """With limits or misfits the column is text, for the engine to read and report row by row.
+
+        `unit` is that in a row of units. If it is not the declared one, it counts as typed in each cell.
+        """
         declared = reader.declared
         if declared.kind in ("category", "text"):
             text = as_text(plain(self._stored))
@@ -62,9 +72,14 @@ class Column:
             return boxes.parse_declared_boxes(as_text(self._stored), reader)
         if self._habits.literal and self._stored.dtype == pl.String:
             return Parsed(self._stored)  # as `run_table` gets it, where no cell settles another
-        if self._stored.dtype == pl.Duration and not declared.unit and not self._habits.counts_days:
+        if self._stored.dtype in (pl.Duration, pl.Time) and not declared.unit:
             return Parsed(as_text(self._stored))  # 36:00:00 could be meant in hours or in days
-        parsed = self._parsed(declared.kind, declared.unit or "")
+        parsed = in_declared_century(self._parsed(declared.kind, declared.unit or ""), self._stored, reader)
+        if unit and declared.unit and not is_same_unit(unit, declared.unit):
+            cells = as_text(self._stored).str.strip_chars()
+            is_bare = (cells.str.contains(r"\d$") & parsed.values.is_not_null()).fill_null(False)
+            note = f"{self._name} is in {unit} here, but the rules take it in {declared.unit}. Convert the column."
+            return Parsed((cells + f" {unit}").zip_with(is_bare, cells), notes=(note,))
         if keep_offsets and getattr(parsed.values.dtype, "time_zone", None):  # which is UTC, whatever the cells said
             return Parsed(self._stored if self._stored.dtype == pl.Datetime else as_text(self._stored))
         values = self._narrowed(parsed.values)
@@ -168,6 +183,7 @@ class Column:
 
     def _accepted(self, parsed: Parsed) -> Parsed:
         """Ready to learn from, with a note on whatever was not taken as it stood."""
+        check_century(parsed, self._stored)
         values = parsed.values
         notes = list(parsed.notes)
         if parsed.unit:

@@ -6,15 +6,16 @@ from dataclasses import replace
 
 import polars as pl
 
+from rulegen.errors import DataError
 from rulegen.tables.frames import as_text, plain
 from rulegen.tables.inference.conventions import Conventions
 from rulegen.tables.inference.parsed import Parsed
-from rulegen.values.dates import DAY_AND_TIME, date_readings, time_of_day, time_readings
-from rulegen.values.markers import Markers
-from rulegen.values.reading import EPOCH
+from rulegen.tables.table import cited
+from rulegen.values.dates import DAY_AND_TIME, date_readings, has_short_year, time_of_day, time_readings
+from rulegen.values.markers import LONE_POINT, Markers
+from rulegen.values.reading import EPOCH, Reader
 from rulegen.values.spelling import tidy
 
-SHORT_YEAR = r"^\d\d?\D.*\D\d\d$"
 HAS_CLOCK = r"\d:\d\d|^\d{8}T?\d{4}"
 AT_MIDNIGHT = r"(?i)([T\s]|\d{4}:)(0?0:00(:00([.,]0+)?)?([^:.,\d]|$)|12:00(:00)?\s?am)|^\d{8}T?0+\b"
 ISO_TIME = re.compile(r"\d{4}-\d\d-\d\d([ T])\d\d:\d\d(:\d\d)?")
@@ -108,13 +109,44 @@ def _split(text: pl.Series) -> tuple[pl.Series, pl.Series]:
 
 
 def _days(text: pl.Series, day: pl.Series, markers: Markers, conventions: Conventions) -> Parsed:
-    cells = [cell for cell in day.unique(maintain_order=True).drop_nulls() if cell not in markers]
+    cells = [
+        cell for cell in day.unique(maintain_order=True).drop_nulls() if cell not in markers and cell != LONE_POINT
+    ]
     found = conventions.settle(text.name, {cell: date_readings(tidy(cell)) for cell in cells})
     values = day.replace_strict(found, default=None, return_dtype=pl.Date)
     misfits = text.filter(day.is_in([cell for cell in cells if cell not in found])).unique(maintain_order=True)
-    has_short_years = pl.Series(list(found), dtype=pl.String).str.contains(SHORT_YEAR).any()
-    notes = (f"{text.name}: two-digit years were read as 1930 to 2029.",) if has_short_years else ()
-    return Parsed(values, misfits.to_list(), notes=notes)
+    short = [cell for cell, date in found.items() if str(date.year) not in cell and has_short_year(tidy(cell))]
+    if not short:
+        return Parsed(values, misfits.to_list())
+    note = f"{text.name}: two-digit years were read as 1930 to 2029."
+    return Parsed(values, misfits.to_list(), notes=(note,), short_years=day.is_in(short).fill_null(False))
+
+
+def in_declared_century(parsed: Parsed, column: pl.Series, reader: Reader) -> Parsed:
+    """With each two-digit year in the century that the rulebase leaves for it. One in doubt is a misfit."""
+    if parsed.short_years is None:
+        return parsed
+    centuries = {day: reader.centuries(day) for day in parsed.values.filter(parsed.short_years).drop_nulls().unique()}
+    changes = {day: days[0] if len(days) == 1 else None for day, days in centuries.items() if days != [day]}
+    if not changes:
+        return parsed
+    values = parsed.values.replace(changes).zip_with(parsed.short_years, parsed.values)
+    doubtful = as_text(column).filter(values.is_null() & parsed.values.is_not_null()).unique(maintain_order=True)
+    return replace(parsed, values=values, misfits=[*parsed.misfits, *doubtful], notes=())
+
+
+def check_century(parsed: Parsed, column: pl.Series) -> None:
+    """Refuse two-digit years in both the 20s and the 30s. They lie in one century, and nothing shows which."""
+    if parsed.short_years is None:
+        return
+    years = parsed.values.dt.year().set(~parsed.short_years, None)
+    is_late = years >= 2020
+    if is_late.any() and (years < 1940).any():
+        cell, year = as_text(column).filter(is_late)[0], years.filter(is_late)[0]
+        raise DataError(
+            f"{cited(cell)} in column {column.name!r} could be in {year - 100} or in {year}. "
+            f'Write the years in full, or add --ignore "{column.name}".'
+        )
 
 
 def _times_of_day(day: pl.Series, clock: pl.Series) -> tuple[pl.Series, pl.Series]:

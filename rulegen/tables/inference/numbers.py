@@ -1,6 +1,6 @@
 """Reading a column as numbers. Plain numerals convert at once, and every other distinct cell is read once."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import replace
 
 import polars as pl
@@ -9,10 +9,11 @@ from rulegen.model.text import number_text
 from rulegen.tables.frames import as_text, plain
 from rulegen.tables.inference.conventions import Conventions
 from rulegen.tables.inference.parsed import Parsed
-from rulegen.values.markers import Markers
-from rulegen.values.numbers import HOURS, SECONDS_IN, Limit, Quantity, number_readings, quantity
+from rulegen.values.markers import LONE_POINT, Markers
+from rulegen.values.numbers import GRADE, HOURS, SECONDS_IN, Limit, Quantity, is_same_unit, number_readings, quantity
 from rulegen.values.spelling import folded, tidy
 
+FEW_GRADES = 5  # between the whole ones, such as 2.5
 POINT_OR_THOUSANDS = r"^\W*[1-9]\d?\d?\.\d{3}\W*$"
 _FRACTION = r"^-?(\d+{0}(\d\d?|\d{{4,}})|(0|\d{{4,}}){0}\d+)$"  # where the mark cannot stand for thousands
 DECIMAL_COMMA = _FRACTION.format(",")
@@ -62,15 +63,27 @@ def _typed_numbers(column: pl.Series, markers: Markers, conventions: Conventions
     if not odd:
         return Parsed(values)
 
-    quantities = {cell: quantity(tidy(cell), unit) for cell in odd if cell not in markers}
+    quantities = {cell: quantity(tidy(cell), unit) for cell in odd if cell not in markers and tidy(cell) != LONE_POINT}
     if unit is None:
         unit = "" if values.is_finite().any() else _shared_unit(quantities.values())
-    readings = {cell: each.readings for cell, each in quantities.items() if folded(each.unit) in ("", folded(unit))}
+    readings = {
+        cell: each.readings for cell, each in quantities.items() if not each.unit or is_same_unit(each.unit, unit)
+    }
     found = conventions.settle(text.name, readings)
+    if (grades := {cell for cell in found if GRADE.fullmatch(tidy(cell))}) and not _are_amounts(values, found):
+        found = {cell: number for cell, number in found.items() if cell not in grades}
     limits = {cell: Limit(side, number) for cell, number in found.items() if (side := quantities[cell].comparator)}
     found |= {cell: limit.nearest for cell, limit in limits.items()}
     values = text.replace_strict(odd, [*map(found.get, odd)], default=values, return_dtype=pl.Float64)
     return Parsed(values, [cell for cell in quantities if cell not in found], limits, unit)
+
+
+def _are_amounts(plain_numbers: pl.Series, others: Mapping[str, float]) -> bool:
+    """Whether a column shows that its `4-` or `(1)` is negative, by having numbers that no grade or rank would be."""
+    if any(number < 0 and not GRADE.fullmatch(tidy(cell)) for cell, number in others.items()):
+        return True
+    numbers = pl.concat([plain_numbers, pl.Series([*others.values()], dtype=pl.Float64)])
+    return (numbers >= 100).any() or numbers.filter(numbers % 1 > 0).n_unique() > FEW_GRADES
 
 
 def _with_decimal_commas(text: pl.Series, values: pl.Series, conventions: Conventions) -> pl.Series:

@@ -16,6 +16,7 @@ class Parsed:
     unit: str = ""
     emptied: Mapping[str, int] = field(default_factory=dict)  # cells by marker, where it could have been a value
     notes: tuple[str, ...] = ()
+    short_years: pl.Series | None = None  # [row]: whether its year has two digits, if any has
 
 
 def type_option(name: str, kind: str) -> str:
