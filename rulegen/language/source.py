@@ -18,10 +18,7 @@ UNSAFE = re.compile("[\x00-\x08\x0a-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff\ufeff
 
 @dataclass(slots=True, eq=False)
 class Word:
-    """A terminal of the grammar, a YAML SCALAR, or the CODE of an expression that is still to be parsed.
-
-    TESTS is the code of several plain conditions, joined by " and ".
-    """
+    """A terminal of the grammar, a YAML SCALAR, or the CODE of an expression that is still to be parsed."""
 
     type: str
     text: str

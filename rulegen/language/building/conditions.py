@@ -1,6 +1,5 @@
 """Trees to conditions."""
 
-import math
 import re
 from collections.abc import Iterable
 from typing import Any, cast
@@ -9,12 +8,11 @@ from lark import Tree
 
 from rulegen.language.building.expressions import EXPRESSIONS, typed
 from rulegen.language.building.scope import KIND_NOUNS, Scope
-from rulegen.language.literals import NUMBER, TIME_EXAMPLE, is_a, text_of, time_of
+from rulegen.language.literals import TIME_EXAMPLE, is_a, text_of, time_of
 from rulegen.language.source import Mistake, Syntax, Word, shown
 from rulegen.model import (
     And,
     Between,
-    Comparator,
     Compare,
     Condition,
     Constant,
@@ -34,7 +32,6 @@ from rulegen.model import (
 )
 from rulegen.model.expressions import TextComparator
 
-THRESHOLD = re.compile(rf"(\S++) ([<>!]?=|[<>]) (?!\+)({NUMBER.pattern})")
 # Where two kinds are mixed up, the advice is for the first of them here.
 HOW_TO_TEST: dict[Kind | None, str] = {
     "condition": "Write the name of a condition alone, or after 'not'.",
@@ -49,46 +46,18 @@ HOW_TO_TEST: dict[Kind | None, str] = {
 
 def conditions(scope: Scope, nodes: Iterable[Syntax], depth: int = 1) -> tuple[Condition, ...]:
     """Those that are sound. The others are reported."""
-    found: list[Condition | None] = []
-    for node in nodes:
-        if isinstance(node, Word) and node.type in ("CODE", "TESTS"):
-            start = node.start
-            for text in node.text.split(" and ") if node.type == "TESTS" else [node.text]:
-                found.append(_without_parsing(scope, text) or _parsed(scope, Word("CODE", text, start), depth))
-                start += len(text) + len(" and ")
-        else:
-            found.append(_parsed(scope, node, depth))
-    return tuple(filter(None, found))
-
-
-def _parsed(scope: Scope, node: Syntax, depth: int) -> Condition | None:
-    return scope.source.attempt(condition, scope, node, depth)
-
-
-def _without_parsing(scope: Scope, text: str) -> Condition | None:
-    """A condition that was seen before, or that is a plain threshold, needs no parser."""
-    if (known := scope.conditions.get(text)) is not None:
-        return known
-    if (match := THRESHOLD.fullmatch(text)) and (name := scope.numbers.get(match[1])):
-        number = float(match[3])
-        return Compare(name, cast(Comparator, match[2]), Constant(number)) if math.isfinite(number) else None
-    return None
+    return tuple(filter(None, [scope.source.attempt(condition, scope, node, depth) for node in nodes]))
 
 
 def condition(scope: Scope, node: Syntax, depth: int = 1) -> Condition:
     tree = scope.opened(node, depth)
-    found: Condition
     if isinstance(tree, Word) or tree.data in EXPRESSIONS:
-        found = _named(scope, tree)
-    elif tree.data in ("and", "or"):
-        found = (And if tree.data == "and" else Or)(conditions(scope, tree.children, depth + 1))
-    elif tree.data == "not":
-        found = Not(condition(scope, tree.children[0], depth + 1))
-    else:
-        found = _test(scope, tree, depth + 1)
-    if is_a(node, "CODE"):
-        scope.conditions[text_of(node)] = found
-    return found
+        return _named(scope, tree)
+    if tree.data in ("and", "or"):
+        return (And if tree.data == "and" else Or)(conditions(scope, tree.children, depth + 1))
+    if tree.data == "not":
+        return Not(condition(scope, tree.children[0], depth + 1))
+    return _test(scope, tree, depth + 1)
 
 
 def is_condition(scope: Scope, node: Syntax) -> bool:

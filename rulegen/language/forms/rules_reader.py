@@ -8,9 +8,8 @@ from lark import Tree
 
 from rulegen.language.literals import require_known_format
 from rulegen.language.source import Entry, Source, Word
-from rulegen.language.syntax.grammar import OPENERS, PATTERNS, scan
+from rulegen.language.syntax.grammar import OPENERS, scan
 from rulegen.language.syntax.parsing import parse_statement
-from rulegen.model.text import KEYWORDS
 
 HEADINGS = ("format", "title", "missing", "origin", "learned", "performance", "approved")
 ANNOTATED = {"usual": "input", "seen": "input or output"}
@@ -18,13 +17,6 @@ ANNOTATED |= dict.fromkeys(("design", "fitted", "confirmed"), "output")
 ANNOTATED |= dict.fromkeys(("evidence", "shares", "changes", "stability", "note"), "rule")
 SPACE = re.compile(r"\s*+(#.*)?")
 NEXT_STATEMENT = re.compile(rf"(?im)^[^\S\n]*+(?:(?:{'|'.join(OPENERS)})\b|@)")
-
-# Large rulebases consist of rules like this, whose parts are found far faster without the parser.
-_TEST = rf"{PATTERNS['WORD']} (?:[<>!]?=|[<>]) -?[\w.]++"
-PLAIN_RULE = re.compile(
-    rf"\s*+(rule ({PATTERNS['WORD']}): if ({_TEST}(?: and {_TEST}){{,99}}) then ({_TEST}))"
-    r"(?=\s*+(?:rule |otherwise |@|\Z))"
-)
 
 
 def read_rules(source: Source) -> list[Entry]:
@@ -35,25 +27,13 @@ def read_rules(source: Source) -> list[Entry]:
     entries: list[Entry] = []
     position = 0
     while position < len(source.text):
-        if (plain := PLAIN_RULE.match(source.text, position)) and plain[2].casefold() not in KEYWORDS:
-            entries.append(_plain_rule(plain))
-            position = plain.end()
-        elif (space := SPACE.match(source.text, position)) and space[0]:
+        if (space := SPACE.match(source.text, position)) and space[0]:
             if space[1]:
                 source.comments[space.start(1)] = space[1]
             position = space.end()
         else:
             position = _read_statement(source, position, entries)
     return entries
-
-
-def _plain_rule(match: re.Match[str]) -> Entry:
-    parts: list[Tree[Any]] = [
-        Tree("id", [Word("WORD", match[2], match.start(2))]),
-        Tree("if", [Word("TESTS", match[3], match.start(3))]),
-        Tree("then", [Word("CODE", match[4], match.start(4))]),
-    ]
-    return Entry("rule", parts, match.start(1), match.end(), match.end())
 
 
 def _read_statement(source: Source, start: int, entries: list[Entry]) -> int:
