@@ -134,7 +134,7 @@ def ends_of(fields: Fields, label: str, kind: str) -> Any:
 
 
 def require_known_format(source: Source, word: Word) -> None:
-    """A newer file would seem full of mistakes, so its format is the only one reported."""
+    """Report a format that is not known. A newer file would seem full of mistakes, so nothing else is reported."""
     if word.text in map(str, range(1, FORMAT + 1)):
         return
     if NUMBER.fullmatch(word.text) and float(word.text) > FORMAT:

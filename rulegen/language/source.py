@@ -1,4 +1,4 @@
-"""What both readers make of a file: entries of words and trees, with their places, and the mistakes found so far."""
+"""What both forms share: a file as entries of words and trees, its comments, and the mistakes found in it."""
 
 import re
 from bisect import bisect_left, bisect_right
@@ -11,6 +11,7 @@ from lark import Tree
 
 from rulegen.errors import Diagnostic, RulebaseError, Span, suggest
 from rulegen.language.limits import MAX_FILE_WORDS, MAX_LINES, MAX_MISTAKES, MAX_SIZE
+from rulegen.model import Statement
 
 T = TypeVar("T")
 UNSAFE = re.compile("[\x00-\x08\x0a-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff\ufeff\ufffe\uffff]")
@@ -75,7 +76,7 @@ class Source:
         return Span(self.file, line, start - self._starts[line - 1] + 1, length, self._lines[line - 1])
 
     def placed(self, entry: Entry) -> dict[str, Any]:
-        """What every statement has."""
+        """The fields that every `Statement` has: its comments and its place."""
         return {"comments": entry.comments, "remark": entry.remark, "span": self.span(entry.start)}
 
     def count_words(self, more: int) -> None:
@@ -152,5 +153,21 @@ def shown(text: str) -> str:
 
 
 def nearby(text: str, choices: Iterable[str]) -> str:
-    """A suggestion. Comparing very long texts would take quadratic time."""
+    """A suggestion of the nearest choice. Long texts are cut short, as comparing them takes quadratic time."""
     return suggest(text[:200], (choice[:200] for choice in choices))
+
+
+def comment_lines(comments: Iterable[str]) -> list[str]:
+    return [_marked(line) for comment in comments for line in comment.split("\n")]
+
+
+def commented(statement: Statement, lines: list[str], remark_line: int) -> list[str]:
+    """A statement's lines, under its comments and with its remark at the end of one."""
+    lines = list(lines)
+    if statement.remark is not None:
+        lines[remark_line] += f"  {_marked(statement.remark)}"
+    return [*comment_lines(statement.comments), *lines]
+
+
+def _marked(comment: str) -> str:
+    return one_line(f"#{comment}" if comment.startswith("#") else f"# {comment}")

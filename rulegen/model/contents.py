@@ -72,7 +72,7 @@ class Contents:
         return {time.name for time in times if isinstance(time, Name)}
 
     def time_behind(self, node: Expression) -> Name | Constant | None:
-        """The input or the constant that a time stands for, since none is calculated. None for what is no time."""
+        """The input or constant that a time comes from, through any lets. None if the node is not a time."""
         if not isinstance(node, Name | Constant) or kind_of(node, self.kinds) != "time":
             return None
         if isinstance(node, Name) and isinstance(let := self.declared[node.name], Let):

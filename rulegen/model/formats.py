@@ -74,7 +74,7 @@ def _in_rule(rule: Rule) -> Iterator[str]:
 
 
 def _is_name_against_constant(test: Condition) -> bool:
-    """Nearly all of a large rulebase is such tests, and the name's declaration shows whatever is new in one."""
+    """Whether a test is as plain as `age > 60`. Such a test needs no newer format than its name's declaration does."""
     return type(test) is Compare and type(test.left) is Name and type(test.right) is Constant
 
 

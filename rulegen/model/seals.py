@@ -12,7 +12,7 @@ from rulegen.model.text import guess_text, logic_text, name_text, node_text, num
 
 
 def _definition(rulebase: Contents, name: str) -> str:
-    """All that gives a name its meaning. Comments, notes, ids, costs and questions do not."""
+    """The text of all that gives a name its meaning, which leaves out comments, notes, ids, costs and questions."""
     declaration = rulebase.declared[name]
     if isinstance(declaration, Let):
         return f"let {name_text(name)} = {node_text(declaration.expression)}"
@@ -86,7 +86,7 @@ def rule_seals(rulebase: Contents, output: str) -> list[str]:
 
 
 def _list_seals(rulebase: Contents, rules: tuple[Rule, ...]) -> list[str]:
-    """Each is over the rule, those above it and all that they conclude from."""
+    """A seal for each rule of a list: over the rule, those above it, and the lets and outputs that they read."""
     digest = sha256()
     seals = []
     seen: set[str] = set()

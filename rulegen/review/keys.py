@@ -31,5 +31,5 @@ def keyed_rules(rules: Iterable[Rule]) -> dict[str, Rule]:
 
 
 def condition_key(condition: Condition) -> str:
-    """A control names its condition and not its place, so that pressing it twice cannot touch a second one."""
+    """A key made of the condition and not of its place, so that pressing a control twice cannot touch another."""
     return key(node_text(condition))

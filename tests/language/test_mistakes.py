@@ -4,7 +4,7 @@ from rulegen.errors import RulebaseError
 from rulegen.language import FORMS, dumps, load, loads
 from rulegen.language.limits import MAX_CHAIN, MAX_DEPTH, MAX_LINES, MAX_MISTAKES, MAX_SIZE, MAX_WORDS
 from rulegen.language.syntax.grammar import parse, scan
-from rulegen.language.syntax.mistakes import COMMON_MISTAKES, SHAPES
+from rulegen.language.syntax.parsing import COMMON_MISTAKES, SHAPES
 
 DECLARED = """\
 input age: number

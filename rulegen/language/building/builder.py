@@ -76,7 +76,7 @@ def _declare(scope: Scope, entries: Iterable[Entry]) -> tuple[tuple[Input, ...],
 
 
 def _declare_lets(scope: Scope, entries: dict[str, Entry]) -> tuple[Let, ...]:
-    """A let's type follows from those of the lets that it reads, so they are declared first."""
+    """The lets as written. Each is declared after those that it reads, since its type follows from theirs."""
     source = scope.source
     values = {name: value for name, entry in entries.items() if (value := source.attempt(_value, source, entry))}
     reads = {name: list(_lets_read(scope, value)) for name, value in values.items()}
@@ -146,7 +146,7 @@ def _check_completeness(source: Source, rulebase: Rulebase) -> None:
 
 
 def _check_format(source: Source, headings: list[Entry], rulebase: Rulebase) -> None:
-    """An older rulegen trusts the format line, so the line must be true."""
+    """Report a format line that is too low for what the file uses, since an older rulegen would trust it."""
     stated = [part.children[0] for entry in headings for part in entry.parts if part.data == "format"]
     if not stated or (number := text_of(stated[0])) not in ("1", "2"):
         return
@@ -176,7 +176,7 @@ def _check_ids(source: Source, rules: Iterable[Rule]) -> None:
 
 
 def _check_chains(source: Source, rulebase: Rulebase) -> None:
-    """Whatever follows a conclusion down to its inputs may then do so by recursion."""
+    """Report a circle of lets and outputs, or a chain of them too deep to follow by recursion."""
     levels: dict[str, int] = {}
     used = {name for names in rulebase.uses.values() for name in names}
     for name in _in_order(source, rulebase.uses, lambda name: rulebase.declared[name].span):

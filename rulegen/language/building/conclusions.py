@@ -8,7 +8,7 @@ from rulegen.language.building.expressions import quantity
 from rulegen.language.building.scope import Conclusion, Scope
 from rulegen.language.literals import is_a, number_of
 from rulegen.language.source import Mistake, Syntax, Word, shown
-from rulegen.language.syntax.mistakes import STEPPED_ITEM
+from rulegen.language.syntax.parsing import STEPPED_ITEM
 from rulegen.model import Constant, Expression, Output, Steps
 from rulegen.model.text import name_text
 

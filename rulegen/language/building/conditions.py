@@ -45,7 +45,7 @@ HOW_TO_TEST: dict[Kind | None, str] = {
 
 
 def conditions(scope: Scope, nodes: Iterable[Syntax], depth: int = 1) -> tuple[Condition, ...]:
-    """Those that are sound. The others are reported."""
+    """The conditions that have no mistake. The others are reported."""
     return tuple(filter(None, [scope.source.attempt(condition, scope, node, depth) for node in nodes]))
 
 
@@ -149,7 +149,7 @@ def _comparison(scope: Scope, tree: Tree[Any], parts: list[Any], depth: int) -> 
 
 
 def _is_value_before_name(scope: Scope, left: Any, right: Syntax) -> bool:
-    """As in `yes = smoker`."""
+    """Whether a comparison is written backwards, as in `yes = smoker`."""
     if scope.kind_named_by(right) not in ("category", "text") or scope.kind_named_by(left) in ("category", "text"):
         return False
     return not is_a(left, "WORD", "NAME") or left.text in scope.categories.get(text_of(right), ())

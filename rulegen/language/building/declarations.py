@@ -109,7 +109,7 @@ def _risk(declared: Fields) -> Risk:
 
 
 def _guesses(parts: list[Tree[Any]]) -> tuple[tuple[str, float], ...]:
-    """The .rules form has the points before the name, and YAML has them after it."""
+    """Each input's name and points. The .rules form writes the points first, and YAML the name."""
     pairs = [part.children[::-1] if part.data == "guess" else part.children for part in parts]
     refuse_repeats([name for name, _ in pairs])
     return tuple((text_of(name), number_of(points)) for name, points in pairs)

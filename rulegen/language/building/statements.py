@@ -67,7 +67,7 @@ def _figure(fields: Fields) -> HeldOutFigure:
 
 
 def rules(scope: Scope, entry: Entry) -> list[Rule]:
-    """One for each conclusion."""
+    """A `Rule` for each conclusion of the rule that is written."""
     changes = [part for part in entry.parts if part.data == "changes"]
     fields = fields_of([part for part in entry.parts if part.data != "changes"] if changes else entry.parts)
     label = text_at(fields, "id") if "id" in fields else OTHERWISE

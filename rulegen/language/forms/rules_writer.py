@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import asdict
 from typing import Any
 
-from rulegen.language.forms.comments import comment_lines, commented
+from rulegen.language.source import comment_lines, commented
 from rulegen.model import (
     Bound,
     Change,

@@ -20,12 +20,12 @@ SYNTAX_HELP = (
 
 
 @dataclass(slots=True)
-class Node:
+class YamlNode:
     """A mapping's items are its keys and values in turn."""
 
     kind: str  # "text", "list" or "mapping"
     word: Word
-    items: list["Node"]
+    items: list["YamlNode"]
     end: int
     is_null: bool = False
 
@@ -35,12 +35,12 @@ class Composer:
 
     def __init__(self, source: Source) -> None:
         self.source = source
-        self._anchors: dict[str, tuple[Node, int]] = {}  # with the size that each stands for
+        self._anchors: dict[str, tuple[YamlNode, int]] = {}  # with the size that each stands for
         self._aliased = 0
         self._has_comments = "#" in source.text
         self._read_to = 0
 
-    def document(self) -> Node:
+    def document(self) -> YamlNode:
         text = self.source.text
         if unprintable := yaml.reader.Reader.NON_PRINTABLE.search(text):
             self._refuse(unprintable.start(), f"YAML cannot hold the character {unprintable[0]!r}", "Delete it.")
@@ -48,7 +48,7 @@ class Composer:
             self._next = LOADER(text).get_event
             self._next()
             if isinstance(self._next(), yaml.StreamEndEvent):
-                return Node("mapping", Word("SCALAR", "", 0), [], 0)
+                return YamlNode("mapping", Word("SCALAR", "", 0), [], 0)
             root = self._node(self._next(), 1)
             self._next()
             if not isinstance(event := self._next(), yaml.StreamEndEvent):
@@ -59,7 +59,7 @@ class Composer:
         self._note_comments(len(text), len(text))
         return root
 
-    def _node(self, event: Any, depth: int) -> Node:
+    def _node(self, event: Any, depth: int) -> YamlNode:
         start, aliased = event.start_mark.index, self._aliased
         if isinstance(event, yaml.AliasEvent):
             return self._alias(event)
@@ -70,7 +70,7 @@ class Composer:
             self._anchors[event.anchor] = node, node.end - start + self._aliased - aliased
         return node
 
-    def _alias(self, event: Any) -> Node:
+    def _alias(self, event: Any) -> YamlNode:
         start = event.start_mark.index
         if event.anchor not in self._anchors:
             self._refuse(start, "this alias has no complete anchor above it", "Write the value out.")
@@ -78,9 +78,9 @@ class Composer:
         self._aliased += size
         if self._aliased > MAX_ALIASED:
             self._refuse(start, f"aliases stand for more than {MAX_ALIASED:,} characters", "Write the values out.")
-        return Node(node.kind, node.word, node.items, event.end_mark.index, node.is_null)
+        return YamlNode(node.kind, node.word, node.items, event.end_mark.index, node.is_null)
 
-    def _scalar(self, event: Any, start: int) -> Node:
+    def _scalar(self, event: Any, start: int) -> YamlNode:
         text, value, end = self.source.text, event.value, event.end_mark.index
         if self._has_comments:
             header = BEFORE_SCALAR.match(text, start, end)
@@ -90,9 +90,9 @@ class Composer:
         if event.style in ("|", ">"):  # a block takes in the blank lines below it
             end = start + len(text[start:end].rstrip())
         word = Word("SCALAR", value, max(start, text.find(value, start, end)))
-        return Node("text", word, [], end, not event.style and value in ("", "~", "null"))
+        return YamlNode("text", word, [], end, not event.style and value in ("", "~", "null"))
 
-    def _collection(self, event: Any, depth: int) -> Node:
+    def _collection(self, event: Any, depth: int) -> YamlNode:
         start = event.start_mark.index
         if depth > MAX_YAML_DEPTH:
             self._refuse(start, f"this is nested more than {MAX_YAML_DEPTH} levels deep", "Is it a rulebase?")
@@ -104,7 +104,7 @@ class Composer:
         self.source.count_words(len(items))
         kind = "list" if isinstance(event, yaml.SequenceStartEvent) else "mapping"
         end = inner.end_mark.index if event.flow_style or not items else items[-1].end  # type: ignore[union-attr]
-        return Node(kind, Word("SCALAR", "", start), items, end)
+        return YamlNode(kind, Word("SCALAR", "", start), items, end)
 
     def _note_comments(self, until: int, resume: int) -> None:
         """Between scalars, a # can only begin a comment."""

@@ -5,7 +5,7 @@ from typing import Any
 
 from lark import Tree
 
-from rulegen.language.forms.yaml_nodes import Composer, Node
+from rulegen.language.forms.yaml_nodes import Composer, YamlNode
 from rulegen.language.literals import require_known_format
 from rulegen.language.source import Entry, Mistake, Source, Word, nearby, shown
 from rulegen.language.syntax.grammar import scan
@@ -79,7 +79,7 @@ def read_yaml(source: Source) -> list[Entry]:
     return entries
 
 
-def _entry(source: Source, section: str, node: Node) -> Entry:
+def _entry(source: Source, section: str, node: YamlNode) -> Entry:
     parts, start = source.attempt(_children, source, node, SECTIONS[section]), node.word.start
     if parts is not None:
         return Entry(section.removesuffix("s"), parts, start, node.end, start)
@@ -88,7 +88,7 @@ def _entry(source: Source, section: str, node: Node) -> Entry:
     return Entry("broken", names, start, node.end, start)
 
 
-def _children(source: Source, node: Node, shape: Any) -> list[Any]:
+def _children(source: Source, node: YamlNode, shape: Any) -> list[Any]:
     if shape in (TEXT, CODE):
         return [_word(node, shape)]
     if shape == PAIRS:
@@ -101,13 +101,13 @@ def _children(source: Source, node: Node, shape: Any) -> list[Any]:
     return _parts(source, node, shape)
 
 
-def _pair(key: Node, value: Node) -> Tree[Any]:
+def _pair(key: YamlNode, value: YamlNode) -> Tree[Any]:
     if value.kind == "list":
         return Tree("pair", [_word(key, TEXT), Tree("set", [_word(item, TEXT) for item in value.items])])
     return Tree("pair", [_word(key, TEXT), _word(value, TEXT)])
 
 
-def _parts(source: Source, node: Node, shape: dict[str, Any]) -> list[Tree[Any]]:
+def _parts(source: Source, node: YamlNode, shape: dict[str, Any]) -> list[Tree[Any]]:
     _items(node, "mapping")
     parts: list[Tree[Any]] = []
     mistakes = len(source.diagnostics)
@@ -127,7 +127,7 @@ def _parts(source: Source, node: Node, shape: dict[str, Any]) -> list[Tree[Any]]
     return parts
 
 
-def _known_items(source: Source, node: Node, shape: dict[str, Any]) -> Iterator[tuple[Word, Node]]:
+def _known_items(source: Source, node: YamlNode, shape: dict[str, Any]) -> Iterator[tuple[Word, YamlNode]]:
     seen = set()
     for key, value in zip(node.items[::2], node.items[1::2], strict=True):
         word = key.word
@@ -140,7 +140,7 @@ def _known_items(source: Source, node: Node, shape: dict[str, Any]) -> Iterator[
             yield word, value
 
 
-def _items(node: Node, kind: str) -> list[Node]:
+def _items(node: YamlNode, kind: str) -> list[YamlNode]:
     if node.kind != kind:
         remedy = {
             "text": "Put text in 'single quotes' if it begins with { or [, or holds ': '.",
@@ -151,7 +151,7 @@ def _items(node: Node, kind: str) -> list[Node]:
     return node.items
 
 
-def _word(node: Node, shape: str) -> Word:
+def _word(node: YamlNode, shape: str) -> Word:
     _items(node, "text")
     word = node.word
     if shape == TEXT:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import asdict
 from typing import Any
 
-from rulegen.language.forms.comments import comment_lines, commented
+from rulegen.language.source import comment_lines, commented
 from rulegen.model import Change, Example, Input, Let, Output, Rule, Rulebase, Statement, as_written
 from rulegen.model.formats import lowest_format
 from rulegen.model.seals import has_stale_fit, has_stale_performance, is_approved, stale_rules

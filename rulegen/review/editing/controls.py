@@ -84,7 +84,7 @@ def _position(places: int, fields: Fields) -> int:
 
 
 def _value(declared: Input, text: str) -> Value:
-    """It is read as a case's would be, so a decimal comma or the declared unit may be typed."""
+    """The typed value, read as a case's would be, so with any decimal comma or the declared unit."""
     one_box = replace(declared, kind="category") if declared.kind == "set" else declared
     reading = read_value(one_box, text, missing=())
     if reading.problem:
@@ -101,7 +101,7 @@ def _number(name: str, text: str, unit: str | None = None) -> float:
 
 
 def _value_of(revision: Revision, name: str, text: str) -> Value:
-    """People type a risk as a percentage."""
+    """The value typed for a name. A risk is typed as a percentage."""
     if name not in risks_of(revision.rulebase):
         return _value(revision.testable[name], text)
     if not 0 <= (percent := _number(name, text, "%")) <= 100:

@@ -89,7 +89,7 @@ def written_with(rulebase: Rulebase, rule: Rule) -> tuple[Rule, ...]:
 
 
 def replacing(rulebase: Rulebase, old: Rule, new: Rule) -> Rulebase:
-    """A rule's other conclusions share its conditions."""
+    """The rulebase with one rule replaced. Any other conclusions of that rule get the new conditions too."""
     changed = {id(other): replace(other, conditions=new.conditions) for other in written_with(rulebase, old)}
     changed[id(old)] = new
     return replace(rulebase, rules=tuple(changed.get(id(rule), rule) for rule in rulebase.rules))

@@ -102,7 +102,7 @@ def _path_after(old: Rule, new: Rule) -> tuple[Change, ...]:
 
 
 def _with_move(changes: list[Change], old: Condition, new: Condition) -> list[Change]:
-    """Moving a threshold again amends its move, so that trying values leaves no trail."""
+    """The steps with a threshold's move added. A second move amends the first, so trying values leaves no trail."""
     earlier = next((change for change in reversed(changes) if change.new == old), None)
     start = earlier.old if earlier else old
     others = [change for change in changes if change is not earlier]

@@ -11,14 +11,14 @@ from rulegen.evaluation.metrics import Evaluation, evaluation_of, is_training_da
 from rulegen.evaluation.statistics import Floats
 from rulegen.evaluation.trial import Scoring, Trial, inputs_behind, risks_behind
 from rulegen.model import Input, Let, Origin, Rule, Rulebase, as_written
-from rulegen.review.editing.dataset import Dataset
+from rulegen.review.editing.review_table import ReviewTable
 from rulegen.tables.guards import fingerprint
 
 
 class Revision:
     """`evaluation` is None where the table holds no outcomes."""
 
-    def __init__(self, rulebase: Rulebase, dataset: Dataset) -> None:
+    def __init__(self, rulebase: Rulebase, dataset: ReviewTable) -> None:
         self.rulebase = rulebase
         self.dataset = dataset
         self.frame = dataset.frame_for(rulebase)
@@ -52,7 +52,7 @@ class Revision:
 
     @cached_property
     def path_trial(self) -> Trial:
-        """One that can also test the conditions dropped from the rules."""
+        """A trial that can also test the conditions dropped from the rules."""
         wider = with_dropped_inputs(self.rulebase, self.frame)
         return self.trial if wider.inputs == self.rulebase.inputs else Trial(wider, self.frame, self.trial.scoring)
 
@@ -96,7 +96,7 @@ class Revision:
 
     @cached_property
     def origin_with_table(self) -> Origin | None:
-        """Cases that guided an edit are no longer a fair test, and nor are those that the rules were learned from."""
+        """The origin with this table added, since cases that guided an edit are no longer a fair test."""
         origin = self.rulebase.origin
         if origin is None or not self.scored or is_training_data(origin, self.frame):
             return origin

@@ -15,9 +15,9 @@ from rulegen.evaluation.trial import AS_DECLARED, Scoring
 from rulegen.language import dumps, form_of, loads, read_text, save
 from rulegen.model import Approval, Rulebase
 from rulegen.model.seals import is_approved, logic_seal, stale_rules
-from rulegen.review.editing.dataset import Dataset
 from rulegen.review.editing.records import with_records, without_records
 from rulegen.review.editing.recovery import RecoveryFile, UnsavedEdits
+from rulegen.review.editing.review_table import ReviewTable
 from rulegen.review.editing.revision import Revision
 from rulegen.review.editing.risks import FittedRisks
 from rulegen.tables import ReadOptions
@@ -46,11 +46,11 @@ class Session:
         self.risks = FittedRisks()
         self._authors: list[str] = []  # the tab behind each version
         copy = self.read_file()
-        self._open(copy, Dataset(data, reading or ReadOptions(), scoring, copy.rulebase))
+        self._open(copy, ReviewTable(data, reading or ReadOptions(), scoring, copy.rulebase))
         self.recovery = RecoveryFile(path)
         self.recoverable = self.recovery.left_by_others()
 
-    def _open(self, copy: FileCopy, dataset: Dataset) -> None:
+    def _open(self, copy: FileCopy, dataset: ReviewTable) -> None:
         self.saved = self.current = Revision(copy.rulebase, dataset)
         self.filed = [copy.rulebase]
         self.history: list[Edit] = []

@@ -15,7 +15,7 @@ from rulegen.tables import ReadOptions, Table, read_table
 from rulegen.tables.guards import giveaway_columns, unusable_columns
 
 
-class Dataset:
+class ReviewTable:
     """A table as one rulebase reads it, with the findings that no edit can change. With no `source` it has no rows."""
 
     def __init__(self, source: str | None, reading: ReadOptions, scoring: Scoring, rulebase: Rulebase) -> None:
@@ -33,22 +33,22 @@ class Dataset:
 
     @property
     def name(self) -> str | None:
-        """A database's address may hold a password, and a folder the name of a person."""
+        """The table's name, without a database's address or a folder, which may hold a password or a person's name."""
         if self.source is None:
             return None
         if "://" in self.source:
             return "a database"
         return "standard input" if self.source == "-" else Path(self.source).name
 
-    def read_by(self, rulebase: Rulebase) -> "Dataset":
-        """The table is read again only if the other rulebase would read it differently."""
+    def read_by(self, rulebase: Rulebase) -> "ReviewTable":
+        """The table as another rulebase reads it. It is read again only if that would make a difference."""
         known = without_records(self._rulebase)
         other = without_records(rulebase)
         fresh = [given for given in other.inputs if given not in known.inputs and given.name in self.frame]
         is_typed_alike = all(input_for(self.frame[given.name]).kind == given.kind for given in fresh)
         if is_typed_alike and _markers(other) == _markers(known) and other.outputs == known.outputs:
             return self
-        return Dataset(self.source, self._reading, self._asked, rulebase)
+        return ReviewTable(self.source, self._reading, self._asked, rulebase)
 
     def frame_for(self, rulebase: Rulebase) -> pl.DataFrame:
         if self.source is None:
