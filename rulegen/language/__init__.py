@@ -7,13 +7,13 @@ from pathlib import Path
 
 from rulegen.errors import Diagnostic, FileError, OptionError, RulebaseError, suggest
 from rulegen.files import StrPath, write_text
-from rulegen.language.building.builder import build
+from rulegen.language.building.builder import build, let_value
 from rulegen.language.building.conditions import conditions
 from rulegen.language.building.scope import Scope
 from rulegen.language.forms.rules_reader import read_rules
 from rulegen.language.limits import MAX_SIZE
 from rulegen.language.source import Source, Word, require_at_most
-from rulegen.model import And, Condition, Rulebase
+from rulegen.model import And, Condition, Let, Rulebase
 
 FORMS = ("rules", "yaml")
 
@@ -69,13 +69,27 @@ def formatted(text: str, form: str = "rules", file: str = "<text>") -> str:
 
 def parse_conditions(text: str, rulebase: Rulebase) -> tuple[Condition, ...]:
     """What stands between a rule's `if` and `then`."""
-    scope = Scope(Source(text, "<text>"))
-    for name, declaration in rulebase.declared.items():
-        scope.declare(declaration, rulebase.kinds[name])
+    scope = _scope(Source(text, "<text>"), rulebase)
     found = conditions(scope, [Word("CODE", scope.source.text, 0)])
     if scope.source.diagnostics:
         raise scope.source.error()
     return found[0].parts if isinstance(found[0], And) else found
+
+
+def parse_let(name: str, text: str, rulebase: Rulebase) -> Let:
+    """`let name = text`, among the names of a rulebase."""
+    scope = _scope(Source(text, f"let {name}"), rulebase)
+    found = scope.source.attempt(let_value, scope, Word("CODE", scope.source.text, 0))
+    if found is None or scope.source.diagnostics:
+        raise scope.source.error()
+    return Let(name, found[0])
+
+
+def _scope(source: Source, rulebase: Rulebase) -> Scope:
+    scope = Scope(source)
+    for name, declaration in rulebase.declared.items():
+        scope.declare(declaration, rulebase.kinds[name])
+    return scope
 
 
 def read_text(path: StrPath) -> str:

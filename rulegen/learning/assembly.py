@@ -7,12 +7,12 @@ from itertools import count, groupby
 import numpy as np
 
 from rulegen.evaluation.declaring import usual_range, widened_range
-from rulegen.learning.data.columns import Column
+from rulegen.learning.data.columns import Column, number_column
 from rulegen.learning.data.learned import Learned
 from rulegen.learning.objectives.cuts import CUT
 from rulegen.learning.preparation import Job
 from rulegen.learning.preparation.keeping import input_costs
-from rulegen.model import Input, Kind, Rule, Rulebase, names_in
+from rulegen.model import Input, Kind, Output, Rule, Rulebase, names_in
 
 
 def assembled(job: Job, columns: list[Column], learned: Learned) -> Rulebase:
@@ -20,8 +20,16 @@ def assembled(job: Job, columns: list[Column], learned: Learned) -> Rulebase:
     kept = job.kept
     used = dict.fromkeys(name for rule in learned.rules for name in names_in(*rule.conditions, rule.conclusion))
     by_name = {column.name: column for column in reversed(columns)}  # an input's own column comes before its presence
+    read = job.calculations.behind(*used)
+    lets = tuple(let for let in job.calculations.lets if let.name in read and let.name not in kept.declared)
+    operands = [
+        name for name in names_in(*(let.expression for let in lets)) if name not in by_name and name in job.frame
+    ]
+    by_name |= {name: number_column(job.frame[name]) for name in operands}  # which rules may not test themselves
+    used |= dict.fromkeys(names_in(*(let.expression for let in lets)))
+    declared = {*kept.declared, *(let.name for let in lets)}
     # In the order of their first use, which does not depend on that of the table's columns.
-    fresh_inputs = [_input(job, by_name[name]) for name in used if name in by_name and name not in kept.declared]
+    fresh_inputs = [_input(job, by_name[name]) for name in used if name in by_name and name not in declared]
     has_cut = any(rule.id == CUT and rule.output == job.target for rule in kept.rules)
     rules = tuple(rule for rule in learned.rules if not (has_cut and rule.id == CUT))
     costs = input_costs(job.options, kept)
@@ -30,10 +38,15 @@ def assembled(job: Job, columns: list[Column], learned: Learned) -> Rulebase:
         markers = dict.fromkeys([*declared.missing, *job.table.markers.get(declared.name, ())])
         return replace(declared, cost=costs.get(declared.name), missing=tuple(markers))
 
+    def guessing_inputs(output: Output) -> Output:
+        """Only an input's blank can have a guess."""
+        return replace(output, guesses=tuple(pair for pair in output.guesses if pair[0] not in job.calculations.uses))
+
     return replace(
         kept,
         inputs=tuple(map(with_options, (*kept.inputs, *fresh_inputs))),
-        outputs=(*kept.outputs, *(output for output in learned.outputs if output.name not in kept.declared)),
+        lets=(*kept.lets, *lets),
+        outputs=(*kept.outputs, *(guessing_inputs(each) for each in learned.outputs if each.name not in kept.declared)),
         rules=(*kept.rules, *_numbered(rules, taken={rule.id for rule in kept.rules})),
         missing=job.table.missing,
     )

@@ -14,7 +14,7 @@ from rulegen.language.limits import MAX_CHAIN
 from rulegen.language.literals import fields_of, is_a, text_of
 from rulegen.language.source import Entry, Source, Syntax, Word, nearby, shown
 from rulegen.language.syntax.parsing import parse_expression
-from rulegen.model import OTHERWISE, Input, Let, Node, Output, Rule, Rulebase, children
+from rulegen.model import OTHERWISE, Input, Kind, Let, Node, Output, Rule, Rulebase, children
 from rulegen.model.formats import beyond_format_1, beyond_format_2
 
 T = TypeVar("T")
@@ -86,12 +86,14 @@ def _declare_lets(scope: Scope, entries: dict[str, Entry]) -> tuple[Let, ...]:
 
 
 def _declare_let(scope: Scope, name: str, value: Syntax, entry: Entry) -> None:
-    place = scope.source.placed(entry)
+    expression, kind = let_value(scope, value)
+    scope.declare(Let(name, expression, **scope.source.placed(entry)), kind)
+
+
+def let_value(scope: Scope, value: Syntax) -> tuple[Node, Kind]:
     if is_condition(scope, scope.opened(value, 1)):
-        scope.declare(Let(name, condition(scope, value), **place), "condition")
-    else:
-        expression, kind = quantity(scope, value)
-        scope.declare(Let(name, expression, **place), kind)
+        return condition(scope, value), "condition"
+    return quantity(scope, value)
 
 
 def _lets_read(scope: Scope, value: Syntax) -> Iterator[str]:

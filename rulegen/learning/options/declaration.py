@@ -13,6 +13,7 @@ from rulegen.learning.options.readers import (
     COLUMNS,
     FOLLOW_UP,
     LABEL,
+    LETS,
     NOT_NEGATIVE,
     ORDERS,
     POSITIVE,
@@ -115,6 +116,9 @@ class Options(ReadOptions):
     weight: str | None = option(COLUMN, "A column of case weights.", TREE)
     group: str | None = option(COLUMN, "A column that tells whose row it is, where one has several.", TREE)
     ignore: Sequence[str] = option(COLUMNS, "Leave a column out.", TREE, *ESTIMATORS)
+    let: Mapping[str, str] = option(
+        LETS, "Offer a calculation as an input, as in index = pulse / systolic.", *ESTIMATORS
+    )
     ordered: Mapping[str, Sequence[str]] = option(ORDERS, "The order of a column's categories.", TREE, *ESTIMATORS)
     informative_missing: Sequence[str] = option(
         COLUMNS, "Let rules test whether a column is missing.", TREE, *ESTIMATORS

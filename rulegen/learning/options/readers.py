@@ -102,6 +102,11 @@ def _orders(flag: str, value: Any) -> dict[str, tuple[str, ...]]:
     }
 
 
+def _lets(flag: str, value: Any) -> dict[str, str]:
+    pairs = _pairs(flag, value, "NAME=CALCULATION", lambda text: text.partition("="))
+    return {name.strip("`"): str(text).strip() for name, text in pairs}
+
+
 def _several(value: Any) -> list[Any]:
     return list(value) if isinstance(value, Iterable) and not isinstance(value, str) else [value]
 
@@ -123,5 +128,6 @@ SWITCH = OptionReader(lambda _flag, value: bool(value))
 LABEL = OptionReader(lambda _flag, value: label_text(value), "VALUE")
 COLUMN = OptionReader(lambda _flag, value: str(value), "COLUMN")
 COLUMNS = OptionReader(lambda _flag, value: tuple(map(str, _several(value))), "COLUMN", repeats=True)
+LETS = OptionReader(_lets, "NAME=CALCULATION", repeats=True)
 ORDERS = OptionReader(_orders, "COLUMN=LOW,…,HIGH", repeats=True)
 FOLLOW_UP = OptionReader(lambda _flag, value: ",".join(map(str, _several(value))), "COLUMN|START,END")

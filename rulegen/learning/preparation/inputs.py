@@ -24,14 +24,19 @@ THREADS_PAY = 50_000  # rows
 
 
 def columns_left_out(
-    frame: pl.DataFrame, table: Table, options: Options, kept: Rulebase, used_up: Mapping[str, str]
+    frame: pl.DataFrame,
+    table: Table,
+    options: Options,
+    kept: Rulebase,
+    used_up: Mapping[str, str],
+    offered: Sequence[str],
 ) -> dict[str, str]:
     """The columns that no rule may test, each with a reason that reads on from its name."""
     texts = {*table.texts, *(each.name for each in kept.inputs if each.kind == "text" and each.name in frame)}
     reasons = dict.fromkeys(sorted(texts - {options.target}), "is text, where rules are learned from categories")
     reasons |= dict.fromkeys(options.ignore, "was named in --ignore") | dict(used_up)
     for name, declared in kept.declared.items():
-        if name in frame.columns and name != options.target and not isinstance(declared, Input):
+        if name in frame.columns and name not in (options.target, *offered) and not isinstance(declared, Input):
             reasons[name] = f"is {'concluded' if isinstance(declared, Output) else 'calculated'} by the kept rules"
     if options.weight is not None:
         reasons[options.weight] = "holds the weights"
@@ -46,14 +51,15 @@ def columns_left_out(
 def wanted_columns(options: Options, kept: Rulebase) -> set[str]:
     """Those that the user has spoken of as inputs, which stay whatever they look like."""
     named = {*options.types, *options.informative_missing, *options.ordered, *options.increasing, *options.decreasing}
-    return {*named, *kept.declared, *([options.first] if options.first else [])}
+    return {*named, *options.let, *kept.declared, *([options.first] if options.first else [])}
 
 
 def input_columns(
-    inputs: pl.DataFrame, groups: Array, table: Table, options: Options, kept: Rulebase
+    inputs: pl.DataFrame, groups: Array, table: Table, options: Options, kept: Rulebase, calculations: Rulebase
 ) -> tuple[list[Column], list[str]]:
     """One column for most inputs, and one for each box of an `any of`; and notes."""
     costs = input_costs(options, kept)
+    costs |= {name: sum(costs.get(read, 0) for read in calculations.behind(name)) for name in calculations.uses}
     feature_costs = {name: 1 + log1p(costs.get(name, 0)) / 2 for name in inputs.columns}
     cheapest = min(feature_costs.values(), default=1)
 
@@ -69,7 +75,7 @@ def input_columns(
         if cells.dtype in (pl.String, pl.List) and not order and name not in kept.declared:
             columns = without_unique_values(columns, groups)
             withheld = int(np.isnan(columns[0].values).sum()) - cells.null_count() if columns else 0
-        if name in options.informative_missing:
+        if name in options.informative_missing and name not in calculations.uses:
             columns.append(replace(presence_column(cells), feature_cost=feature_costs[name] / cheapest))
         return columns, withheld
 

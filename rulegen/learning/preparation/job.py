@@ -13,6 +13,13 @@ from rulegen.learning.kernels import Array
 from rulegen.learning.objectives.base import Objective
 from rulegen.learning.objectives.choice import choose_objective, sample_weights
 from rulegen.learning.options import Options
+from rulegen.learning.preparation.calculations import (
+    calculations_of,
+    may_be_read,
+    offered,
+    unread_columns,
+    with_calculated,
+)
 from rulegen.learning.preparation.cohorts import stray_follow_up, too_few_events
 from rulegen.learning.preparation.inputs import columns_left_out, input_columns
 from rulegen.learning.preparation.keeping import kept_rulebase, kept_totals, reconciled, undecided_rows
@@ -43,6 +50,7 @@ class Job:
     notes: tuple[str, ...]
     cautions: tuple[str, ...]
     kept_totals: Array | None  # [row]: what the kept rules of a sum add up to
+    calculations: Rulebase  # the user's lets, which `frame` has as columns
     calendar: tuple[str, ...] = ()  # the dates that rules came to test, and that were tried on the latest rows
     latest_rows: Fold | None = None  # by the first of those; from then on, these are what is held out
     given_trees: GivenTrees | None = None  # whose paths alone may become rules
@@ -55,24 +63,28 @@ class Job:
 def prepare(source: object, options: Options) -> Job:
     """Read the table, choose the objective, leave out what no rule may test, and turn the rest into arrays."""
     kept = kept_rulebase(options)
-    table = read_table(source, options, kept if kept.outputs else None, options.ignore)
-    options = with_table_names(options, table.frame.columns)
+    table = read_table(source, options, kept if kept.outputs else None, unread_columns(options))
+    options = with_table_names(options, table.frame.columns, [let.name for let in kept.lets])
+    unread = unread_columns(options)
     roles = [name for name in (options.weight, options.group) if name]
-    table = without_codes(table, skip={*roles, *options.ignore, *kept.declared}, target=options.target)
+    table = without_codes(table, skip={*roles, *unread, *kept.declared}, target=options.target)
     amounts = {*options.types, *options.increasing, *options.decreasing, options.target, options.time or ""}
+    amounts |= may_be_read(table.frame.columns, options)
     table = with_codes_as_categories(table, skip={*roles, *amounts, *options.ignore, *kept.declared})
     frame, kept, kept_notes = reconciled(table.frame, kept, options.target)
+    calculations = calculations_of(frame, kept, options)
+    frame = with_calculated(frame, calculations)
     frame, row_notes = _usable_rows(frame, options)
     chosen = choose_objective(frame, table, options, kept)
     frame = chosen.frame
     output = chosen.objective.learned_output(chosen.form)
     follow_up, follow_up_cautions = stray_follow_up(frame, chosen, options, kept)
     used_up = {**follow_up, **chosen.used_up}
-    left_out = columns_left_out(frame, table, options, kept, used_up)
+    left_out = columns_left_out(frame, table, options, kept, used_up, offered(calculations))
     group = options.group or repeating_identifier(frame, among=left_out.keys() - {options.weight, *used_up})
     groups = _groups(frame, group)
     inputs = frame.drop(pl.selectors.by_name(options.target, *left_out))
-    columns, input_notes = input_columns(inputs, groups, table, options, kept)
+    columns, input_notes = input_columns(inputs, groups, table, options, kept, calculations)
     data = Dataset(columns, chosen.outcome, sample_weights(frame, options), groups, chosen.follow_up)
     return Job(
         options,
@@ -88,6 +100,7 @@ def prepare(source: object, options: Options) -> Job:
         notes=(*table.notes, *kept_notes, *row_notes, *chosen.notes, *input_notes),
         cautions=(*follow_up_cautions, *too_few_events(data, chosen.objective)),
         kept_totals=kept_totals(kept, frame, output),
+        calculations=calculations,
     )
 
 

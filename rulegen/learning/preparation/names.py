@@ -1,6 +1,6 @@
 """The columns that options name."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -11,7 +11,7 @@ from rulegen.tables.table import listed_columns
 from rulegen.values.spelling import folded
 
 
-def with_table_names(options: Options, columns: list[str]) -> Options:
+def with_table_names(options: Options, columns: list[str], lets: Sequence[str] = ()) -> Options:
     """The options, with each column spelled as in the table. Letter case may differ, where only one column fits."""
 
     def found(name: str, option: str) -> str:
@@ -21,6 +21,7 @@ def with_table_names(options: Options, columns: list[str]) -> Options:
         return fitting[0]
 
     target = found(options.target, "target")
+    columns = list(dict.fromkeys([*columns, *lets, *options.let]))
 
     def an_input(name: str, option: str) -> str:
         if (column := found(name, option)) == target:
