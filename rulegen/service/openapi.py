@@ -76,7 +76,8 @@ def _health() -> Schema:
 
 def _identity() -> Schema:
     approval = {"approval": {"enum": ["none", "approved", "void"]}, "approved_by": TEXT, "approved_on": TEXT}
-    return _object({"seal": TEXT, **approval}, "seal", "approval")
+    outdated = _list(TEXT) | {"description": "The risks whose rules were edited after they were fitted."}
+    return _object({"seal": TEXT, **approval, "outdated": outdated}, "seal", "approval")
 
 
 def _decision(outputs: dict[str, Schema]) -> Schema:
