@@ -284,7 +284,8 @@ class Facts:
         for rule in self.rulebase.rules_for[output]:
             read = set(names_in(*self.tests_in(And(rule.conditions)), rule.amount))
             sources = self.sources(And((*rule.conditions, rule.amount)))
-            names = [name for name in self.rulebase.declared if name in (sources if len(sources) == 1 else read)]
+            is_one_input = len(sources) == 1 and not sources & set(self.rulebase.rules_for)
+            names = [name for name in self.rulebase.declared if name in (sources if is_one_input else read)]
             by_names.setdefault(", ".join(names), []).append(rule)
         found = []
         for names, rules in by_names.items():

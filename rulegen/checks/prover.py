@@ -8,8 +8,8 @@ from typing import TypeVar
 
 from rulegen.checks.findings import Finding
 from rulegen.engine import CaseEngine, Result
-from rulegen.engine.blocks import runs_of_ones
 from rulegen.engine.bounds import Bounds
+from rulegen.engine.cells import runs_of_ones
 from rulegen.model import Condition, Output, Rule, as_written
 from rulegen.solver.budget import Budget, TooHardError
 from rulegen.solver.formulas import Formula

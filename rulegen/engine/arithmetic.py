@@ -26,7 +26,7 @@ SHORT = 100
 
 SIZES = [10.0 ** (DIGITS - 1 - places) for places in range(MOST_PLACES, -2, -1)]
 SCALES = [0.0, *(10.0**places for places in range(MOST_PLACES, -1, -1)), 0.0]  # for the sizes between those
-_ROUNDER = 1.5 * 2.0**52  # adding this and taking it away rounds to a whole number, several times as fast as `round`
+ROUNDER = 1.5 * 2.0**52  # adding this and taking it away rounds to a whole number, several times as fast as `round`
 
 
 def snap(result: float, size: float, error: float = ERROR) -> float:
@@ -34,7 +34,7 @@ def snap(result: float, size: float, error: float = ERROR) -> float:
     scale = SCALES[bisect(SIZES, size)]
     if not scale:
         return _snap_extreme(result, size, error)
-    digits = result * scale + _ROUNDER - _ROUNDER
+    digits = result * scale + ROUNDER - ROUNDER
     decimal = digits / scale
     if decimal == result or abs(decimal - result) <= error * size:
         return decimal

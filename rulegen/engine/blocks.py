@@ -4,27 +4,26 @@ This is the one analysis from which every evaluator takes the bounds of a blank,
 """
 
 import math
-import re
 from bisect import bisect
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property, reduce
-from itertools import accumulate, pairwise
+from itertools import accumulate
 from numbers import Integral
-from operator import and_, or_
 from typing import Any
 
 from rulegen.engine import bounds
 from rulegen.engine.bounds import ANY_NUMBER, Bounds, hull, point
-from rulegen.engine.fixed_tests import FixedTest, as_member, boundary_values, passes, tested_name
+from rulegen.engine.cells import Cells, are_fixed, named_condition, runs_of_ones, tests_in
 from rulegen.engine.functions import steps_bounds
 from rulegen.engine.logic import Truth, all_of, negation
 from rulegen.engine.spacing import as_fraction, spacings
 from rulegen.errors import OptionError
 from rulegen.model import (
     And,
+    Comparator,
     Compare,
     Constant,
     Holds,
@@ -39,22 +38,19 @@ from rulegen.model import (
     Rule,
     Rulebase,
     Steps,
-    children,
     names_in,
-    walk,
 )
 
 MOST_STEPS = 300  # a stepped item with more is bounded by itself
 BANDED_KINDS = ("number", "date", "time", "category")
 MOST_REASONS = 100
-ONES = re.compile("1+")
 
 
 class Bands:
     """Rules of a sum that only compare one name with constants, or add a limited number of steps of it.
 
     The constants cut the name's values into cells, and the rules add fixed points in each. So where the name is blank,
-    they add from the least of those to the most. A set of cells is the bits of an integer.
+    they add from the least of those to the most.
     """
 
     def __init__(self, rulebase: Rulebase, name: str, rules: Iterable[Rule], spacing: Fraction | None) -> None:
@@ -63,16 +59,11 @@ class Bands:
         self.categories: tuple[str, ...] = getattr(rulebase.declared[name], "categories", ())
         self._rulebase = rulebase
         self._spacing = spacing
-        self._named_cells: dict[tuple[str, bool], int] = {}
 
-    @cached_property
+    @property
     def starts(self) -> list[float]:
         """The first number of each cell, for a name that is no category."""
-        conditions = [condition for conditions, _ in self._items for condition in conditions]
-        behind = self._rulebase.behind(*names_in(*conditions))
-        named = (_named(self._rulebase, name) for name in behind if self._rulebase.kinds[name] == "condition")
-        nodes = walk(*conditions, *named)
-        return [-math.inf, *boundary_values((each for each in nodes if isinstance(each, FixedTest)), self._spacing)]
+        return self._cells.starts
 
     @cached_property
     def points(self) -> list[float]:
@@ -105,54 +96,20 @@ class Bands:
 
     @cached_property
     def _items(self) -> list[tuple[tuple[Node, ...], Fraction]]:
-        """Conditions, and the points that they add. A stepped item gives one for each step."""
-        items: list[tuple[tuple[Node, ...], Fraction]] = []
-        for rule in self.rules:
-            match rule.amount:
-                case Steps() as item:
-                    items += [((*rule.conditions, step), as_fraction(item.amount)) for step in step_tests(item)]
-                case Constant(float() | int() as points):
-                    items.append((rule.conditions, as_fraction(points)))
-        return items
+        return [item for rule in self.rules for item in fixed_items(rule) or ()]
 
     @cached_property
-    def _size(self) -> int:
-        return len(self.categories or self.starts)
+    def _cells(self) -> Cells:
+        conditions = (condition for conditions, _ in self._items for condition in conditions)
+        return Cells(self._rulebase, self.name, conditions, self._spacing)
 
     def _points(self, missing: bool) -> list[float]:
-        changes = [Fraction(0)] * (self._size + 1)
+        changes = [Fraction(0)] * (self._cells.count + 1)
         for conditions, points in self._items:
-            for first, end in runs_of_ones(self._all_of(conditions, missing)):
+            for first, end in runs_of_ones(self._cells.meeting(conditions, missing)):
                 changes[first] += points
                 changes[end] -= points
         return [_as_float(total) for total in accumulate(changes[:-1])]
-
-    def _all_of(self, conditions: Iterable[Node], missing: bool) -> int:
-        return reduce(and_, (self._cells(each, missing) for each in conditions), (1 << self._size) - 1)
-
-    def _cells(self, condition: Node, missing: bool) -> int:
-        """The cells in which a condition is true. Bits beyond the last cell mean nothing."""
-        match condition:
-            case And(parts):
-                return self._all_of(parts, missing)
-            case Or(parts):
-                return reduce(or_, (self._cells(part, missing) for part in parts))
-            case Not(part):
-                return ~self._cells(part, missing)
-            case IsMissing(_, negated):
-                return -1 if missing != negated else 0
-            case Holds(name):
-                if (name, missing) not in self._named_cells:
-                    self._named_cells[name, missing] = self._cells(_named(self._rulebase, name), missing)
-                return self._named_cells[name, missing]
-        assert isinstance(condition, FixedTest)
-        if member := as_member(condition):
-            cells = sum(1 << self.categories.index(each) for each in set(member.values).intersection(self.categories))
-            return ~cells if member.negated else cells
-        starts = [-math.inf, *boundary_values([condition], self._spacing)]
-        places = pairwise([*(bisect(self.starts, start) - 1 for start in starts), self._size])
-        stretches = zip(starts, places, strict=True)
-        return sum((1 << end) - (1 << first) for start, (first, end) in stretches if passes(condition, start))
 
 
 @dataclass(frozen=True, eq=False)
@@ -193,7 +150,7 @@ class Block:
         behind = self.rulebase.behind(*(name for rule in self.rules for name in names_in(*rule.conditions)))
         for name in self.rulebase.order:
             if name in behind and self.rulebase.kinds[name] == "condition":
-                truths[name] = _truth_if_blank(_named(self.rulebase, name), truths)
+                truths[name] = _truth_if_blank(named_condition(self.rulebase, name), truths)
         judged = ((rule, _truth_if_blank(And(rule.conditions), truths)) for rule in self.rules)
         return tuple(rule for rule, truth in judged if truth is None or (truth and names_in(rule.amount)))
 
@@ -225,15 +182,12 @@ class Block:
 
 def blocks(rulebase: Rulebase, score: str) -> tuple[Block, ...]:
     """The blocks of a sum, in the order of their first rules."""
-    return blocks_by_sum(rulebase)[score]
+    (output,) = (each for each in rulebase.outputs if each.name == score)
+    return tuple(_blocks(rulebase, output))
 
 
 def blocks_by_sum(rulebase: Rulebase) -> dict[str, tuple[Block, ...]]:
-    sums = [output for output in rulebase.outputs if output.is_sum]
-    if not sums:
-        return {}
-    grouping = _Grouping(rulebase)
-    return {output.name: tuple(grouping.blocks(output)) for output in sums}
+    return {output.name: tuple(_blocks(rulebase, output)) for output in rulebase.outputs if output.is_sum}
 
 
 def reason_stems(rulebase: Rulebase, reasons: int) -> dict[str, str]:
@@ -254,76 +208,50 @@ def rests_on_a_sum(rulebase: Rulebase, name: str) -> bool:
     return any(isinstance(each := rulebase.declared[read], Output) and each.is_sum for read in rulebase.behind(name))
 
 
-def step_tests(item: Steps) -> list[Compare]:
-    """That the subject of an item with a limit lies at least one step from the start, at least two, and so on."""
+def fixed_items(rule: Rule) -> list[tuple[tuple[Node, ...], Fraction]] | None:
+    """A rule as conditions with the points that they add, once for each step; None if it can add too many amounts."""
+    item = rule.amount
+    if isinstance(item, Constant) and isinstance(item.value, float | int):
+        return [(rule.conditions, as_fraction(item.value))]
+    if not (isinstance(item, Steps) and isinstance(item.subject, Name) and _count_steps(item) <= MOST_STEPS):
+        return None
+    comparator: Comparator = ">=" if item.direction == "over" else "<="
+    reached = (Compare(item.subject, comparator, Constant(edge)) for edge in step_edges(item))
+    return [((*rule.conditions, test), as_fraction(item.amount)) for test in reached]
+
+
+def step_edges(item: Steps) -> list[float]:
+    """The values at which each step of an item with a limit is reached."""
     start = as_fraction(item.start)
     step = as_fraction(item.step) if item.direction == "over" else -as_fraction(item.step)
-    edges = (Constant(float(start + taken * step)) for taken in range(1, int(_count_steps(item)) + 1))
-    return [Compare(item.subject, ">=" if step > 0 else "<=", edge) for edge in edges]
+    return [float(start + taken * step) for taken in range(1, int(_count_steps(item)) + 1)]
 
 
-def runs_of_ones(bits: int) -> Iterator[tuple[int, int]]:
-    """Where each run of ones begins and ends, from the lowest bit."""
-    return (run.span() for run in ONES.finditer(f"{bits:b}"[::-1]))
+def _count_steps(item: Steps) -> float:
+    if item.limit is None:
+        return math.inf
+    return abs(as_fraction(item.limit) - as_fraction(item.start)) // as_fraction(item.step)
 
 
-class _Grouping:
-    """What each name reads, from which the block and the bands of a rule follow."""
-
-    def __init__(self, rulebase: Rulebase) -> None:
-        self._rulebase = rulebase
-        self._spacings = spacings(rulebase) | {
-            each.name: Fraction(1) for each in rulebase.inputs if each.kind == "date"
-        }
-        self._places = {name: place for place, name in enumerate(rulebase.declared)}
-        self._sources: dict[str, set[str]] = {}  # the inputs and outputs behind each let
-        self._tested: dict[str, set[str]] = {}  # the names that each named condition tests
-        self._fixed: set[str] = set()  # the named conditions that only compare names with constants
-        for name in rulebase.order:
-            if isinstance(let := rulebase.declared[name], Let):
-                self._sources[name] = _expanded(rulebase.uses[name], self._sources)
-                if rulebase.kinds[name] == "condition":
-                    self._tested[name] = _expanded(rulebase.uses[name], self._tested)
-                    self._fixed.update([name] if self._is_fixed(let.expression) else [])
-
-    def blocks(self, output: Output) -> Iterator[Block]:
-        rules: dict[tuple[str, ...], list[Rule]] = defaultdict(list)
-        banded: dict[tuple[str, ...], dict[str, list[Rule]]] = defaultdict(lambda: defaultdict(list))
-        for rule in self._rulebase.rules_for[output.name]:
-            read = _expanded(names_in(*rule.conditions, rule.amount), self._tested)
-            sources = _expanded(read, self._sources)
-            names = tuple(sorted(sources if len(sources) == 1 else read, key=self._places.__getitem__))
-            rules[names].append(rule)
-            if len(read) == 1 and sources.isdisjoint(self._rulebase.rules_for) and self._is_band(rule, *read):
-                banded[names][read.pop()].append(rule)
-        guesses: dict[tuple[str, ...], float] = {(name,): float(points) for name, points in output.guesses}
-        for names, its in rules.items():
-            bands = (Bands(self._rulebase, *pair, self._spacings.get(pair[0])) for pair in banded[names].items())
-            yield Block(self._rulebase, names, tuple(its), tuple(bands), guesses.get(names))
-
-    def _is_band(self, rule: Rule, name: str) -> bool:
-        amount = rule.amount
-        is_stepped = isinstance(amount, Steps) and amount.subject == Name(name) and _count_steps(amount) <= MOST_STEPS
-        has_few_values = is_stepped or isinstance(amount, Constant)
-        return has_few_values and self._rulebase.kinds[name] in BANDED_KINDS and self._is_fixed(And(rule.conditions))
-
-    def _is_fixed(self, condition: Node) -> bool:
-        if isinstance(condition, And | Or | Not):
-            return all(map(self._is_fixed, children(condition)))
-        if isinstance(condition, Holds):
-            return condition.name in self._fixed
-        return isinstance(condition, IsMissing) or tested_name(condition) is not None
-
-
-def _expanded(names: Iterable[str], parts: dict[str, set[str]]) -> set[str]:
-    """The names, with each that has parts replaced by them."""
-    return {part for name in names for part in parts.get(name, [name])}
-
-
-def _named(rulebase: Rulebase, name: str) -> Node:
-    let = rulebase.declared[name]
-    assert isinstance(let, Let)
-    return let.expression
+def _blocks(rulebase: Rulebase, output: Output) -> Iterator[Block]:
+    places = {name: place for place, name in enumerate(rulebase.declared)}
+    rules: dict[tuple[str, ...], list[Rule]] = defaultdict(list)
+    banded: dict[tuple[str, ...], dict[str, list[Rule]]] = defaultdict(lambda: defaultdict(list))
+    for rule in rulebase.rules_for[output.name]:
+        tests = list(tests_in(rulebase, rule.conditions))
+        read = names_in(*tests, rule.amount)
+        sources = [name for name in rulebase.behind(*read) if not isinstance(rulebase.declared[name], Let)]
+        is_on_inputs = rulebase.rules_for.keys().isdisjoint(sources)
+        names = tuple(sorted(sources if is_on_inputs and len(sources) == 1 else read, key=places.__getitem__))
+        rules[names].append(rule)
+        is_on_one_name = is_on_inputs and len(read) == 1 and rulebase.kinds[read[0]] in BANDED_KINDS
+        if is_on_one_name and are_fixed(tests) and fixed_items(rule) is not None:
+            banded[names][read[0]].append(rule)
+    spacing_of = spacings(rulebase) | {each.name: Fraction(1) for each in rulebase.inputs if each.kind == "date"}
+    guesses: dict[tuple[str, ...], float] = {(name,): float(points) for name, points in output.guesses}
+    for names, its in rules.items():
+        bands = (Bands(rulebase, name, each, spacing_of.get(name)) for name, each in banded[names].items())
+        yield Block(rulebase, names, tuple(its), tuple(bands), guesses.get(names))
 
 
 def _truth_if_blank(condition: Node, named: dict[str, Truth]) -> Truth:
@@ -339,12 +267,6 @@ def _truth_if_blank(condition: Node, named: dict[str, Truth]) -> Truth:
         case IsMissing(_, negated):
             return not negated
     return None
-
-
-def _count_steps(item: Steps) -> float:
-    if item.limit is None:
-        return math.inf
-    return abs(as_fraction(item.limit) - as_fraction(item.start)) // as_fraction(item.step)
 
 
 def _as_float(number: Fraction) -> float:

@@ -71,4 +71,6 @@ def batch_as_polars(batch: Any, names: list[str], wanted: Iterable[str]) -> pl.D
     """The wanted columns of an Arrow batch, or one without a name, which keeps the number of rows."""
     wanted = set(wanted)
     columns = [pl.Series(batch.column(at)).alias(name) for at, name in enumerate(names) if name in wanted]
-    return pl.DataFrame(columns or [pl.repeat(None, batch.num_rows, eager=True).alias("")])
+    frame = pl.DataFrame(columns or [pl.repeat(None, batch.num_rows, eager=True).alias("")])
+    # Spark labels a timestamp with the session's zone, on which no answer may depend.
+    return frame.with_columns(pl.selectors.datetime(time_zone="*").dt.convert_time_zone("UTC"))

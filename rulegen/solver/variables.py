@@ -8,8 +8,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from fractions import Fraction
 
-from rulegen.engine.blocks import runs_of_ones
 from rulegen.engine.bounds import Bounds
+from rulegen.engine.cells import runs_of_ones
 from rulegen.model import Expression, Has, Input, TextTest
 
 MISSING = 1  # the cell of a missing value

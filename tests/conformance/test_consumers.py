@@ -12,6 +12,7 @@ from unittest.mock import patch
 import polars as pl
 import pytest
 
+from rulegen.engine.blocks import reason_stems
 from rulegen.export import export
 from rulegen.export.printers.sql import Sql
 from rulegen.language import loads
@@ -112,8 +113,12 @@ def test_sql_gives_the_reasons_of_the_reference(request, monkeypatch, consumer):
     def sums(rulebase):
         return [output.name for output in rulebase.outputs if output.is_sum]
 
+    def reason_columns(rulebase):
+        stems = reason_stems(rulebase, 3).values()
+        return [(stem, f"{place}{end}") for stem in stems for place in (1, 2, 3) for end in ("", "_points")]
+
     monkeypatch.setattr("tests.conformance.consumers.query", with_reasons)
-    monkeypatch.setattr("tests.conformance.consumers.results", lambda rulebase: sums(rulebase) * 6)
+    monkeypatch.setattr("tests.conformance.consumers.results", reason_columns)
     run = request.getfixturevalue(consumer)
     for rulebase in filter(sums, [named("card.rules"), named("liver.rules"), *map(drawn, range(5))]):
         frame = awkward_table(rulebase, 20)

@@ -1,12 +1,15 @@
 """The one-case engine against the naive reference, on random rulebases that use every construct."""
 
 import json
+import math
 import random
 
 import pytest
 
+import rulegen
 from rulegen.engine import Engine
 from rulegen.engine.case import calculations, engine
+from rulegen.engine.logic import only
 from tests import reference, strategies
 
 MIXES = {
@@ -85,3 +88,49 @@ def test_bounds_in_place_of_combinations_lose_no_answer(seed, monkeypatch):
         result = Engine(rulebase).run(case)
         for name, wanted in reference.run(rulebase, case).items():
             assert reference.alike(result[name].answer, wanted.answer)
+
+
+def card_or_formula(draw):
+    """A sum of what the short way takes: bands, steps, rules on two inputs and, in a formula, linear terms."""
+
+    def number():
+        return draw.choice([0.1, 0.3, 0.5, 1, 2, 2.5, 0.0725, 123.5])
+
+    def test():
+        name = draw.choice("xyz")
+        tests = [f"{name} {draw.choice(strategies.COMPARATORS)} {number()}", f"0.3 <= {name} < 2", f"{name} is known"]
+        return draw.choice([*tests, "c = a", "not c in {a, b}", "small"])
+
+    def amount():
+        name = draw.choice("xyz")
+        steps = [f"for each 0.1 of {name} over -0.3 up to 1", f"for each 0.3 of {name} under 2.5 down to 0"]
+        terms = [f"* ({name} - {number()})", f"* {name}", f"* (clip({name}, 0.3, 2) + 1)"]
+        return f"{number()} {draw.choice(['', '', *steps, *(terms if is_formula else [])])}"
+
+    is_formula = draw.random() < 0.5
+    lines = ["format 2", "input x: number, range -1 to 2.5", 'input y: number, missing {"1"}', "input z: number"]
+    lines += ["input c: one of {a, b, d}", "let small = z < 1 or z > 2.5", "output high: one of {yes}"]
+    lines += [f"output s: sum{draw.choice(['', ', at least 0'])}", "rule cut: if s >= 1 then high = yes"]
+    for at in range(draw.randint(1, 6)):
+        condition = draw.choice([test(), f"{test()} and {test()}", f"{test()} or {test()}"])
+        added = amount()
+        is_stepped = "each" in added
+        lines.append(f"rule r{at}: {f'if {condition} then ' * (not is_stepped)}s {draw.choice('+-')}= {added}")
+    return rulegen.loads("\n".join(lines))
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_the_short_way_to_a_total_gives_what_the_long_way_does(seed):
+    draw = random.Random(seed)
+    rulebase = card_or_formula(draw)
+    runner = Engine(rulebase)
+    usual = [-1, 0, 0.1, 0.3, 0.7, 1.0, 2, 2.2, 2.5, 0.1234]
+    odd = [3, 0.12345, 1e9, 1e300, 10**400, math.nan, True, "0.3", None, 0.1 + 0.2, 0.7 - 0.4, 2.2 + 4e-16]
+    cases = [{name: draw.choice(usual) for name in "xyz"} | {"c": draw.choice("abd")} for _ in range(30)]
+    assert any(runner._quick.total(case) is not None for case in cases)
+    check_cases(rulebase, cases[:5])
+    for case in (*cases, *(case | {draw.choice("xyzc"): draw.choice(odd)} for case in cases)):
+        result = runner.run(case)
+        assert {name: result[name].answer for name in result} == {
+            name: only(result.facts.possible[name]) for name in result
+        }, case

@@ -57,12 +57,12 @@ def test_dates_and_times_of_every_type_get_the_engines_answer(request, consumer,
 
 
 @uses_java
-def test_spark_reads_a_timestamp_in_utc(request, spark_sql, one_case):
+def test_spark_reads_a_timestamp_in_utc(request, spark_sql, spark_table, one_case):
     settings = request.getfixturevalue("spark").conf
     frame = clock_tables()[1]
     settings.set("spark.sql.session.timeZone", "Europe/Berlin")
     try:
-        assert spark_sql(CLOCKS, frame) == one_case(CLOCKS, frame)
+        assert spark_sql(CLOCKS, frame) == spark_table(CLOCKS, frame) == one_case(CLOCKS, frame)
     finally:
         settings.unset("spark.sql.session.timeZone")
 

@@ -2,14 +2,17 @@
 
 import math
 from bisect import bisect
-from collections.abc import Mapping
-from functools import reduce
+from collections.abc import Callable, Mapping
+from functools import cached_property, lru_cache, partial, reduce
 from operator import and_, or_
 from typing import Any
 
 from rulegen.engine.blocks import reason_stems
+from rulegen.engine.case.calculations import MOST_REMEMBERED
 from rulegen.engine.case.facts import CompiledRulebase
+from rulegen.engine.case.quick_sum import QuickSum, UnsuitedError
 from rulegen.engine.case.result import IndexedResult, Result
+from rulegen.engine.case.state import Held
 from rulegen.engine.fixed_tests import first_beyond
 from rulegen.engine.logic import MISSING, Fact, as_fact, only
 from rulegen.model import Constant, Input, Rulebase
@@ -69,6 +72,8 @@ class CaseEngine:
             result.most_reasons = reasons
             return result
         given = self._inputs.flat(case)
+        if self._quick and (total := self._quick.total(given)) is not None:
+            return Result(self._program, given, None, self._answers_at(total))
         candidates = None
         if self._uses_index:
             candidates, unknown = self._screen(given)
@@ -77,6 +82,32 @@ class CaseEngine:
                 return kind(self._program, given, candidates, self._look_up(candidates, unknown))
         state = self._program.run(given, candidates)
         return Result(self._program, given, candidates, state.values, state)
+
+    @cached_property
+    def _quick(self) -> QuickSum | None:
+        """For a rulebase that is one card or linear formula, and outputs that rest on its total alone."""
+        rulebase = self.rulebase
+        sums = [output for output in rulebase.outputs if output.is_sum]
+        if len(sums) != 1:
+            return None
+        following = {sums[0].name}
+        for name in rulebase.order:
+            if following.issuperset(rulebase.uses[name]):
+                following.add(name)
+        if not following.issuperset(rulebase.rules_for):
+            return None
+        try:
+            return QuickSum(rulebase, sums[0], self._inputs.readers)
+        except UnsuitedError:
+            return None
+
+    @cached_property
+    def _answers_at(self) -> Callable[[float], dict[str, Held]]:
+        """A function from the total to every output, like the table of risks under a printed card."""
+        (score,) = self._program.blocks
+        if len(self.rulebase.outputs) == 1:
+            return lambda total: {score: total}
+        return lru_cache(MOST_REMEMBERED)(partial(self._program.after_total, score))
 
     def _screen(self, case: dict[str, Any]) -> tuple[int, int]:
         """Masks of the rules that no input makes false, and of those that test an input which has no valid value."""

@@ -86,6 +86,14 @@ class CompiledRulebase:
             values[name] = work_out(state)
         return state
 
+    def after_total(self, score: str, total: float) -> dict[str, Held]:
+        """The value of each output that follows from a sum's total alone."""
+        state = State({score: total})
+        for name, work_out in self._steps:
+            if name != score and all(read in state.values for read in self.rulebase.uses[name]):
+                state.values[name] = work_out(state)
+        return state.values
+
     def compiled(self, node: Node) -> Callable[[State], Any]:
         """The function for any condition or expression."""
         if (found := self._compiled.get(node)) is None:

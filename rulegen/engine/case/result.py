@@ -234,7 +234,7 @@ class Result(Mapping[str, Outcome]):
         answers: dict[str, Held],
         state: State | None = None,
     ) -> None:
-        """Where the index gave the answers, there is no state yet."""
+        """Where the index or a quick sum gave the answers, there is no state yet."""
         self.program = program
         self.rulebase = program.rulebase
         self._case = case
