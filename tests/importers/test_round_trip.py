@@ -1,12 +1,16 @@
 """An exported workbook that a colleague edits and sends back."""
 
+from dataclasses import replace
+from pathlib import Path
+
 import openpyxl
 import pytest
 
-from rulegen import loads
+from rulegen import dumps, load, loads
 from rulegen.errors import RulegenError
 from rulegen.export import export
 from rulegen.importers import import_rules
+from rulegen.model.fits import outdated_risks, with_fit
 from tests.evaluation.cardiac import RULES
 
 SCORE, BY_TOTAL, RISK, CLASS, INPUTS = range(5)
@@ -71,6 +75,21 @@ def test_what_is_new_is_declared_on_its_own_sheet(edited, condition):
 def test_a_slip_in_a_heading_or_a_cell_is_refused(edited, sheet, cells, message):
     with pytest.raises(RulegenError, match=message):
         edited(sheet, **cells)
+
+
+def test_guesses_the_design_and_the_fit_come_back(edited):
+    rulebase = load(Path(__file__).parents[1] / "language/format3/everything.rules")
+    back = edited(rules=dumps(rulebase)).rulebase
+    assert back.outputs == tuple(replace(each, seen=None) for each in rulebase.outputs)
+    assert outdated_risks(back) == outdated_risks(rulebase)
+
+
+def test_any_edit_to_the_points_outdates_a_fitted_risk(edited):
+    rules = dumps(with_fit(loads(RULES), "death_risk", 300))
+    assert outdated_risks(edited(rules=rules).rulebase) == []
+    rulebase, notes = edited(rules=rules, B6="age >= 70")
+    assert outdated_risks(rulebase) == ["death_risk"]
+    assert "Out of date" in "".join(notes)
 
 
 def test_an_output_whose_sheet_was_emptied_is_refused(edited):

@@ -2,13 +2,14 @@
 
 import datetime
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from rulegen.engine.arithmetic import add, multiply
 from rulegen.engine.case.wording import output_shown
 from rulegen.engine.spacing import spacings
 from rulegen.engine.totals import outputs_from, reach, results_by_total
+from rulegen.language.forms.rules_writer import fit_annotations
 from rulegen.model import (
     Between,
     Compare,
@@ -26,7 +27,7 @@ from rulegen.model import (
     Value,
 )
 from rulegen.model.seals import stale_rules
-from rulegen.model.text import conditions_text, name_text, node_text, number_text, quoted, set_text, type_text
+from rulegen.model.text import conditions_text, guess_text, name_text, node_text, number_text, quoted, set_text, type_text
 from rulegen.values.reading import shown
 
 FIRST_DECIDES = (
@@ -40,14 +41,13 @@ OWN_HEADINGS = re.compile(
 )
 MOST_TOTALS = 100
 
-Cell = str | float
-Record = dict[str, Cell]  # by heading
+Record = dict[str, str | float]  # by heading
 
 
 class Sheet(NamedTuple):
     title: str
     headings: list[str]
-    rows: list[list[Cell]]
+    rows: list[list[str | float]]
     guide: str = ""
 
 
@@ -64,7 +64,7 @@ def sheets(rulebase: Rulebase) -> Iterator[Sheet]:
         yield _sheet("Calculations", formulas)
     if rulebase.inputs:
         yield _sheet("Inputs", list(map(_input, rulebase.inputs)))
-    yield _sheet("Outputs", list(map(_output, rulebase.outputs)))
+    yield _sheet("Outputs", [_output(each, rulebase) for each in rulebase.outputs])
     settings = {"Title": rulebase.title, "Missing": None if rulebase.missing is None else set_text(rulebase.missing)}
     if any(settings.values()):
         yield _sheet("Settings", [{"Setting": setting, "Value": value} for setting, value in settings.items() if value])
@@ -75,24 +75,24 @@ def _sheet(title: str, records: list[Record]) -> Sheet:
     return Sheet(title, headings, [[record.get(heading, "") for heading in headings] for record in records])
 
 
-def _filled(records: list[Record]) -> list[str]:
+def _filled(records: Sequence[Mapping[str, object]]) -> list[str]:
     """The headings under which any record has something."""
     return list(dict.fromkeys(heading for record in records for heading, cell in record.items() if cell != ""))
 
 
 def _name(name: str) -> str:
-    """In backticks only where it could be misread."""
+    """The name, in backticks only where it could be misread."""
     is_plain = name.isprintable() and name == " ".join(name.split()) and name[:1] not in "`"
     return name if is_plain and not OWN_HEADINGS.fullmatch(name) else quoted(name, "`")
 
 
 def _rules(output: Output, rules: Sequence[Rule], stale: set[int]) -> Sheet:
-    """A sum or a set is a card with one item a line. Any other output has a column for each thing that it tests."""
+    """An output's sheet: a card for a sum or a set, and else a table with a column for each name that is tested."""
     unit = f" ({output.unit})" if output.unit else ""
     concludes = f"{'Add to' if output.adds else 'Then'} {_name(output.name)}{unit}"
     tests = [{"If": conditions_text(rule.conditions)} if output.adds else _tests(rule) for rule in rules]
     evidence = [_evidence(rule, id(rule) in stale) for rule in rules]
-    headings = ["Rule", *_filled([{**each} for each in tests]), concludes, *_filled(evidence)]
+    headings = ["Rule", *_filled(tests), concludes, *_filled(evidence)]
     records = (
         {"Rule": rule.id, **its_tests, concludes: node_text(rule.amount), **its_evidence}
         for rule, its_tests, its_evidence in zip(rules, tests, evidence, strict=True)
@@ -182,6 +182,12 @@ def _input(declared: Input) -> Record:
     }
 
 
-def _output(declared: Output) -> Record:
+def _output(declared: Output, rulebase: Rulebase) -> Record:
     least = "" if declared.least is None else f", at least {number_text(declared.least)}"
-    return {"Output": _name(declared.name), "Values": _values(declared) + least, "Unit": declared.unit or ""}
+    return {
+        "Output": _name(declared.name),
+        "Values": _values(declared) + least,
+        "Unit": declared.unit or "",
+        "Guesses": ", ".join(guess_text(*guess) for guess in declared.guesses),
+        "Fit": " ".join(map(str.strip, fit_annotations(declared, rulebase))),
+    }

@@ -53,7 +53,7 @@ def import_workbook(path: Path, sheets: Sequence[str], then: Sequence[str]) -> I
     except RulebaseError as error:
         raise RulebaseError(*map(exported.with_where_to_declare, error.diagnostics)) from None
     notes += [note for layout in totals for note in exported.notes_on_totals(layout, rulebase, draft.tables)]
-    return Imported(rulebase, [*notes, *exported.cut_notes(rulebase, draft.tables), exported.left_behind(rulebase)])
+    return Imported(rulebase, [*notes, *exported.cut_notes(rulebase, draft.tables), *exported.left_behind(rulebase)])
 
 
 def _imported(draft: ImportDraft, layouts: list[SheetLayout], declared: exported.Declarations) -> Imported:

@@ -15,12 +15,21 @@ from rulegen.importers.workbook.cells import unquoted
 from rulegen.importers.workbook.grid import SheetCell
 from rulegen.importers.workbook.layouts import SheetLayout
 from rulegen.model import Input, Output, Rulebase
+from rulegen.model.fits import outdated_risks
 from rulegen.model.text import name_text, number_text, plural, quoted
 from rulegen.values.numbers import DECIMAL
 from rulegen.values.spelling import folded
 
 DECLARING = {("input", "values"), ("output", "values"), ("name", "formula"), ("setting", "value")}  # first headings
-OPTIONS = {"unit": "unit", "missing": "missing", "cost": "cost", "question": "ask"}
+OPTIONS = {  # how each further heading's cell continues a declaration, in the order that the language needs
+    "unit": ", unit {quoted}",
+    "missing": ", missing {text}",
+    "cost": ", cost {text}",
+    "question": ", ask {quoted}",
+    "guesses": ", {text}",
+    "fit": "{text}",
+    "note": "",
+}
 IN_WORDS = re.compile(r"a (?:(\w+) from (.+)|(.+))", re.DOTALL)  # such as "a number from 0 to 5"
 REFIT = "`rulegen refit RULES DATA -o FILE`"
 WHERE_TO_DECLARE = {  # by the words of the mistake
@@ -56,8 +65,12 @@ def declarations(layouts: list[SheetLayout]) -> tuple[list[Piece], Declarations]
 def _statements(layout: SheetLayout) -> Iterator[tuple[str, Piece]]:
     """The statements on a sheet that declares, each with the name that it declares, if any."""
     role = declares(layout)
+    first_column, second_column, *others = layout.headings
+    columns = {folded(layout.headings[at].text): at for at in others}
+    for heading in (layout.headings[at] for word, at in columns.items() if word not in OPTIONS):
+        raise heading.refusal("is no heading of this sheet", suggest(heading.text, map(str.title, OPTIONS)))
     for row in layout.body:
-        (first, _), (second, _), *others = ((layout.grid.cell(row, at), each) for at, each in layout.headings.items())
+        first, second = layout.grid.cell(row, first_column), layout.grid.cell(row, second_column)
         name = unquoted(first.text, "`")
         if role == "name":
             yield name, Piece(f"let {name_text(name)} = {second.text}", second.place)
@@ -69,18 +82,14 @@ def _statements(layout: SheetLayout) -> Iterator[tuple[str, Piece]]:
             yield "", Piece(f"@missing {second.text}", second.place)
         else:
             raise first.refusal("is no setting", "Write Title or Missing.")
-        yield from (("", _option(*each)) for each in others if each[0].text and folded(each[1].text) != "note")
+        for word, form in OPTIONS.items():
+            if word in columns and (cell := layout.grid.cell(row, columns[word])).text:
+                yield "", Piece(form.format(text=cell.text, quoted=quoted(cell.text)), cell.place)
 
 
 def _type(values: str) -> str:
     match = IN_WORDS.fullmatch(values)
     return values if match is None else match[3] or f"{match[1]}, range {match[2]}"
-
-
-def _option(cell: SheetCell, heading: SheetCell) -> Piece:
-    if (word := OPTIONS.get(folded(heading.text))) is None:
-        raise heading.refusal("is no heading of this sheet", suggest(heading.text, map(str.title, [*OPTIONS, "note"])))
-    return Piece(f", {word} {quoted(cell.text) if word in ('unit', 'ask') else cell.text}", cell.place)
 
 
 def refuse_undeclared(tables: list[SheetLayout], declared: Declarations) -> None:
@@ -105,12 +114,14 @@ def with_where_to_declare(mistake: Diagnostic) -> Diagnostic:
     return replace(mistake, help=" ".join(filter(None, [mistake.help, *hints])))
 
 
-def left_behind(rulebase: Rulebase) -> str:
-    """A note on what a workbook does not hold."""
+def left_behind(rulebase: Rulebase) -> Iterator[str]:
+    """Notes on risks that an edit has outdated, and on what a workbook does not hold."""
+    if outdated := outdated_risks(rulebase):
+        yield f"Out of date, since the rules were edited after the fit: {', '.join(outdated)}. Fit again: {REFIT}."
     has_risks = any(output.risk for output in rulebase.outputs)
-    return (
-        "Not brought back: the evidence, the record of cases that `monitor` needs, and any examples, comments or "
-        f"approval. {REFIT} restores the first two{', and fits the risks to any edit' * has_risks}."
+    yield (
+        "Not brought back: the evidence, the record of cases that `monitor` needs, and any held-out figures, examples, "
+        f"comments or approval. {REFIT} restores the first two{', and fits the risks to any edit' * has_risks}."
     )
 
 
@@ -126,7 +137,7 @@ def notes_on_totals(layout: SheetLayout, rulebase: Rulebase, tables: list[Decisi
     if not (rows and outputs):
         yield f"The {layout.grid.place} was not read, and no longer shows what the rules give."
         return
-    risks = ", ".join(name for name, output in outputs.items() if output.risk)
+    risks = ", ".join(name for name, output in outputs.items() if output.risk and not output.fitted)
     if risks and (now := reach(rulebase, score)) and now != (was := (min(rows), max(rows))):
         ran, runs = (" to ".join(map(number_text, ends)) for ends in (was, now))
         yield f"The points of {score} changed: it ran from {ran}, and now from {runs}. Fit {risks} again: {REFIT}."
