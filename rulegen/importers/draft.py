@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple
 from rulegen.errors import Diagnostic, RulebaseError
 from rulegen.language import loads
 from rulegen.model import Rulebase
+from rulegen.model.formats import FORMAT
 from rulegen.model.text import quoted, set_text
 from rulegen.values.spelling import caseless
 
@@ -78,7 +79,7 @@ def mistake(place: str, cause: str, remedy: str) -> RulebaseError:
 def loaded(pieces: list[Piece]) -> Rulebase:
     """The rulebase that the pieces make. Each has a line of its own, so a mistake can be traced to its place."""
     try:
-        return loads("\n".join(["format 2", *(" ".join(piece.text.splitlines()) for piece in pieces)]))
+        return loads("\n".join([f"format {FORMAT}", *(" ".join(piece.text.splitlines()) for piece in pieces)]))
     except RulebaseError as error:
         raise RulebaseError(*dict.fromkeys(_placed(each, pieces) for each in error.diagnostics)) from None
 

@@ -3,20 +3,22 @@
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator
-from functools import cached_property, reduce
+from functools import cache, cached_property, reduce
 from itertools import islice
 from operator import or_
 from typing import NamedTuple
 
 from rulegen.checks.wording import case_text
 from rulegen.importers.draft import DecisionTable, TableRow, mistake
-from rulegen.model import Rulebase
+from rulegen.model import Holds, Let, Rulebase, TextTest
+from rulegen.model.expressions import conjuncts
 from rulegen.solver.budget import Budget, TooHardError
 from rulegen.solver.formulas import AllOf, Atom, Formula, any_of
 from rulegen.solver.search import solutions
 from rulegen.solver.space import Space
 from rulegen.solver.translation import Translator
 from rulegen.solver.variables import Variable
+from rulegen.values.spelling import caseless
 
 STEPS_A_QUESTION = 400_000
 MOST_TRIES = 20  # at regions whose arithmetic gives no case
@@ -47,9 +49,15 @@ class OverlapFinder:
     ) -> list[RowOverlap]:
         """The pairs that matter and may overlap: the first `most`, or else all."""
         rows = table.rows
+        if most:  # of many rules that are the same, two are enough to tell of
+            alike: dict[object, list[TableRow]] = defaultdict(list)
+            for row in rows:
+                alike[tuple(each and each.text for each in (*row.conditions, None, *row.entries))].append(row)
+            kept = {id(row) for same in alike.values() for row in same[:2]}
+            rows = [row for row in rows if id(row) in kept]
         formulas = [self._translator.rule(self._rules[row.id]) for row in rows]
         found: list[RowOverlap] = []
-        for at, (row, suspects) in enumerate(zip(rows, _suspects(formulas), strict=True)):
+        for at, (row, suspects) in enumerate(zip(rows, _suspects(formulas, self._text_cells(rows)), strict=True)):
             earlier = [(rows[place], formulas[place]) for place in _bits(suspects) if matters(rows[place], row)]
             found += [RowOverlap(other, row, case) for other, case in self._meeting(row, formulas[at], earlier)]
             if most and len(found) >= most:
@@ -58,6 +66,31 @@ class OverlapFinder:
                 cause = f"over {MOST_OVERLAPS} pairs of rules overlap, which cannot be kept apart: {found[0]}"
                 raise mistake(table.place, cause, "Use the policy FIRST, and give every rule a value for each output.")
         return found
+
+    def _text_cells(self, rows: list[TableRow]) -> list[dict[int, int]]:
+        """For each text that rules compare with whole values, the values that each rule allows, as bits."""
+        bits: dict[str, dict[str, int]] = defaultdict(dict)  # the lowest stands for any value that no rule names
+        tests: dict[str, dict[int, TextTest]] = defaultdict(dict)
+        for at, row in enumerate(rows):
+            for condition in conjuncts(self._rules[row.id].conditions):
+                let = self._rulebase.declared[condition.name] if isinstance(condition, Holds) else None
+                test = let.expression if isinstance(let, Let) else condition
+                if isinstance(test, TextTest) and test.comparator in ("=", "in", "!=", "not in"):
+                    tests[test.name][at] = test
+
+        @cache
+        def named(test: TextTest) -> int:
+            known = bits[test.name]
+            return reduce(or_, (known.setdefault(caseless(value), 2 << len(known)) for value in test.values))
+
+        columns = []
+        for name, column in tests.items():
+            cells = {at: named(test) for at, test in column.items()}
+            every = (2 << len(bits[name])) - 1
+            columns.append(
+                {at: cells[at] ^ every * (test.comparator in ("!=", "not in")) for at, test in column.items()}
+            )
+        return columns
 
     def _meeting(
         self, row: TableRow, formula: Formula, others: list[tuple[TableRow, Formula]]
@@ -84,7 +117,7 @@ class OverlapFinder:
         return case
 
 
-def _suspects(formulas: list[Formula]) -> list[int]:
+def _suspects(formulas: list[Formula], texts: list[dict[int, int]]) -> list[int]:
     """For each rule, the earlier ones that no single column keeps apart from it, as the bits of a number."""
     columns: dict[Variable, dict[int, int]] = defaultdict(dict)  # the cells that each rule allows
     for at, formula in enumerate(formulas):
@@ -92,7 +125,7 @@ def _suspects(formulas: list[Formula]) -> list[int]:
             if isinstance(part, Atom) and part.is_plain:
                 columns[part.variable][at] = part.cells & columns[part.variable].get(at, -1)
     suspects = [(1 << at) - 1 for at in range(len(formulas))]
-    for column in columns.values():
+    for column in [*columns.values(), *texts]:
         alike: dict[int, int] = defaultdict(int)  # the rules that allow just these cells
         for at, cells in column.items():
             alike[cells] |= 1 << at

@@ -8,7 +8,8 @@ import xlsxwriter
 import rulegen
 from rulegen.errors import RulegenError
 from rulegen.export import export
-from rulegen.importers import import_rules
+from rulegen.importers import import_rules, overlaps
+from rulegen.solver.search import solutions
 from tests.conformance.corpus import RULEBASES, awkward_table, drawn, named
 
 
@@ -331,6 +332,17 @@ def test_other_is_stated_once_however_many_rows_say_it(imported):
         return len(rulegen.dumps(rulebase))
 
     assert size(200) < 12 * size(20)
+
+
+def test_the_solver_is_not_asked_about_rules_that_name_different_texts(imported, monkeypatch):
+    questions = []
+    monkeypatch.setattr(overlaps, "solutions", lambda *arguments: questions.append(1) or solutions(*arguments))
+    rows = [["other", 0] if at % 2 else [f"k{at}", at + 1] for at in range(60)]
+    _, notes = imported([["kind", "y"], *rows, ["k4, k6", 99]])
+    assert [note.partition(" overlap")[0] for note in notes] == [
+        f'sheet "Sheet1", row {at} and row 62' for at in (6, 8)
+    ]
+    assert len(questions) == 3
 
 
 def test_quoted_words_keep_their_letter_case(imported):

@@ -27,7 +27,16 @@ from rulegen.model import (
     Value,
 )
 from rulegen.model.seals import stale_rules
-from rulegen.model.text import conditions_text, guess_text, name_text, node_text, number_text, quoted, set_text, type_text
+from rulegen.model.text import (
+    conditions_text,
+    guess_text,
+    name_text,
+    node_text,
+    number_text,
+    quoted,
+    set_text,
+    type_text,
+)
 from rulegen.values.reading import shown
 
 FIRST_DECIDES = (

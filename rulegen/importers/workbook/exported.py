@@ -12,7 +12,6 @@ from rulegen.engine.totals import outputs_from, reach, results_by_total
 from rulegen.errors import Diagnostic, suggest
 from rulegen.importers.draft import PLACEHOLDER, DecisionTable, Piece, loaded, mistake
 from rulegen.importers.workbook.cells import unquoted
-from rulegen.importers.workbook.grid import SheetCell
 from rulegen.importers.workbook.layouts import SheetLayout
 from rulegen.model import Input, Output, Rulebase
 from rulegen.model.fits import outdated_risks

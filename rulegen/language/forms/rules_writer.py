@@ -165,14 +165,19 @@ def _output(output: Output, rulebase: Rulebase) -> list[str]:
     for guess in output.guesses:
         lines[-1] += ","
         lines.append(INDENT + guess_text(*guess))
-    lines = commented(output, lines, -1)
+    return [*commented(output, lines, -1), *fit_annotations(output, rulebase), *_seen(output)]
+
+
+def fit_annotations(output: Output, rulebase: Rulebase) -> list[str]:
+    """The lines that say how an output's table put the question, and what the output was fitted to."""
+    lines = []
     if output.design:
         lines += [line.rstrip() for line in _filled(f"{INDENT}@design ", _design(output.design))]
     if fitted := output.fitted:
         state = "stale: " if has_stale_fit(rulebase, output) else ""
         start = f"@confirmed {state}" if fitted.cases is None else f"@fitted {state}to {fitted.cases} cases, "
         lines.append(f"{INDENT}{start}seal {quoted(fitted.seal)}")
-    return [*lines, *_seen(output)]
+    return lines
 
 
 def _design(design: Design) -> Iterator[str]:
