@@ -7,7 +7,7 @@ import polars as pl
 
 from rulegen.errors import DataError, OptionError
 from rulegen.gathering.joining import beside, count_cases, first_rows, varies
-from rulegen.gathering.layout import measure_names
+from rulegen.gathering.layout import measure_names, numbers_rows
 from rulegen.gathering.recipe import Recipe
 from rulegen.gathering.records import CASE, OFFSET, SIDE, WHEN, Records, named
 from rulegen.gathering.takes import taken, takes_for
@@ -114,7 +114,7 @@ class NewColumns:
             reason = "as it varies beside a column of names"
         elif values.dtype.is_temporal():
             reason = "as it holds the dates of records"
-        elif values.dtype.is_integer() and len(values) > 100 and (values.diff() > 0).all():
+        elif numbers_rows(values):
             reason = "as it numbers the rows"
         if reason:
             self._left_out[reason].append(f"{column} of {table.name}")
@@ -129,7 +129,7 @@ class NewColumns:
             )
         columns = [name for name in columns if not named(recipe.events, [name])]
         is_settled = recipe.columns or "" in recipe.names
-        if not is_settled and (found := measure_names(table.frame, CASE, table.when, columns)):
+        if not is_settled and (found := measure_names(table.frame, table.when, columns)):
             names, values = found
             raise OptionError(
                 f"{values} in {table.name} seems to hold a different measure for each {names}. If so, add --names "

@@ -23,6 +23,7 @@ from rulegen.learning.preparation.calculations import (
 from rulegen.learning.preparation.cohorts import stray_follow_up, too_few_events
 from rulegen.learning.preparation.inputs import columns_left_out, input_columns
 from rulegen.learning.preparation.keeping import kept_rulebase, kept_totals, reconciled, undecided_rows
+from rulegen.learning.preparation.layouts import record_cautions, refuse_outcome_apart
 from rulegen.learning.preparation.names import with_table_names
 from rulegen.learning.trees.tree import GivenTrees
 from rulegen.model import Rulebase
@@ -72,6 +73,7 @@ def prepare(source: object, options: Options) -> Job:
     amounts |= may_be_read(table.frame.columns, options)
     table = with_codes_as_categories(table, skip={*roles, *amounts, *options.ignore, *kept.declared})
     frame, kept, kept_notes = reconciled(table.frame, kept, options.target)
+    refuse_outcome_apart(frame, source, options)
     calculations = calculations_of(frame, kept, options)
     frame = with_calculated(frame, calculations)
     frame, row_notes = _usable_rows(frame, options)
@@ -82,6 +84,7 @@ def prepare(source: object, options: Options) -> Job:
     used_up = {**follow_up, **chosen.used_up}
     left_out = columns_left_out(frame, table, options, kept, used_up, offered(calculations))
     group = options.group or repeating_identifier(frame, among=left_out.keys() - {options.weight, *used_up})
+    layout_cautions = record_cautions(frame, group, source, options)
     groups = _groups(frame, group)
     inputs = frame.drop(pl.selectors.by_name(options.target, *left_out))
     columns, input_notes = input_columns(inputs, groups, table, options, kept, calculations)
@@ -98,7 +101,7 @@ def prepare(source: object, options: Options) -> Job:
         group=group,
         left_out=left_out,
         notes=(*table.notes, *kept_notes, *row_notes, *chosen.notes, *input_notes),
-        cautions=(*follow_up_cautions, *too_few_events(data, chosen.objective)),
+        cautions=(*layout_cautions, *follow_up_cautions, *too_few_events(data, chosen.objective)),
         kept_totals=kept_totals(kept, frame, output),
         calculations=calculations,
     )
