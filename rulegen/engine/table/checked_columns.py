@@ -14,7 +14,19 @@ from rulegen.engine.case.case_reader import limit_views
 from rulegen.engine.functions import DAY, FIRST_DAY
 from rulegen.engine.logic import Fact, as_fact, mixed_times_text, only
 from rulegen.engine.table.columns import CategoryColumn, Column, NumberColumn, Thresholds
-from rulegen.engine.table.rows import Flags, Floats, Positions, Rows, Texts, distinct, pack, positions_of, union, unpack
+from rulegen.engine.table.rows import (
+    Flags,
+    Floats,
+    Positions,
+    Rows,
+    Texts,
+    distinct,
+    looked_up,
+    pack,
+    positions_of,
+    union,
+    unpack,
+)
 from rulegen.model import Input
 from rulegen.tables.frames import widened
 from rulegen.values.reading import Reader, Reading, as_number
@@ -224,12 +236,12 @@ def _plain_codes(cells: pl.Series, categories: tuple[str, ...]) -> tuple[NDArray
     nothing = len(categories)
     codes = np.full(len(cells), nothing, np.min_scalar_type(nothing))
     if cells.dtype in (pl.String, pl.Categorical, pl.Enum, pl.Boolean) or cells.dtype.is_integer():
-        texts, spellings = cells.cast(pl.String), pl.Series([*categories, None], dtype=pl.String)
+        texts = cells.cast(pl.String)
         if nothing <= FEW_CATEGORIES:
             hashes = texts.hash().to_numpy()
-            for code, wanted in enumerate(spellings.hash().to_numpy()[:-1]):
+            for code, wanted in enumerate(pl.Series(categories, dtype=pl.String).hash().to_numpy()):
                 codes -= (hashes == wanted).view(np.uint8) * np.uint8(nothing - code)
-            found = spellings[codes.clip(max=nothing).astype(np.uint32)]
+            found = looked_up([*categories, None], np.minimum(codes, nothing))
             if found.equals(texts):  # a hash alone proves nothing
                 return codes, np.arange(0)
         codes = texts.cast(pl.Enum(categories), strict=False).to_physical().fill_null(nothing).to_numpy()

@@ -10,7 +10,7 @@ import polars as pl
 from rulegen.engine.logic import members_in_order
 from rulegen.engine.table.columns import Column, NumberColumn, SetColumn
 from rulegen.engine.table.lists import Descent, constant
-from rulegen.engine.table.rows import Positions, Rows, distinct, include, names_by_row, nulls, unpack
+from rulegen.engine.table.rows import Positions, Rows, distinct, include, looked_up, names_by_row, nulls, unpack
 from rulegen.engine.table.verdicts import Verdict
 from rulegen.model import Output
 
@@ -108,7 +108,7 @@ class ListDecision(Decision):
         return self._by_rule(constant(rule.conclusion) for rule in self._rules)
 
     def _by_rule(self, texts: Iterable[object]) -> pl.Series:
-        return pl.Series([*texts, None], dtype=pl.String)[self._chosen.astype(np.uint32)]
+        return looked_up([*texts, None], self._chosen)
 
 
 class AddedDecision(Decision):

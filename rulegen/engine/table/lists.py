@@ -67,7 +67,7 @@ def concluded(facts: TableFacts, output: Output, chosen: Positions) -> Column:
     if output.kind == "category":
         code_of = {value: code for code, value in enumerate(dict.fromkeys(constants))}
         codes = np.array([code_of[value] for value in constants], np.min_scalar_type(len(code_of)))
-        return CategoryColumn(codes.take(chosen), tuple(code_of))
+        return CategoryColumn(codes[chosen], tuple(code_of))
     values = np.array(constants, np.float64).take(chosen)
     for position, rule in enumerate(rules):
         if constants[position] is None:

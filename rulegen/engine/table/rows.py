@@ -83,7 +83,12 @@ def joined(parts: Iterable[Texts], separator: str, height: int) -> pl.Series:
         pointers[positions] = len(built) + inverse
         starts, ends = (each.tolist() for each in np.divmod(pairs, len(texts)))
         built += [f"{built[a]}{separator}{texts[b]}" if a else texts[b] for a, b in zip(starts, ends, strict=True)]
-    return pl.Series(built, dtype=pl.String)[pointers] if len(built) > 1 else nulls(height, pl.String())
+    return looked_up(built, pointers) if len(built) > 1 else nulls(height, pl.String())
+
+
+def looked_up(texts: Sequence[object], positions: Positions) -> pl.Series:
+    """The text at each position. Polars widens the positions itself, which spares numpy two large copies."""
+    return pl.Series(texts, dtype=pl.String)[pl.Series(positions).cast(pl.UInt32)]
 
 
 def nulls(height: int, dtype: pl.DataType) -> pl.Series:
@@ -114,6 +119,7 @@ def names_by_row(sets: Mapping[str, Rows], height: int) -> pl.Series:
         for bit, name in enumerate(names[start : start + 8]):
             patterns += unpack(sets[name], height).view(np.uint8) * np.uint8(1 << bit)
             texts += [name if text is None else f"{text},{name}" for text in texts]
-        pieces.append(pl.Series(texts)[patterns[named].astype(np.uint32)])
+        pieces.append(looked_up(texts, patterns[named]))
     whole = pl.select(pl.concat_str(pieces, separator=",", ignore_nulls=True)).to_series().rename("")
-    return whole.gather(pl.Series(np.cumsum(named, dtype=np.uint32) - np.uint32(1)).set(pl.Series(~named), None))
+    is_named = pl.Series(named)
+    return whole[(is_named.cum_sum() - 1).zip_with(is_named, nulls(1, pl.UInt32()))]
