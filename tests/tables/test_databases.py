@@ -56,6 +56,13 @@ def test_postgresqls_own_kinds_of_value(postgres_url):  # noqa: F811
     ]
 
 
+def test_the_sessions_settings_change_no_value(postgres_url):  # noqa: F811
+    url = postgres_url + "&options=-cTimeZone%3DEurope/Berlin%20-cDateStyle%3DGerman%20-cextra_float_digits%3D0"
+    query = "SELECT timestamptz '2024-02-29 23:30Z' AS seen, 0.1::float8 + 0.2::float8 AS amount"
+    ((seen, amount),) = read_table(url, query=query).cells.rows()
+    assert (seen.isoformat(), amount) == ("2024-02-29T23:30:00+00:00", 0.1 + 0.2)
+
+
 def test_batches_may_differ_in_type(url, tmp_path, monkeypatch):
     monkeypatch.setattr(databases, "BATCH_ROWS", 1)
     assert read_table(url, ReadOptions(table=TABLE)).frame.rows() == ROWS

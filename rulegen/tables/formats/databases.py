@@ -1,8 +1,9 @@
 """A table or a query in a database, read without the power to change anything."""
 
+import datetime
 import re
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -26,6 +27,8 @@ def read_database(source: str | Path, options: ReadOptions) -> Iterator[Table]:
     try:
         with _engine(sql, address).connect() as connection:
             connection.execution_options(postgresql_readonly=True, no_parameters=True)
+            if address.get_backend_name() == "postgresql":  # whatever the server's settings, no digit may be lost
+                connection.exec_driver_sql("SET LOCAL extra_float_digits = 3; SET LOCAL DateStyle = ISO")
             query = options.query or _select_all(sql, connection, options.table)
             yield from _batches(connection.execution_options(stream_results=True).exec_driver_sql(query))
     except sql.exc.SQLAlchemyError as error:
@@ -87,7 +90,15 @@ def _batches(result: Any) -> Iterator[Table]:
     while True:
         rows = result.fetchmany(BATCH_ROWS)
         values = zip(*rows, strict=True) if rows else [()] * len(names)
-        cells = pl.DataFrame([column_of(name, column) for name, column in zip(names, values, strict=True)])
+        cells = pl.DataFrame([column_of(name, _in_utc(column)) for name, column in zip(names, values, strict=True)])
         yield Table(cells, cells, repeats=repeats)
         if len(rows) < BATCH_ROWS:
             return
+
+
+def _in_utc(values: Sequence[Any]) -> Sequence[Any]:
+    """A database gives a zoned time in the session's zone, which says nothing of the case."""
+    first = next((value for value in values if value is not None), None)
+    if not isinstance(first, datetime.datetime) or first.tzinfo is None:
+        return values
+    return [value and value.astimezone(datetime.UTC) for value in values]
