@@ -180,6 +180,11 @@ def test_a_header_may_begin_with_the_sign_of_a_comment(read, content):
     assert (table.frame.columns, table.frame.height) == (["#", "b"], 2)
 
 
+@pytest.mark.parametrize("remark", ["north\nsince May", "north; since May"])
+def test_one_remark_makes_no_ticked_boxes_of_a_category(column, remark):
+    assert column("north", "south", remark) == ["north", "south", remark]
+
+
 def test_a_lone_point_is_a_missing_number_or_date(column):
     assert column("1.5", ".", "2") == [1.5, None, 2]
     assert column("2024-01-31", " . ") == [date(2024, 1, 31), None]

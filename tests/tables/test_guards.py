@@ -92,6 +92,11 @@ def test_impossible_looking_values(value):
     assert oddities(ages, "outcome")[0].startswith(f"age is {value} in 1 row and otherwise 30 to 89.")
 
 
+def test_numbers_that_may_be_a_spreadsheets_dates_are_named():
+    assert '--type "qq=date"' in oddities(beside("qq", draw.integers(44_900, 45_600, ROWS)), "outcome")[0]
+    assert oddities(beside("qq", draw.integers(20_000, 60_000, ROWS)), "outcome") == []
+
+
 def test_skewed_values_are_not_odd_but_repeated_rows_are():
     frame = beside("tsh", draw.lognormal(0, 1, ROWS))
     assert oddities(frame, "outcome") == []

@@ -125,8 +125,10 @@ def _question_rows(header: Sequence[str], below: Sequence[Sequence[str]]) -> Seq
 
 def _units(rows: Sequence[Sequence[str]]) -> dict[int, str]:
     """By column, if the first row has no values, but units above numbers: a known one, or several different words."""
-    first = ["" if cell in BLANK or not cell.strip(" -–—.") else cell.strip() for cell in (rows[0] if rows else ())]
-    if not any(first) or not are_names([first, *rows[1:]]):
+    if not rows or any(number_readings(cell.strip()) for cell in rows[0]):  # which settles most tables
+        return {}
+    first = ["" if cell in BLANK or not cell.strip(" -–—.") else cell.strip() for cell in rows[0]]
+    if not are_names([first, *rows[1:]]):
         return {}
     columns = zip(first, zip_longest(*rows[1:], fillvalue=""), strict=False)
     units = {place: unit for place, (unit, cells) in enumerate(columns) if unit and _are_mostly_numbers(cells)}

@@ -9,9 +9,12 @@ import polars as pl
 
 from rulegen.model.text import number_text, plural
 from rulegen.tables.guards.sampling import comparable, sample_of, seen_numbers
+from rulegen.tables.inference.parsed import type_option
 
 LIKE_A_CODE = re.compile(r"-1|-9+|99+|888+")
 FEW_CLASSES = 20
+RECENT_DAYS = (36_526, 49_310)  # 2000 to 2034
+MONTH = 30
 
 
 def oddities(frame: pl.DataFrame, target: str, *, grouped: bool = False) -> list[str]:
@@ -21,7 +24,7 @@ def oddities(frame: pl.DataFrame, target: str, *, grouped: bool = False) -> list
     """
     frame = comparable(frame)
     repeats = () if grouped else _repeated_rows(frame, target)
-    return [*repeats, *_far_values(frame, target)]
+    return [*repeats, *_far_values(frame, target), *_day_counts(frame)]
 
 
 def _repeated_rows(frame: pl.DataFrame, target: str) -> Iterator[str]:
@@ -72,6 +75,17 @@ def _far_values(frame: pl.DataFrame, target: str) -> Iterator[str]:
                     f"{column.name} is {value:.15g} in {rows} and otherwise {low:.15g} to {high:.15g}. "
                     "Check that this is not a slip or a code for missing."
                 )
+
+
+def _day_counts(frame: pl.DataFrame) -> Iterator[str]:
+    """Dates that lost their format in a spreadsheet are read as numbers, unless their column's name says otherwise."""
+    for column in frame.select(pl.selectors.integer()):
+        low, high = np.array([column.min(), column.max()], float)
+        if RECENT_DAYS[0] <= low and high <= RECENT_DAYS[1] and high - low > MONTH:
+            yield (
+                f"{column.name} is {low:.0f} to {high:.0f}, as dates are in a spreadsheet. "
+                f"If it holds dates, add {type_option(column.name, 'date')}."
+            )
 
 
 def _stands_apart(value: float, low: float, high: float, distinct: int, tails: float) -> bool:

@@ -57,7 +57,8 @@ def _share_recurring(lists: list[list[str]]) -> float:
     """Of the pieces in lists, the share that another cell has too. A short table gets the benefit of the doubt."""
     counts = Counter(folded(piece) for pieces in lists for piece in pieces)
     listed = [folded(piece) for pieces in lists if len(pieces) > 1 for piece in pieces]
-    return (1 + sum(counts[piece] > 1 for piece in listed)) / (1 + len(listed)) if listed else 0
+    benefit = sum(len(pieces) > 1 for pieces in lists) > 1  # one such cell may be a value with a remark
+    return (benefit + sum(counts[piece] > 1 for piece in listed)) / (benefit + len(listed)) if listed else 0
 
 
 def _are_closed_pairs(lists: list[list[str]]) -> bool:

@@ -76,9 +76,9 @@ def code_in(text: pl.Series, values: pl.Series, cells: Collection[str]) -> str |
 
 def may_be_dotted_codes(name: str, cells: Collection[str]) -> bool:
     """Whether 250.0 and 250.00 would be two things in this column. Among measurements they are one, typed twice."""
-    shape = DOTTED_CODE if name in names.CODE else DIAGNOSIS
-    looks_so = len(cells) <= FEW_VALUES or all(map(shape.fullmatch, cells))
-    return looks_so and name not in names.MEASURE
+    if len(cells) <= FEW_VALUES or all(map(DIAGNOSIS.fullmatch, cells)):
+        return name not in names.MEASURE
+    return all(map(DOTTED_CODE.fullmatch, cells)) and name in names.CODE and name not in names.MEASURE
 
 
 def are_levels(text: pl.Series, parsed: Parsed) -> bool:
