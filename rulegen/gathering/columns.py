@@ -13,7 +13,7 @@ from rulegen.gathering.records import CASE, OFFSET, SIDE, WHEN, Records, named
 from rulegen.gathering.takes import taken, takes_for
 from rulegen.gathering.timeline import Timeline
 from rulegen.model.text import plural
-from rulegen.tables.inference.boxes import BOXES, MOST_BOXES
+from rulegen.tables.inference.box_columns import BOXES, MOST_BOXES
 
 ROWS_TO_SHOW_FIXED = 1.5  # for each case, on average
 

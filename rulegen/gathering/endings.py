@@ -13,7 +13,7 @@ from rulegen.gathering.records import CASE, OFFSET, WHEN, Records, holders, name
 from rulegen.gathering.timeline import DAY, INDEX, MICROSECOND, Timeline, check_zones, kind_of, unit_of
 from rulegen.model.text import plural
 from rulegen.tables.frames import as_text
-from rulegen.tables.inference.numbers import whole_if_possible
+from rulegen.tables.inference.number_columns import whole_if_possible
 
 LEFT = " left"  # the follow-up that is left at the end of the window
 CHANGED = " changed"

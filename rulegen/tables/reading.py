@@ -14,11 +14,11 @@ from rulegen.model import Kind, Rulebase
 from rulegen.tables.formats import statistical
 from rulegen.tables.formats.delimited import read_delimited
 from rulegen.tables.formats.footer import without_blank_rows, without_footer
-from rulegen.tables.formats.records import read_json, read_parquet
+from rulegen.tables.formats.parquet_and_json import read_json, read_parquet
 from rulegen.tables.formats.shortcut import NotPlainError
 from rulegen.tables.frames import as_polars, orders_of, stacked, unnested
-from rulegen.tables.inference.batches import Typing
-from rulegen.tables.inference.column import Habits
+from rulegen.tables.inference.column_typing import SourceTraits
+from rulegen.tables.inference.table_typing import TableTyping
 from rulegen.tables.limits import MAX_CELLS, check_cell_size, check_limit, check_names
 from rulegen.tables.table import DateOrder, DecimalMark, Missing, ReadOptions, Table
 
@@ -30,10 +30,10 @@ FORMS = {
     **dict.fromkeys([".db", ".sqlite", ".sqlite3"], "database"),
     **dict.fromkeys(statistical.READERS, "statistical"),
 }
-HABITS = {
-    "frame": Habits(loose=False, literal=True, counts_days=True),
-    "parquet": Habits(loose=False, counts_days=True),
-    "statistical": Habits(loose=False),
+TRAITS = {
+    "frame": SourceTraits(loose=False, literal=True, counts_days=True),
+    "parquet": SourceTraits(loose=False, counts_days=True),
+    "statistical": SourceTraits(loose=False),
 }
 SHEETS = ("text", "workbook")  # laid out by people, with blank rows and totals
 OPTION_FORMS = {"sheet": "workbook", "table": "database", "query": "database"}
@@ -138,12 +138,12 @@ def form_of(source: object, options: ReadOptions = DEFAULTS) -> str:
     return form
 
 
-def typing_for(form: str, options: ReadOptions, rulebase: Rulebase | None = None) -> Typing:
-    return Typing(options, rulebase, HABITS.get(form, Habits()))
+def typing_for(form: str, options: ReadOptions, rulebase: Rulebase | None = None) -> TableTyping:
+    return TableTyping(options, rulebase, TRAITS.get(form, SourceTraits()))
 
 
 def _by_shortcut(source: Any, options: ReadOptions) -> Table | None:
-    """Only for a file that can be read again, and whose numbers are to be taken as they stand."""
+    """The file with its plain numbers parsed at once. None if it must be read as text, or cannot be read twice."""
     path = Path(os.fspath(source))
     if not path.is_file() or set(options.types.values()) - {"number"} or options.decimal:
         return None

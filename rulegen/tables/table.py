@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Literal, TypedDict, cast, get_args
@@ -135,6 +135,23 @@ class Table:
 
     def row_number(self, place: int) -> int:
         return place + 1 if self.row_numbers is None else int(self.row_numbers[place])
+
+
+@dataclass(frozen=True)
+class Parsed:
+    """One column, read as one type."""
+
+    values: pl.Series
+    misfits: Sequence[str] = ()  # the distinct cells that are neither a value nor missing
+    limits: Mapping[str, Limit] = field(default_factory=dict)  # by cell; `values` holds the nearest number
+    unit: str = ""
+    emptied: Mapping[str, int] = field(default_factory=dict)  # cells by marker, where it could have been a value
+    notes: tuple[str, ...] = ()
+    short_years: pl.Series | None = None  # [row]: whether its year has two digits, if any has
+
+
+def type_option(name: str, kind: str) -> str:
+    return f'--type "{name}={kind}"'
 
 
 def listed_columns(given: Iterable[str], columns: Collection[str]) -> list[str]:

@@ -12,7 +12,7 @@ SODIUM = "Na"
 
 
 class Markers:
-    """A blank is always one. Words match in any letter case, and a number or a date however it is written."""
+    """The markers of missing values: a blank, words in any letter case, and numbers or dates however written."""
 
     def __init__(self, markers: Iterable[str]) -> None:
         self.given = tuple(markers)

@@ -134,7 +134,7 @@ def number_readings(text: str) -> dict[str, float]:
 
 
 def merged(readings: dict[str, Read]) -> dict[str, Read]:
-    """Two conventions that agree leave one reading, which shows nothing about the file."""
+    """The readings, as one under ANY if both conventions agree: such a cell shows nothing about its file."""
     values = list(readings.values())
     return {ANY: values[0]} if len(values) == 2 and values[0] == values[1] else readings
 
@@ -152,5 +152,5 @@ def clock_time(text: str) -> datetime.timedelta | None:
 
 
 def in_unit(duration: datetime.timedelta, unit: str) -> float:
-    """`unit` is one of SECONDS_IN."""
+    """The duration as a number of `unit`, which is one of SECONDS_IN."""
     return duration / datetime.timedelta(seconds=SECONDS_IN[unit])

@@ -1,7 +1,7 @@
 import pytest
 
 from rulegen.tables import ReadOptions, read_table
-from rulegen.tables.formats import text
+from rulegen.tables.formats import text_files
 
 
 @pytest.fixture
@@ -30,5 +30,5 @@ def column(read):
 @pytest.fixture
 def small_blocks(monkeypatch):
     """Make a short file arrive in many batches, as a long one does."""
-    monkeypatch.setattr(text, "BLOCK_BYTES", 256)
+    monkeypatch.setattr(text_files, "BLOCK_BYTES", 256)
     monkeypatch.setattr("rulegen.tables.formats.delimited.BYTES_FOR_SHORTCUT", 100)

@@ -182,7 +182,7 @@ def test_a_header_may_begin_with_the_sign_of_a_comment(read, content):
 
 @pytest.mark.parametrize("remark", ["north\nsince May", "north; since May"])
 def test_one_remark_makes_no_ticked_boxes_of_a_category(column, remark):
-    assert column("north", "south", remark) == ["north", "south", remark]
+    assert column(*["north", "south"] * 10, remark)[-2:] == ["south", remark]
 
 
 def test_a_lone_point_is_a_missing_number_or_date(column):

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from rulegen.errors import DataError, OptionError
 from rulegen.language import loads
 from rulegen.tables import ReadOptions, read_table
-from rulegen.tables.formats import delimited, text
+from rulegen.tables.formats import delimited, text_files
 from rulegen.values.reading import readers
 
 MEASURED = [f"{n}.5" for n in range(30)]
@@ -342,7 +342,7 @@ def test_a_long_file_reads_as_a_short_one_would(tmp_path_factory, separator, usu
     path.write_text("\n".join(separator.join(f'"{cell}"' for cell in row) for row in [["p", "q", "r"], *cells]))
 
     def outcome(size):
-        with patch.object(delimited, "BYTES_FOR_SHORTCUT", size), patch.object(text, "BLOCK_BYTES", 1900):
+        with patch.object(delimited, "BYTES_FOR_SHORTCUT", size), patch.object(text_files, "BLOCK_BYTES", 1900):
             try:
                 return read_table(path).frame.rows()
             except DataError as error:

@@ -17,7 +17,7 @@ from rulegen.errors import DataError
 from rulegen.model.text import plural
 from rulegen.tables.formats.header import HEAD_ROWS, Header, are_names, filled
 from rulegen.tables.formats.shortcut import Shortcut
-from rulegen.tables.formats.text import TextFile
+from rulegen.tables.formats.text_files import TextFile
 from rulegen.tables.limits import LONG_CELL, MAX_COLUMNS, check_width
 from rulegen.tables.table import Dialect, ReadOptions, Table
 from rulegen.values.markers import USUAL_MISSING, Markers
@@ -30,7 +30,7 @@ SEPARATORS = "\t;,|"  # where two fit equally well, commas are the likelier to b
 LINE = re.compile(rb"[^\r\n]*(?:\r*\n|\r)|[^\r\n]+")
 DECIMAL_COMMA = re.compile(r"[-+]?\d+,\d+")
 
-Parsed = TypeVar("Parsed")
+Cells = TypeVar("Cells")
 
 
 class Head(NamedTuple):
@@ -41,7 +41,7 @@ class Head(NamedTuple):
     ends: list[int]
 
 
-class Block(NamedTuple):
+class ParsedRows(NamedTuple):
     columns: list[pl.Series]
     row_numbers: pl.Series
     next_row: int
@@ -49,7 +49,7 @@ class Block(NamedTuple):
 
 
 def read_delimited(path: Path, options: ReadOptions, *, numbers_as_typed: bool = True) -> Iterator[Table]:
-    """Without `numbers_as_typed`, a long file may take the shortcut, and may raise its NotPlainError."""
+    """The file in batches. Without `numbers_as_typed`, plain numbers are parsed at once, or raise NotPlainError."""
     file = TextFile(path, options.encoding)
     blocks = file.rows(quoted=True)
     first, comments = _without_comments(next(blocks, b""))
@@ -95,7 +95,7 @@ def _swallowed_rows(table: Table, separator: str, width: int) -> Iterator[str]:
             )
 
 
-def _ahead(parse: Callable[[bytes], Parsed], blocks: Iterator[bytes]) -> Iterator[Parsed]:
+def _ahead(parse: Callable[[bytes], Cells], blocks: Iterator[bytes]) -> Iterator[Cells]:
     """Two blocks are parsed while the one before them is checked, so that no core waits."""
     with ThreadPoolExecutor(2) as threads:
         pending = deque(threads.submit(parse, data) for data in islice(blocks, 2))
@@ -164,7 +164,7 @@ def _reader(data: bytes, separator: str, *, strict: bool) -> "Reader":
 
 
 def _regular_columns(data: bytes, separator: str, width: int, shortcut: Shortcut | None) -> list[pl.Series] | None:
-    """None if there is anything that polars would refuse or misread."""
+    """The block's columns as polars reads them. None if there is anything that it would refuse or misread."""
     has_quotes, mark = b'"' in data, separator.encode()
     has_lone_return = b"\r" in data and re.search(rb"\r(?!\n)", data)
     if has_lone_return or (has_quotes and re.search(re.escape(mark) + rb' +"[^"]', data)):
@@ -185,12 +185,12 @@ def _regular_columns(data: bytes, separator: str, width: int, shortcut: Shortcut
     return columns
 
 
-def _regular_block(columns: list[pl.Series], row: int) -> Block:
+def _regular_block(columns: list[pl.Series], row: int) -> ParsedRows:
     end = row + len(columns[0])
-    return Block(columns, pl.int_range(row, end, eager=True), end)
+    return ParsedRows(columns, pl.int_range(row, end, eager=True), end)
 
 
-def _irregular_block(data: bytes, separator: str, width: int, number: int) -> Block:
+def _irregular_block(data: bytes, separator: str, width: int, number: int) -> ParsedRows:
     rows: dict[int, list[str]] = {}
     try:
         for row in _reader(data, separator, strict=True):
@@ -210,4 +210,4 @@ def _irregular_block(data: bytes, separator: str, width: int, number: int) -> Bl
     ]
     cells = ([row[place] or None if place < len(row) else None for row in rows.values()] for place in range(width))
     columns = [pl.Series(column, dtype=pl.String) for column in cells]
-    return Block(columns, pl.Series(list(rows), dtype=pl.Int64), number, tuple(notes))
+    return ParsedRows(columns, pl.Series(list(rows), dtype=pl.Int64), number, tuple(notes))

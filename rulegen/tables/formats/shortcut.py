@@ -7,9 +7,9 @@ from itertools import chain, zip_longest
 import numpy as np
 import polars as pl
 
-from rulegen.tables.inference.boxes import may_be_numbered_boxes
+from rulegen.tables.inference.box_columns import may_be_numbered_boxes
 from rulegen.tables.inference.kinds import ANY_CODE, may_be_dotted_codes
-from rulegen.tables.inference.numbers import DECIMAL_COMMA, DECIMAL_POINT
+from rulegen.tables.inference.number_columns import DECIMAL_COMMA, DECIMAL_POINT
 from rulegen.tables.table import DecimalMark
 from rulegen.values.markers import Markers
 from rulegen.values.numbers import number_readings

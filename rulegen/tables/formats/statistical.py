@@ -12,7 +12,7 @@ from rulegen.model import Input, Rulebase
 from rulegen.model.text import number_text
 from rulegen.tables.formats.epochs import sas_times, spss_times, stata_times
 from rulegen.tables.frames import as_text, widened
-from rulegen.tables.inference.batches import declarations
+from rulegen.tables.inference.table_typing import declarations
 from rulegen.tables.table import ReadOptions, Table
 
 READERS = {

@@ -18,9 +18,8 @@ from numpy.typing import NDArray
 
 from rulegen.model.text import number_text, plural
 from rulegen.tables.frames import as_text
-from rulegen.tables.guards.sampling import known_numbers, sample_of, seen_numbers
-from rulegen.tables.inference.parsed import type_option
-from rulegen.tables.table import Table
+from rulegen.tables.guards.column_views import known_numbers, sample_of, seen_numbers
+from rulegen.tables.table import Table, type_option
 
 # The numerals that forms and programs use: 99, 997, 888, 999.9, -1, -8, -999.25, and the ends of 16 and 32 bits.
 CODE = re.compile(r"-?(9+[5-9]|77+|88+|9+\.9+)|-[1-9]|9|-999\.25|-3276[78]|32767|65535|-?214748364[78]")
@@ -95,7 +94,7 @@ def with_codes_as_categories(table: Table, skip: Collection[str] = ()) -> Table:
 
 
 def _name_concepts(numbers: NDArray[np.float64]) -> bool:
-    """A measurement with so many digits would take more values, and the steps of a dose or a price are round."""
+    """Whether they are codes: a measurement with so many digits would take more values, and doses are round."""
     values, counts = np.unique(numbers, return_counts=True)
     if not 2 <= len(values) <= MOST_CONCEPTS or np.median(counts) < MANY_ROWS:
         return False
@@ -168,7 +167,7 @@ def _code_numbers(column: pl.Series, seen: NDArray[np.float64]) -> list[float]:
 
 
 def _codes_among(values: NDArray[np.float64], repeats: Mapping[float, int]) -> list[float]:
-    """`values` are distinct and in order. `repeats` has the number of rows of those that are in more than one."""
+    """The codes among distinct, sorted `values`. `repeats` counts the rows of each value that has more than one."""
     lowest = list(takewhile(lambda value: value < 0 and _has_a_codes_numeral(value), values[:9].tolist()))
     highest = list(takewhile(lambda value: value > 0 and _has_a_codes_numeral(value), values[:-10:-1].tolist()))
     start = len(lowest)
@@ -196,7 +195,7 @@ def _has_a_codes_numeral(value: float) -> bool:
 
 
 def _is_low_code(code: float, rest: Rest) -> bool:
-    """A scale such as -2 to 2 has small negative numbers, and so may a measurement."""
+    """Whether a negative numeral lies too far below the rest to belong to a scale such as -2 to 2."""
     gap = rest.gap_to(code)
     values = rest.values
     if -7 < code < -1:
@@ -219,7 +218,7 @@ def _is_high_code(code: float, rest: Rest, rows: int) -> bool:
 
 
 def _is_far_out(value: float, rest: Rest) -> bool:
-    """For any other numeral. Zero is left, since it so often means "none"."""
+    """Whether a number with no code's numeral is far enough out to be one. Zero never is: it so often means "none"."""
     if value == 0 or len(rest.values) < 2 * MANY_VALUES:
         return False
     return rest.gap_to(value) > (0.5 if value < 0 <= rest.values[0] else 10) * rest.span

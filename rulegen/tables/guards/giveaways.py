@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from rulegen.tables.guards.sampling import FEW_CLASSES, as_floats, comparable, sample_of
+from rulegen.tables.guards.column_views import FEW_CLASSES, as_floats, comparable, sample_of
 from rulegen.tables.guards.unusable import unusable_columns
 
 FEWEST_ROWS = 20

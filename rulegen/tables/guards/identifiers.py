@@ -14,7 +14,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from rulegen.advice import names
-from rulegen.tables.guards.sampling import as_floats, comparable, known_numbers, outcome_scores
+from rulegen.tables.guards.column_views import as_floats, comparable, known_numbers, outcome_scores
 
 Role = Literal["identifier", "input", "either"]
 Trend = Literal["none", "gradual", "sorted"]
@@ -101,7 +101,7 @@ class Identifiers:
         return roles[self._trend(column, errors=SOME_ERRORS)]
 
     def _role_of_serials(self, column: pl.Series, *, is_long: bool) -> Role:
-        """Years, days and the steps of an experiment count up just as row numbers do."""
+        """The role of numbers that count up, as years and days do no less than row numbers."""
         trend = self._trend(column)
         if column.name in names.MEASURE:
             return "either" if trend == "sorted" else "input"
@@ -128,7 +128,7 @@ class Identifiers:
         return "gradual" if correlation > math.tanh(errors / math.sqrt(count - 3)) else "none"
 
     def _shared_columns(self, column: pl.Series) -> set[str]:
-        """Those that are the same in all the rows of a label, yet go up and down from one label to the next.
+        """The columns that are the same in all the rows of a label, yet go up and down from one label to the next.
 
         An age band is the same in all the rows of an age too, but it only rises.
         """
@@ -180,7 +180,10 @@ def repeating_identifier(frame: pl.DataFrame, among: Iterable[str] | None = None
 
 
 def _is_shared(values: NDArray[np.float64], is_same: NDArray[np.bool_], is_text: bool) -> bool:
-    """`values` are in the order of the labels, and `is_same` tells which neighbours have one label."""
+    """Whether `values`, in the order of the labels, vary only between labels, and there go up and down.
+
+    `is_same` tells which neighbours have one label.
+    """
     steps = np.diff(values)
     within = steps[is_same & ~np.isnan(steps)]
     if within.any():
@@ -196,7 +199,7 @@ def _is_shared(values: NDArray[np.float64], is_same: NDArray[np.bool_], is_text:
 
 
 def _is_named_as_one(column: pl.Series) -> bool:
-    """A person's number may repeat over visits. Any other, such as a ward's, is a fair input if it repeats often."""
+    """Whether its name suggests an identifier, and it has values enough. A ward's number, with few, is an input."""
     if column.name in names.PERSON:
         return column.n_unique() > min(FEW_PEOPLE, column.count() / 2)
     if column.name in names.TAGGED and column.n_unique() > max(50, column.count() / MOST_VISITS):

@@ -5,10 +5,10 @@ from collections.abc import Collection
 import polars as pl
 
 from rulegen.errors import DataError
+from rulegen.tables.guards.column_views import comparable, sample_of
 from rulegen.tables.guards.identifiers import Identifiers
-from rulegen.tables.guards.sampling import comparable, sample_of
-from rulegen.tables.inference.parsed import type_option
 from rulegen.tables.limits import MAX_CATEGORIES
+from rulegen.tables.table import type_option
 
 
 def unusable_columns(

@@ -9,7 +9,7 @@ import polars as pl
 
 from rulegen.errors import DataError
 from rulegen.model.text import number_text
-from rulegen.tables.inference.boxes import may_be_numbered_boxes
+from rulegen.tables.inference.box_columns import may_be_numbered_boxes
 from rulegen.tables.table import ReadOptions, Table, cited
 from rulegen.values.dates import date_readings
 from rulegen.values.numbers import ANY, number_readings

@@ -8,7 +8,7 @@ import polars as pl
 
 from rulegen.advice import names
 from rulegen.model import Kind
-from rulegen.tables.inference.parsed import Parsed
+from rulegen.tables.table import Parsed
 from rulegen.values.dates import date_readings
 from rulegen.values.markers import Markers
 from rulegen.values.numbers import quantity

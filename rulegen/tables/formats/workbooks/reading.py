@@ -23,7 +23,7 @@ from rulegen.tables.formats.workbooks.percentages import Rows, check_unmarked, s
 from rulegen.tables.formats.workbooks.xls import xls_markup
 from rulegen.tables.formats.workbooks.xlsx import xlsx_markup
 from rulegen.tables.frames import column_of
-from rulegen.tables.inference.batches import declarations, declared_names
+from rulegen.tables.inference.table_typing import declarations, declared_names
 from rulegen.tables.limits import MAX_WORKBOOK_BYTES, MAX_WORKBOOK_CELLS, check_limit
 from rulegen.tables.table import ReadOptions, Table, listed_columns
 

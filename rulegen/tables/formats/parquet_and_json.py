@@ -9,7 +9,7 @@ from typing import Any
 import polars as pl
 
 from rulegen.errors import DataError, FileError
-from rulegen.tables.formats.text import TextFile
+from rulegen.tables.formats.text_files import TextFile
 from rulegen.tables.frames import column_of, orders_of
 from rulegen.tables.limits import check_width
 from rulegen.tables.table import ReadOptions, Table

@@ -9,8 +9,7 @@ import polars as pl
 from rulegen.errors import DataError
 from rulegen.tables.frames import as_text, plain
 from rulegen.tables.inference.conventions import Conventions
-from rulegen.tables.inference.parsed import Parsed
-from rulegen.tables.table import cited
+from rulegen.tables.table import Parsed, cited
 from rulegen.values.dates import DAY_AND_TIME, date_readings, has_short_year, time_of_day, time_readings
 from rulegen.values.markers import LONE_POINT, Markers
 from rulegen.values.reading import EPOCH, Reader
@@ -26,7 +25,7 @@ UTC_TIME = pl.Datetime("us", "UTC")
 
 
 def parse_dates(column: pl.Series, markers: Markers, conventions: Conventions) -> Parsed:
-    """A time of day is dropped."""
+    """The column as dates, without any time of day."""
     if (stored := plain(column)).dtype == pl.Date:
         return _without_markers(Parsed(stored), markers)
     if (dates := parse_serials(column, markers)) is not None:
@@ -52,7 +51,7 @@ def parse_serials(column: pl.Series, markers: Markers) -> Parsed | None:
 
 
 def parse_times(column: pl.Series, markers: Markers, conventions: Conventions) -> Parsed:
-    """A date with no time of day is a misfit. So is a time with no offset among times that have one."""
+    """The column as times. A date alone is a misfit, and so is a time with no offset among times that have one."""
     if isinstance(column.dtype, pl.Datetime):
         stored = column.cast(UTC_TIME if column.dtype.time_zone else pl.Datetime("us"))
         return _without_markers(Parsed(stored), markers)

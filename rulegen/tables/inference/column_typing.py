@@ -11,10 +11,18 @@ from rulegen.errors import DataError
 from rulegen.model import Kind
 from rulegen.model.text import plural
 from rulegen.tables.frames import as_text, is_finite, plain
-from rulegen.tables.inference import boxes, kinds
-from rulegen.tables.inference.categories import parse_categories, parse_declared
+from rulegen.tables.inference import kinds
+from rulegen.tables.inference.box_columns import (
+    MAY_BE_A_LIST,
+    MOST_BOXES,
+    lists_boxes,
+    may_be_decimals,
+    parse_boxes,
+    parse_declared_boxes,
+)
+from rulegen.tables.inference.category_columns import parse_categories, parse_declared
 from rulegen.tables.inference.conventions import Conventions
-from rulegen.tables.inference.dates import (
+from rulegen.tables.inference.date_columns import (
     check_century,
     in_declared_century,
     parse_dates,
@@ -22,9 +30,8 @@ from rulegen.tables.inference.dates import (
     parse_serials,
     parse_times,
 )
-from rulegen.tables.inference.numbers import parse_numbers, whole_if_possible
-from rulegen.tables.inference.parsed import Parsed, type_option
-from rulegen.tables.table import cited
+from rulegen.tables.inference.number_columns import parse_numbers, whole_if_possible
+from rulegen.tables.table import Parsed, cited, type_option
 from rulegen.values.markers import Markers
 from rulegen.values.numbers import HOURS, is_same_unit
 from rulegen.values.reading import Reader
@@ -34,7 +41,7 @@ FIRST_COMPACT_DATE = 1900_01_01
 
 
 @dataclass(frozen=True)
-class Habits:
+class SourceTraits:
     """How a kind of source holds its values."""
 
     loose: bool = True  # text may be anything, as in CSV. Elsewhere it is a category unless declared otherwise.
@@ -43,34 +50,34 @@ class Habits:
 
 
 @dataclass(frozen=True)
-class Source:
+class Batch:
     """What the columns of one batch share."""
 
-    habits: Habits
+    traits: SourceTraits
     conventions: Conventions
     row_number: Callable[[int], int]
 
 
-class Column:
-    def __init__(self, stored: pl.Series, markers: Markers, source: Source) -> None:
+class StoredColumn:
+    def __init__(self, stored: pl.Series, markers: Markers, batch: Batch) -> None:
         self._stored = stored
         self._name = stored.name
         self._markers = markers
-        self._source = source
-        self._habits = source.habits
+        self._batch = batch
+        self._traits = batch.traits
 
     def as_declared(self, reader: Reader, *, keep_offsets: bool = False, unit: str = "") -> Parsed:
-        """With limits or misfits the column is text, for the engine to read and report row by row.
+        """The column as its declared type, or as text if it has limits or misfits, for the engine to read by rows.
 
         `unit` is that in a row of units. If it is not the declared one, it counts as typed in each cell.
         """
         declared = reader.declared
         if declared.kind in ("category", "text"):
             text = as_text(plain(self._stored))
-            return Parsed(text) if self._habits.literal and not self._markers.given else parse_declared(text, reader)
+            return Parsed(text) if self._traits.literal and not self._markers.given else parse_declared(text, reader)
         if declared.kind == "set":
-            return boxes.parse_declared_boxes(as_text(self._stored), reader)
-        if self._habits.literal and self._stored.dtype == pl.String:
+            return parse_declared_boxes(as_text(self._stored), reader)
+        if self._traits.literal and self._stored.dtype == pl.String:
             return Parsed(self._stored)  # as `run_table` gets it, where no cell settles another
         if self._stored.dtype in (pl.Duration, pl.Time) and not declared.unit:
             return Parsed(as_text(self._stored))  # 36:00:00 could be meant in hours or in days
@@ -90,7 +97,7 @@ class Column:
     def as_stated(self, kind: Kind) -> Parsed:
         if kind in ("category", "text"):
             return self.as_categories(merge=False)
-        is_in_hours = self._stored.dtype == pl.Duration and not self._habits.counts_days
+        is_in_hours = self._stored.dtype == pl.Duration and not self._traits.counts_days
         parsed = self._parsed(kind, HOURS if is_in_hours else None)
         if parsed.misfits:
             note = f"{self._name}: {self._located(parsed)}. Such cells count as missing."
@@ -99,33 +106,33 @@ class Column:
 
     def as_categories(self, *, merge: bool = True) -> Parsed:
         text = as_text(plain(self._stored))
-        if self._habits.literal and not self._markers.given:
+        if self._traits.literal and not self._markers.given:
             return Parsed(text)
         return parse_categories(
-            text, self._markers, merge=merge and not self._habits.literal, literal=self._habits.literal
+            text, self._markers, merge=merge and not self._traits.literal, literal=self._traits.literal
         )
 
     def inferred(self) -> Parsed:
         dtype = self._stored.dtype
-        is_named_a_date = not self._habits.literal and self._name in names.DATE
+        is_named_a_date = not self._traits.literal and self._name in names.DATE
         if is_named_a_date and (dates := parse_serials(self._stored, self._markers)):
             return dates
         if dtype.is_numeric() or (dtype.is_object() and plain(self._stored).dtype.is_numeric()):
             numbers = self._accepted(self._parsed("number", None))
             return self._checked("date") if _are_compact_dates(numbers.values) else numbers
         if dtype in (pl.Date, pl.Datetime) or _holds(self._stored, datetime.date):
-            return parse_dates_or_times(self._stored, self._markers, self._source.conventions)
+            return parse_dates_or_times(self._stored, self._markers, self._batch.conventions)
         if dtype in (pl.Duration, pl.Time):
             return self.as_stated("number")
         if dtype in (pl.List, pl.Array) or _holds(self._stored, list):
             return self._as_boxes() or self.as_categories()
-        if self._habits.loose and dtype in (pl.String, pl.Object):
+        if self._traits.loose and dtype in (pl.String, pl.Object):
             return self._inferred_from_text()
         return self.as_categories()
 
     def _inferred_from_text(self) -> Parsed:
         cells = kinds.spread(as_text(self._stored), self._markers)
-        if any(map(boxes.MAY_BE_A_LIST.search, cells)) and (ticked := self._as_boxes()):
+        if any(map(MAY_BE_A_LIST.search, cells)) and (ticked := self._as_boxes()):
             return ticked
         kind = kinds.likely_kind(cells)
         return self.as_categories() if kind == "category" else self._checked(kind, cells)
@@ -134,13 +141,13 @@ class Column:
         text = as_text(self._stored)
         cells = kinds.spread(text, self._markers, BOX_SAMPLE_CELLS)
         pairs = sorted(cell for cell in cells if "," in cell)
-        may_be_decimals = boxes.may_be_decimals(cells)
-        if may_be_decimals and self._source.conventions.expects_decimal_comma():
+        is_in_doubt = may_be_decimals(cells)
+        if is_in_doubt and self._batch.conventions.expects_decimal_comma():
             return None
-        if boxes.lists_boxes(cells) and (parsed := boxes.parse_boxes(text, self._markers)) and not parsed.misfits:
+        if lists_boxes(cells, len(text)) and (parsed := parse_boxes(text, self._markers)) and not parsed.misfits:
             note = f"{self._name} was read as ticked boxes. To keep each cell whole, add {self._option('category')}."
             return replace(parsed, notes=(note,))
-        if may_be_decimals:
+        if is_in_doubt:
             raise DataError(
                 f"{cited(pairs[0])} in column {self._name!r} could be the number {pairs[0].replace(',', '.')} or "
                 f"two ticked boxes. Add --decimal comma, or {self._option('set')}."
@@ -148,10 +155,10 @@ class Column:
         return None
 
     def _checked(self, kind: Kind, cells: set[str] | None = None) -> Parsed:
-        """As the type that most cells have, unless the rest show it to be categories."""
+        """The column as the type that most cells have, unless the rest show it to be categories."""
         text = as_text(self._stored)
         if kind == "date":
-            parsed = parse_dates_or_times(self._stored, self._markers, self._source.conventions)
+            parsed = parse_dates_or_times(self._stored, self._markers, self._batch.conventions)
         else:
             parsed = self._parsed(kind, None)
         if kind == "number" and (code := kinds.code_in(text, parsed.values, cells or ())):
@@ -173,16 +180,16 @@ class Column:
 
     def _parsed(self, kind: Kind, unit: str | None) -> Parsed:
         if kind == "number":
-            return parse_numbers(self._stored, self._markers, self._source.conventions, unit)
+            return parse_numbers(self._stored, self._markers, self._batch.conventions, unit)
         if kind != "set":
             parse = parse_dates if kind == "date" else parse_times
-            return parse(self._stored, self._markers, self._source.conventions)
-        if parsed := boxes.parse_boxes(as_text(self._stored), self._markers):
+            return parse(self._stored, self._markers, self._batch.conventions)
+        if parsed := parse_boxes(as_text(self._stored), self._markers):
             return parsed
-        raise DataError(f"the limit is {boxes.MOST_BOXES:,} boxes, and {self._name!r} has more. Leave the column out.")
+        raise DataError(f"the limit is {MOST_BOXES:,} boxes, and {self._name!r} has more. Leave the column out.")
 
     def _accepted(self, parsed: Parsed) -> Parsed:
-        """Ready to learn from, with a note on whatever was not taken as it stood."""
+        """The column ready to learn from, with a note on whatever was not taken as it stood."""
         check_century(parsed, self._stored)
         values = parsed.values
         notes = list(parsed.notes)
@@ -201,13 +208,13 @@ class Column:
         return replace(parsed, values=values, notes=tuple(notes)) if notes or values is not parsed.values else parsed
 
     def _narrowed(self, values: pl.Series) -> pl.Series:
-        return whole_if_possible(values) if values.dtype.is_float() and not self._habits.literal else values
+        return whole_if_possible(values) if values.dtype.is_float() and not self._traits.literal else values
 
     def _located(self, parsed: Parsed) -> str:
         text = as_text(self._stored)
         places = text.is_in(list(parsed.misfits)).arg_true()
         others = f" (with {plural(len(places) - 1, 'other such cell')})" if len(places) > 1 else ""
-        return f"row {self._source.row_number(places[0])} has {cited(text[places[0]])}{others}"
+        return f"row {self._batch.row_number(places[0])} has {cited(text[places[0]])}{others}"
 
     def _option(self, kind: Kind) -> str:
         return type_option(self._name, kind)

@@ -42,7 +42,7 @@ def _as_numbers(column: pl.Series) -> NDArray[np.float64]:
 
 
 def _measurements(cells: list[str]) -> list[float] | None:
-    """A column with laboratory limits is numbers when it is learned and text when it is declared."""
+    """The cells as numbers, if they have laboratory limits. Such a column is text only beside a rulebase."""
     limits = sum(cell.startswith(("<", ">")) for cell in cells)
     if not limits or len(cells) - limits <= FEW_LEVELS:
         return None
@@ -56,7 +56,7 @@ def _measurements(cells: list[str]) -> list[float] | None:
 
 
 def _stand_in(category: str) -> float:
-    """A class coded 1 is a number when it is learned and text when it is declared, and must count the same."""
+    """A number for a category. A class coded 1 gives 1, since it is a number until a rulebase declares it."""
     try:
         return float(category) + 0.0
     except ValueError:

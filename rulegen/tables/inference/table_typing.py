@@ -12,11 +12,10 @@ from rulegen.errors import DataError, OptionError, suggest
 from rulegen.model import Input, Rulebase
 from rulegen.model.text import plural
 from rulegen.tables.frames import as_text
-from rulegen.tables.inference.column import Column, Habits, Source
+from rulegen.tables.inference.column_typing import Batch, SourceTraits, StoredColumn
 from rulegen.tables.inference.conventions import Conventions
-from rulegen.tables.inference.parsed import Parsed
 from rulegen.tables.limits import refuse_repeats
-from rulegen.tables.table import ReadOptions, Table, cited, listed_columns
+from rulegen.tables.table import Parsed, ReadOptions, Table, cited, listed_columns
 from rulegen.values.categories import match_category
 from rulegen.values.markers import USUAL_MISSING, Markers
 from rulegen.values.reading import Reader, old_dates
@@ -28,19 +27,19 @@ MOST_LISTED = 12
 Setting = TypeVar("Setting")
 
 
-class Typing:
+class TableTyping:
     """Types the batches of one table: by the rulebase, else by the options, else by what the cells hold."""
 
-    def __init__(self, options: ReadOptions, rulebase: Rulebase | None, habits: Habits) -> None:
+    def __init__(self, options: ReadOptions, rulebase: Rulebase | None, traits: SourceTraits) -> None:
         self._options = options
-        self._habits = habits
+        self._traits = traits
         self._declared = declarations(rulebase)
         outcomes = [each.risk.column for each in rulebase.outputs if each.risk] if rulebase else []
         self._needed = set(map(folded, [*self._declared, *outcomes]))
         self._calendar_times = rulebase.calendar_times if rulebase else set()
         self._old_dates = old_dates(rulebase) if rulebase else set()
         self._missing = rulebase.missing if rulebase and options.markers is None else options.markers
-        usual = () if habits.literal else USUAL_MISSING
+        usual = () if traits.literal else USUAL_MISSING
         self._markers = Markers(usual if self._missing is None else self._missing)
         self._conventions = Conventions(options)
 
@@ -51,7 +50,7 @@ class Typing:
         types = _by_column(self._options.types, frame.columns, "--type")
         markers = _by_column(self._options.column_markers, frame.columns, "--missing")
         self._conventions.meet(table)
-        source = Source(self._habits, self._conventions, table.row_number)
+        batch = Batch(self._traits, self._conventions, table.row_number)
 
         def typed(stored: pl.Series) -> Parsed:
             name = stored.name
@@ -59,8 +58,8 @@ class Typing:
             own = (*markers.get(name, ()), *(declared.missing if declared else ()))
             column_markers = Markers([*self._markers.given, *own]) if own else self._markers
             if name in ignored:
-                return Column(as_text(stored), column_markers, source).as_categories(merge=False)
-            column = Column(stored, column_markers, source)
+                return StoredColumn(as_text(stored), column_markers, batch).as_categories(merge=False)
+            column = StoredColumn(stored, column_markers, batch)
             if declared:
                 reader = Reader(declared, column_markers.given, may_be_old=name in self._old_dates)
                 keep_offsets = name in self._calendar_times
@@ -89,7 +88,7 @@ class Typing:
             dialect=dialect,
         )
 
-    def _inferred(self, column: Column) -> Parsed:
+    def _inferred(self, column: StoredColumn) -> Parsed:
         """Beside a rulebase, a column that it does not use must not stop it."""
         try:
             return column.inferred()
@@ -112,7 +111,7 @@ class Typing:
         return replace(table, frame=frame, notes=(*table.notes, *notes), repeats={})
 
     def _with_declared_names(self, table: Table) -> Table:
-        meant = {} if self._habits.literal else declared_names(table.frame.columns, self._declared)
+        meant = {} if self._traits.literal else declared_names(table.frame.columns, self._declared)
         notes = (f"The column {header!r} was read as {name!r}." for header, name in meant.items())
         return replace(table, frame=table.frame.rename(meant), notes=(*table.notes, *notes)) if meant else table
 

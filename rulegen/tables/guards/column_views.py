@@ -1,4 +1,4 @@
-"""What the guards share. They look at a spread of rows first, which settles most columns."""
+"""Columns as the guards look at them: a sample of the rows, which settles most columns, and plain numbers."""
 
 from typing import Any
 
@@ -17,13 +17,13 @@ def sample_of(frame: pl.DataFrame) -> pl.DataFrame:
 
 
 def comparable(frame: pl.DataFrame) -> pl.DataFrame:
-    """With ticked boxes as text, so that every column can be sorted."""
+    """The frame with ticked boxes as text, so that every column can be sorted."""
     lists = [name for name, dtype in frame.schema.items() if dtype.is_nested()]
     return frame.with_columns(frame[name].list.join(";") for name in lists) if lists else frame
 
 
 def known_numbers(column: pl.Series) -> NDArray[Any]:
-    """By numpy, since each call to polars costs more than a short column's work, and there may be thousands."""
+    """The numbers that are not blank. By numpy, since a call to polars costs more than a short column's work."""
     numbers = column.to_numpy()
     return np.extract(numbers == numbers, numbers)
 

@@ -8,7 +8,7 @@ import polars as pl
 from rulegen.model.text import number_text
 from rulegen.tables.frames import as_text, plain
 from rulegen.tables.inference.conventions import Conventions
-from rulegen.tables.inference.parsed import Parsed
+from rulegen.tables.table import Parsed
 from rulegen.values.markers import LONE_POINT, Markers
 from rulegen.values.numbers import GRADE, HOURS, SECONDS_IN, Limit, Quantity, is_same_unit, number_readings, quantity
 from rulegen.values.spelling import folded, tidy
@@ -21,7 +21,7 @@ DECIMAL_POINT = _FRACTION.format(r"\.")
 
 
 def parse_numbers(column: pl.Series, markers: Markers, conventions: Conventions, unit: str | None) -> Parsed:
-    """Cells may carry `unit`. If that is None, they may carry any one, as long as all of them do."""
+    """The column as numbers. Cells may carry `unit` or, if that is None, any one unit that all of them carry."""
     if isinstance(column.dtype, pl.Duration | pl.Time):
         parsed = _durations(column, unit)
     else:
@@ -42,7 +42,7 @@ def without_markers(parsed: Parsed, markers: Markers) -> Parsed:
 
 
 def _durations(column: pl.Series, unit: str | None) -> Parsed | None:
-    """A clock time is the time since midnight. Nothing comes back if the unit is not one of time."""
+    """Durations, or times since midnight, as numbers in the unit. None if that is no unit of time."""
     unit = folded(unit or (HOURS if column.dtype == pl.Time else "days"))
     if unit not in SECONDS_IN:
         return None

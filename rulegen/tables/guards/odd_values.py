@@ -1,4 +1,4 @@
-"""Cautions about repeated rows, and about values that may be slips or codes but are not plainly so."""
+"""Cautions about repeated rows, and about values that may be slips, codes, dates or in another unit."""
 
 import math
 import re
@@ -7,9 +7,10 @@ from collections.abc import Iterator
 import numpy as np
 import polars as pl
 
+from rulegen.model import Rulebase
 from rulegen.model.text import number_text, plural
-from rulegen.tables.guards.sampling import comparable, sample_of, seen_numbers
-from rulegen.tables.inference.parsed import type_option
+from rulegen.tables.guards.column_views import comparable, known_numbers, sample_of, seen_numbers
+from rulegen.tables.table import type_option
 
 LIKE_A_CODE = re.compile(r"-1|-9+|99+|888+")
 FEW_CLASSES = 20
@@ -25,6 +26,22 @@ def oddities(frame: pl.DataFrame, target: str, *, grouped: bool = False) -> list
     frame = comparable(frame)
     repeats = () if grouped else _repeated_rows(frame, target)
     return [*repeats, *_far_values(frame, target), *_day_counts(frame)]
+
+
+def drifted_inputs(frame: pl.DataFrame, rulebase: Rulebase) -> dict[str, str]:
+    """The inputs that lie mostly on one side of where the training values lay, as they do in another unit."""
+    reasons = {}
+    for declared in rulebase.inputs:
+        if declared.usual is None or declared.name not in frame.columns:
+            continue
+        values = known_numbers(frame[declared.name].cast(pl.Float64, strict=False))
+        low, high = declared.usual
+        if len(values) >= 5 and max((values < low).sum(), (values > high).sum()) > 2 / 3 * len(values) + 1:
+            reasons[declared.name] = (
+                f"is typically {np.median(values):.4g} here, but was mostly {number_text(low)} to "
+                f"{number_text(high)} where the rules were learned: check its unit"
+            )
+    return reasons
 
 
 def _repeated_rows(frame: pl.DataFrame, target: str) -> Iterator[str]:
@@ -89,7 +106,7 @@ def _day_counts(frame: pl.DataFrame) -> Iterator[str]:
 
 
 def _stands_apart(value: float, low: float, high: float, distinct: int, tails: float) -> bool:
-    """`tails` is the part of the others' span that does not count."""
+    """Whether the value lies far outside `low` to `high`. `tails` is the part of that span which does not count."""
     gap = max(low - value, value - high)
     span = high - low - tails
     if LIKE_A_CODE.fullmatch(number_text(value)):

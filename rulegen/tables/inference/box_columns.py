@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable
 
 import polars as pl
 
-from rulegen.tables.inference.parsed import Parsed
+from rulegen.tables.table import Parsed
 from rulegen.values.categories import BRACKETED, NOTHING_TICKED, Categories, categories_of, json_items
 from rulegen.values.markers import Markers
 from rulegen.values.reading import Reader
@@ -14,6 +14,7 @@ from rulegen.values.spelling import folded, tidy
 
 BOXES = pl.List(pl.String)
 MOST_BOXES = 1_000
+SHORT_TABLE = 20  # rows
 SEPARATORS = ";|\n,"
 _NUMBER = r"(?:[12]?\d|30|77|88|9[7-9])"  # forms number their boxes from 0 or 1, and "other" near 99
 NUMBERED = re.compile(rf"{_NUMBER}(?: ?[,;|] ?(?!0){_NUMBER})*", re.ASCII)
@@ -32,7 +33,7 @@ def may_be_decimals(cells: Collection[str]) -> bool:
     return are_numerals and all(map(may_be_numbered_boxes, cells)) and _separator(cells) is not None
 
 
-def lists_boxes(cells: Collection[str]) -> bool:
+def lists_boxes(cells: Collection[str], rows: int) -> bool:
     """Whether distinct, tidy cells are lists of the same few things, rather than names with commas in them."""
     if cells and all(map(BRACKETED.fullmatch, cells)):
         return _are_printed_lists(cells)
@@ -42,22 +43,22 @@ def lists_boxes(cells: Collection[str]) -> bool:
     if all(map(may_be_numbered_boxes, cells)):
         return not may_be_decimals(cells) or _are_closed_pairs(lists)
     if separator != ",":
-        return _share_recurring(lists) >= 0.6
+        return _share_recurring(lists, rows) >= 0.6
     return not any(map(COMMA_IN_A_NUMBER.search, cells)) and _share_free(lists) >= 2 / 3
 
 
 def _are_printed_lists(cells: Collection[str]) -> bool:
-    """As against records, coordinates, and bands such as [0, 10]."""
+    """Whether cells in brackets are lists, rather than records, coordinates or bands such as [0, 10]."""
     if any(re.search(r"[\"']:|[\[, ]-?\d+\.\d", cell) for cell in cells):
         return False
     return any(cell[1] in "\"'" for cell in cells) or len({len(_pieces(cell, ",")) for cell in cells}) > 1
 
 
-def _share_recurring(lists: list[list[str]]) -> float:
+def _share_recurring(lists: list[list[str]], rows: int) -> float:
     """Of the pieces in lists, the share that another cell has too. A short table gets the benefit of the doubt."""
     counts = Counter(folded(piece) for pieces in lists for piece in pieces)
     listed = [folded(piece) for pieces in lists if len(pieces) > 1 for piece in pieces]
-    benefit = sum(len(pieces) > 1 for pieces in lists) > 1  # one such cell may be a value with a remark
+    benefit = rows < SHORT_TABLE
     return (benefit + sum(counts[piece] > 1 for piece in listed)) / (benefit + len(listed)) if listed else 0
 
 
@@ -79,7 +80,7 @@ def _share_free(lists: list[list[str]]) -> float:
 
 
 def parse_boxes(text: pl.Series, markers: Markers) -> Parsed | None:
-    """With the boxes that the cells name, in alphabetical order. Nothing comes back if there are too many."""
+    """Each cell as a list of the boxes that it ticks, in alphabetical order. None if there are too many boxes."""
     counts = text.rename("").drop_nulls().value_counts(sort=True).iter_rows()
     cells = {cell: count for cell, count in counts if cell not in markers}
     boxes = _boxes_named(cells)
@@ -96,7 +97,7 @@ def parse_declared_boxes(text: pl.Series, reader: Reader) -> Parsed:
 
 
 def _ticked(text: pl.Series, boxes: Categories, cells: Iterable[str]) -> Parsed:
-    """Any cell but `cells` is missing."""
+    """Each of `cells` as the list of its boxes, and any other cell as missing."""
     found = {cell: boxes.ticked(cell) for cell in cells}
     lists = pl.Series(text.name, [None if each is None else list(each) for each in found.values()], BOXES)
     places = text.cast(pl.Enum(list(found)), strict=False).to_physical()
@@ -104,7 +105,7 @@ def _ticked(text: pl.Series, boxes: Categories, cells: Iterable[str]) -> Parsed:
 
 
 def _boxes_named(cells: dict[str, int]) -> tuple[str, ...]:
-    """Each in its commonest spelling. The cells come with their counts."""
+    """The boxes that the counted cells name, each in its commonest spelling."""
     separator = _separator(cells) or SEPARATORS[0]
     spellings: dict[str, Counter[str]] = defaultdict(Counter)
     for cell, count in cells.items():
@@ -121,7 +122,7 @@ def _boxes_named(cells: dict[str, int]) -> tuple[str, ...]:
 
 
 def _separator(cells: Collection[str]) -> str | None:
-    """The one that most cells have. A comma counts for less, since it may be within a box's name."""
+    """The separator that most cells have. A comma counts for less, since it may be within a box's name."""
     counts = {mark: sum(mark in cell for cell in cells) / (4 if mark == "," else 1) for mark in SEPARATORS}
     return max(counts, key=counts.__getitem__) if any(counts.values()) else None
 

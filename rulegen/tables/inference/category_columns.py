@@ -5,9 +5,8 @@ from collections.abc import Mapping
 
 import polars as pl
 
-from rulegen.tables.inference.parsed import Parsed, type_option
 from rulegen.tables.limits import MAX_CATEGORIES
-from rulegen.tables.table import cited
+from rulegen.tables.table import Parsed, cited, type_option
 from rulegen.values.markers import Markers
 from rulegen.values.reading import Reader
 from rulegen.values.spelling import folded, tidy
