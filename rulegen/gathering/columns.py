@@ -1,7 +1,7 @@
 """The inputs that each table gives: fixed columns, takes of measures, and ticked boxes of events."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import polars as pl
 
@@ -38,7 +38,7 @@ class NewColumns:
 
     def of(self, tables: Sequence[Records], cases: pl.DataFrame) -> pl.DataFrame:
         """The inputs of every case, in order, from tables that are placed on the timeline."""
-        parts = []
+        parts: list[pl.DataFrame] = []
         for table in tables:
             parts += self._parts(table, is_first=table is tables[0])
             for measure in table.measures:
@@ -54,38 +54,49 @@ class NewColumns:
             *(pl.col(name).fill_null(pl.lit([], BOXES)) for name in self._events),
         )
 
-    def _parts(self, table: Records, *, is_first: bool = False, is_measure: bool = False) -> list[pl.DataFrame]:
-        recipe, frame = self._recipe, table.frame
-        outcome = named([recipe.target, *recipe.time], table.columns)
-        is_only_times = table.when and not (table.columns or table.measures or is_measure)
-        parts, measured, varying = [], [], []
-        for column in table.when[:1] if is_only_times else table.columns:
-            if column in outcome:
-                continue
-            key = self._key(table, column)
-            is_event = bool(named(recipe.events, [column]))
-            takes = ("count",) if is_only_times else () if is_event else self._chosen(table, column, key, is_measure)
-            if recipe.columns and key not in recipe.columns:
-                self._left_out["as the recipe does not have it"].append(key)
-            elif takes is not None:
-                self.takes[key] = takes
-                names = _names(key, takes)
-                if unit := table.table.units.get(column):
-                    self.units |= {name: unit for take, name in names.items() if take != "count"}
-                if is_event:
-                    measured.append(self._boxes(table, column, key))
-                elif takes:
-                    measured += [each for take, name in names.items() for each in taken(frame, column, take, name)]
-                else:
-                    parts.append(self._fixed(table, column, key, is_first))
-                varying += [column] * bool(is_event or takes)
-        if measured:
-            self._check_measures(table, varying)
-            rows = frame.lazy()
+    def _parts(self, table: Records, *, is_first: bool = False, is_measure: bool = False) -> Iterator[pl.DataFrame]:
+        """The table's inputs for the cases that it has: a part for each fixed column, and one for all the rest."""
+        aggregates = []
+        measures = []
+        for column, key, takes in self._choices(table, is_first, is_measure):
+            self.takes[key] = takes
+            names = _names(key, takes)
+            if unit := table.table.units.get(column):
+                self.units |= {name: unit for take, name in names.items() if take != "count"}
+            if named(self._recipe.events, [column]):
+                aggregates.append(self._boxes(table, column, key))
+            elif takes:
+                aggregates += [each for take, name in names.items() for each in taken(table.frame, column, take, name)]
+                measures.append(column)
+            else:
+                yield self._fixed(table, column, key, is_first)
+        if aggregates:
+            self._check_measures(table, measures)
+            rows = table.frame.lazy()
             if table.when:
                 rows = rows.filter(self._timeline.holds()).sort(WHEN, maintain_order=True)
-            parts.append(rows.group_by(CASE).agg(measured).collect())
-        return parts
+            yield rows.group_by(CASE).agg(aggregates).collect()
+
+    def _choices(self, table: Records, is_first: bool, is_measure: bool) -> Iterator[tuple[str, str, Sequence[str]]]:
+        """Each column that gives inputs, with its name in the result and its takes."""
+        recipe = self._recipe
+        outcome = named([recipe.target, *recipe.time], table.columns)
+        has_only_times = table.when and not (table.columns or table.measures or is_measure)
+        for column in table.when[:1] if has_only_times else (name for name in table.columns if name not in outcome):
+            key = self._key(table, column)
+            values = table.frame[column]
+            if recipe.columns and key not in recipe.columns:
+                self._left_out["as the recipe does not have it"].append(key)
+            elif recipe.columns:
+                yield column, key, _suited(values, recipe.columns[key])
+            elif has_only_times or named(recipe.events, [column]):
+                yield column, key, ("count",) if has_only_times else ()
+            else:
+                is_fixed = not is_measure and not varies(values, table.frame[CASE])
+                if reason := _reason_to_leave_out(table, column, is_fixed, is_first, is_new=key == column):
+                    self._left_out[reason].append(f"{column} of {table.name}")
+                else:
+                    yield column, key, () if is_fixed else takes_for(values, recipe.take)
 
     def _key(self, table: Records, column: str) -> str:
         """The column's name in the result, which begins with its table's if an earlier table has the name too."""
@@ -95,39 +106,13 @@ class NewColumns:
         self._seen.add(key)
         return next(iter(named([key], [*self._recipe.columns])), key)
 
-    def _chosen(self, table: Records, column: str, key: str, is_measure: bool) -> Sequence[str] | None:
-        """The column's takes, which are none if it is fixed. None if it is left out."""
-        values = table.frame[column]
-        if self._recipe.columns:
-            takes = self._recipe.columns.get(key, ())
-            if takes and values.count() and takes_for(values, takes) != tuple(takes):
-                raise DataError(
-                    f'{column} held numbers for the recipe, and here it does not. Add --type "{column}=number".'
-                )
-            return takes
-        reason = ""
-        if not is_measure and not varies(values, table.frame[CASE]):
-            if key == column:
-                return ()
-            reason = "as an earlier table has it too"
-        elif table.measures:
-            reason = "as it varies beside a column of names"
-        elif values.dtype.is_temporal():
-            reason = "as it holds the dates of records"
-        elif numbers_rows(values):
-            reason = "as it numbers the rows"
-        if reason:
-            self._left_out[reason].append(f"{column} of {table.name}")
-        return None if reason else takes_for(values, self._recipe.take)
-
     def _check_measures(self, table: Records, columns: Sequence[str]) -> None:
         recipe = self._recipe
         if not table.when and recipe.within != "all":
             raise OptionError(
-                f"{table.name} has records of {columns[0]}, and nothing shows which came after the window. "
+                f"{table.name} has records, and nothing shows which came after the window. "
                 "Name its column of times or visits with --when. If all were known in time, give --within all."
             )
-        columns = [name for name in columns if not named(recipe.events, [name])]
         is_settled = recipe.columns or "" in recipe.names
         if not is_settled and (found := measure_names(table.frame, table.when, columns)):
             names, values = found
@@ -149,14 +134,13 @@ class NewColumns:
         known = frame.select(self._known(table, column, is_first)).to_series()
         rows = frame.select(CASE, column, *filter(frame.columns.__contains__, [SIDE + column]))
         rows = rows[first_rows(known, frame[CASE]).drop_nulls()]
-        if known.count() < frame[column].count() and (
-            lost := count_cases(frame.drop_nulls(column)[CASE]) - rows.height
-        ):
+        has_lost_any = known.count() < frame[column].count()
+        if has_lost_any and (lost := count_cases(frame.drop_nulls(column)[CASE]) - rows.height):
             advice = f' If it is the outcome, add --target "{column}".' * (not self._recipe.target)
-            self._notes.append(f"{key} is blank for {plural(lost, 'case')} with it only outside the window.{advice}")
-        return (
-            rows.group_by(CASE).agg(taken(rows, column, "first", key)) if rows.width > 2 else rows.rename({column: key})
-        )
+            self._notes.append(f"{key} is blank for {plural(lost, 'case')}, where it is outside the window.{advice}")
+        if SIDE + column in rows:
+            return rows.group_by(CASE).agg(taken(rows, column, "first", key))
+        return rows.rename({column: key})
 
     def _known(self, table: Records, column: str, is_first: bool) -> pl.Expr:
         """A fixed column, blank in the rows that cannot have been known in time."""
@@ -183,6 +167,23 @@ class NewColumns:
         self._notes += [f"There is no record of {', '.join(absent)}."] * bool(absent)
         blanks = {name: pl.Int64 for column, takes in absent.items() for name in _names(column, takes).values()}
         return [pl.DataFrame(schema={CASE: pl.get_index_type(), **blanks})]
+
+
+def _suited(values: pl.Series, takes: Sequence[str]) -> Sequence[str]:
+    if takes and values.count() and takes_for(values, takes) != tuple(takes):
+        raise DataError(f'{values.name} held numbers for the recipe, and here not. Add --type "{values.name}=number".')
+    return takes
+
+
+def _reason_to_leave_out(table: Records, column: str, is_fixed: bool, is_first: bool, is_new: bool) -> str:
+    values = table.frame[column]
+    if is_fixed and not is_new:
+        return "as an earlier table has it too"
+    if table.measures and not (is_fixed and (is_first or _is_on_every_row(table.frame, column))):
+        return "as it describes the records of many measures"
+    if not is_fixed and values.dtype.is_temporal():
+        return "as it holds the dates of records"
+    return "as it numbers the rows" if not is_fixed and numbers_rows(values) else ""
 
 
 def check_distinct(names: Sequence[str]) -> None:

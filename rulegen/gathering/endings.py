@@ -50,11 +50,8 @@ def endings_of(tables: Sequence[Records], timeline: Timeline, recipe: Recipe, no
         if has_ended.all():
             raise DataError("every case ended within the window, so none is left. Choose a shorter --within.")
         count = int(has_ended.sum())
-        notes.append(
-            f"Left out: {plural(count, 'case')} that ended within the window."
-            if count
-            else "No case ended within the window."
-        )
+        ended = f"Left out: {plural(count, 'case')} that" if count else "No case"
+        notes.append(f"{ended} ended within the window.")
         frame = frame.filter(~has_ended)
     elif recipe.within:
         notes.append("Cases that ended within the window are still here. To leave them out, give --target and --time.")
@@ -135,11 +132,8 @@ def _with_follow_up(
         is_on_clock = clock.kind == "numbers" and frame[INDEX].abs().max() and _share(frame, end >= index) >= ON_CLOCK
         recipe = replace(recipe, time_from="zero" if is_on_clock else "index")
     length = end - index if recipe.time_from == "zero" else end
-    if (
-        window
-        and not (unit and clock.unit)
-        and (clock.kind == "dates" or (not recipe.columns and _outlast(tables, frame, length)))
-    ):
+    is_assumed = window and not (unit and clock.unit)  # to be the unit of the records' times
+    if is_assumed and (clock.kind == "dates" or (not recipe.columns and _outlast(tables, frame, length))):
         unclear = recipe.when[0] if unit else name
         raise OptionError(f"nothing shows the unit of {unclear}. Put it in the heading, as in '{unclear} (days)'.")
     frame = frame.with_columns((length - window * scale).round(9).alias(LEFT))

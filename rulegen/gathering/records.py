@@ -1,7 +1,7 @@
 """Reading the tables of records, with each value as every other command would read it."""
 
 import os
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import PurePath
 from typing import Any
@@ -15,7 +15,7 @@ from rulegen.model.text import plural
 from rulegen.tables import ReadOptions, Table, source_name
 from rulegen.tables.frames import as_text
 from rulegen.tables.guards import without_codes
-from rulegen.tables.limits import check_width
+from rulegen.tables.limits import check_names
 from rulegen.tables.reading import form_of, read_untyped, typing_for
 from rulegen.tables.table import listed_columns
 from rulegen.values.categories import match_category
@@ -53,8 +53,13 @@ class RecordReader:
     def read(self, sources: Sequence[object]) -> list[Records]:
         recipe = self._recipe
         tables = [self._records(*part) for source in sources for part in self._parts(source)]
-        needed: dict[str, Any] = {"when": recipe.when, "names": recipe.names, "values": recipe.values}
-        needed |= {"events": recipe.events, "from": [] if is_number(recipe.from_) else [recipe.from_]}
+        needed: dict[str, Any] = {
+            "per": recipe.per,
+            "when": recipe.when,
+            "events": recipe.events,
+            "names": recipe.names,
+        }
+        needed |= {"values": recipe.values, "from": [] if is_number(recipe.from_) else [recipe.from_]}
         if not recipe.columns:  # later records need not have an outcome yet
             needed |= {"target": [recipe.target], "time": recipe.time, "ignore": recipe.ignore}
             needed |= {"type": self._options.types, "missing": self._options.column_markers}
@@ -63,6 +68,12 @@ class RecordReader:
                 if not named([name], self._headings):
                     raise OptionError(f"--{option} names {name!r}, which no table has. {suggest(name, self._headings)}")
         return tables
+
+    def _add_headings(self, names: list[str]) -> None:
+        check_names(names)
+        if "*" in names:  # to polars, every column
+            raise DataError("a column or a measure cannot be named '*'. Rename it.")
+        self._headings += names
 
     def _parts(self, source: object) -> Iterator[tuple[str, str, Table]]:
         """The name, form and cells of each sheet or database table that was asked for, or of the whole source."""
@@ -79,7 +90,7 @@ class RecordReader:
     def _records(self, name: str, form: str, cells: Table) -> Records:
         recipe = self._recipe
         headings = cells.frame.columns
-        self._headings += headings
+        self._add_headings(headings)
         if not (keys := named(recipe.per, headings)):
             raise OptionError(f"{name} has no column {recipe.per[0]!r} for --per. {suggest(recipe.per[0], headings)}")
         when = named(recipe.when, headings)
@@ -87,30 +98,35 @@ class RecordReader:
         is_long = bool(names and values)
         times = dict.fromkeys(named([*recipe.when, recipe.from_, *recipe.time], headings))
         skipped = {*keys, *named(recipe.ignore, headings), *REDCAP_LABELS, *(values if is_long else ())}
-        others = [heading for heading in headings if heading not in skipped and heading not in times]
-        self.notes += cells.notes
-        cells = replace(cells, notes=())
-
-        table = self._typed(cells, others, form, as_words=named(recipe.events, headings) + names)
-        clocks = self._typed(cells, list(times), "text")  # a data frame too may hold its dates as text
-        table = replace(table, units={**table.units, **clocks.units}, markers={**table.markers, **clocks.markers})
-        frame = pl.DataFrame([*self._identifiers(name, cells, keys), *table.frame, *clocks.frame])
+        words = named([*recipe.events, *names], headings)
+        _check_roles([*keys, *times, *words, *values, *named([recipe.target], headings)])
+        skipped |= {*times, *words}
+        others = [heading for heading in headings if heading not in skipped]
+        self.notes += (f"{name}: {note}" for note in cells.notes)
+        codes = (as_text(column) for column in cells.frame.select(words) if not column.dtype.is_nested())
+        cells = replace(cells, frame=cells.frame.with_columns(codes), notes=())
+        try:
+            typed = [self._typed(cells, others, form)]
+        except DataError as error:
+            advice = " If it holds several measures, add --names and --values." * bool(when and not is_long)
+            raise DataError(f"in {name}, {error}{advice}") from error
+        typed.append(self._typed(cells, list(times), "text"))  # a data frame too may hold its dates as text
+        typed.append(self._typed(cells, words, "parquet"))  # in which text is a category, whatever it looks like
+        units = {name: unit for each in typed for name, unit in each.units.items()}
+        markers = {name: own for each in typed for name, own in each.markers.items()}
+        table = replace(typed[0], units=units, markers=markers)
+        frame = pl.DataFrame([*self._identifiers(name, cells, keys), *(own for each in typed for own in each.frame)])
         columns = [heading for heading in headings if heading in frame and heading not in (*keys, *when)]
         records = Records(name, frame, keys, when, columns, table)
         return self._by_name(records, cells, names[0], values[0]) if is_long else records
 
-    def _typed(
-        self, cells: Table, columns: list[str], form: str, as_words: Collection[str] = (), of: str = ""
-    ) -> Table:
+    def _typed(self, cells: Table, columns: list[str], form: str, of: str = "") -> Table:
         """Some columns with their types, and without codes for missing. Options for the column `of` hold too."""
         types = dict(_by_heading(self._options.types, columns, of))
         markers = [*_by_heading(self._options.column_markers, columns, of), *_by_heading(self._recipe.codes, columns)]
         missing = [*(self._options.markers or ()), *(f"{name}={marker}" for name, own in markers for marker in own)]
         options = replace(self._options, types=types, missing=missing or None)
-        typing = typing_for(form, options)
-        words = [as_text(cells.frame[name]).str.strip_chars() for name in as_words if name in columns]
-        ignored = [column.name for column in words if column.dtype != cells.frame[column.name].dtype]
-        table = typing.apply(replace(cells, frame=cells.frame.with_columns(words).select(columns)), ignored)
+        table = typing_for(form, options).apply(replace(cells, frame=cells.frame.select(columns)))
         table = without_codes(table, target=next(iter(named([self._recipe.target], columns)), None))
         self.notes += table.notes
         sides = [_sides(cells.frame[name]) for name in table.limits]
@@ -138,12 +154,11 @@ class RecordReader:
         """The table with its column of values parted into measures, each of its own type and unit."""
         frame = records.frame
         units = next((name for name in records.columns if name != names and _holds_units(frame[name])), None)
-        kept = frame.select(*records.keys, *records.when, *filter(None, [units]), as_text(frame[names]))
+        kept = frame.select(*records.keys, *records.when, *filter(None, [units]), names)
         parts = kept.with_columns(cells.frame[values], pl.int_range(pl.len()).alias(ROW)).drop_nulls(names)
-        check_width(parts[names].n_unique())
+        self._add_headings(parts[names].unique().to_list())
         measures = []
         for (measure,), part in sorted(parts.partition_by(names, as_dict=True).items()):
-            self._headings.append(measure)
             if named(self._recipe.ignore, [measure]):
                 continue
             name = f"{measure}_{values}" if measure in frame else measure
@@ -168,8 +183,15 @@ def is_number(text: str) -> bool:
 
 
 def holders(tables: Iterable[Records], names: Sequence[str]) -> Iterator[tuple[Records, str]]:
-    """Each table that has one of the columns, with its own spelling of it."""
-    return ((table, name) for table in tables for name in named(names, table.frame.columns))
+    """Each table or named measure that has one of the columns, with its own spelling of it."""
+    for table in tables:
+        yield from ((table, name) for name in named(names, table.frame.columns))
+        yield from ((measure, name) for measure in table.measures for name in named(names, measure.columns))
+
+
+def _check_roles(columns: Sequence[str]) -> None:
+    if twice := [name for name in columns if columns.count(name) > 1]:
+        raise OptionError(f"{twice[0]!r} is named in two options that need different columns. Drop it from one.")
 
 
 def _by_heading(settings: Mapping[str, Any], columns: list[str], of: str = "") -> Iterator[tuple[str, Any]]:

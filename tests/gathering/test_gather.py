@@ -102,6 +102,14 @@ def test_each_named_measure_has_its_own_type_unit_and_limits(gather):
     assert again.units["Na_last"] == "mmol/L" and again.frame["Na_last"].to_list() == [140, 131, None, None]
 
 
+def test_names_and_events_are_words_whatever_they_look_like_and_a_name_may_be_the_outcome(gather):
+    labs = 'id,day,test,result | 1,0,"urea, blood",5 | 1,0,"urea, urine",7 | 1,9,died,yes | 2,0,"urea, blood",6'
+    codes = "id,day,icd | 1,0,250 | 1,0,401.9 | 2,0,250.00"
+    assert gather(f"{BY_NAME} --events icd --target died", labs=labs, codes=codes) == (
+        'id,"urea, blood_last","urea, urine_last",icd,died | 1,5,7,250; 401.9,yes | 2,6,,250.00,'
+    )
+
+
 def test_a_measure_in_two_units_is_refused(gather):
     assert gather(BY_NAME, labs=f"{LONG} | 4,1,CRP,3,mg/dL") is None
     assert "CRP is in mg/L and in mg/dL" in gather.said
@@ -267,6 +275,8 @@ def test_a_damaged_recipe_is_refused(gather, change):
     [
         ("--when drawn", LABS, "as in --per patient"),
         ("--per patent --when drawn", LABS, "Did you mean 'patient'?"),
+        ("--per patient,stay --when drawn", LABS, "--per names 'stay', which no table has"),
+        ("--per patient --when drawn --events drawn", LABS, "named in two options"),
         ("--per patient --when drown", LABS, "Did you mean 'drawn'?"),
         ("--per patient", LABS, "nothing shows which came after the window"),
         ("--per patient --within 24h", LABS, "Name its column with --when"),
