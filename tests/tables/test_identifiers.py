@@ -116,6 +116,10 @@ def test_a_name_settles_numbers_that_count_up():
     assert left_out(frame.rename({"qq": "record no"})) == ["record no"]
 
 
+def test_a_long_series_of_row_numbers_is_no_input_though_the_outcome_drifts():
+    assert left_out(rising_with(np.arange(1000))) == ["qq"]
+
+
 def test_a_sole_input_that_counts_up_is_kept():
     assert left_out(pl.DataFrame({"qq": range(1, 21), "outcome": [0] * 10 + [1] * 10})) == []
 

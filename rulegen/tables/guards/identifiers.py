@@ -25,6 +25,7 @@ MANY_LABELS = 100  # more than most lists of categories have
 FEW_VISITS = 10  # rows to a label, from which little could be learned of it as a category
 MOST_VISITS = 50  # rows to a label, past which it is more likely a clinic than a patient
 LONG_NUMBER = 10_000
+MOST_STEPS = 500  # more than a series of years or doses has
 BEYOND_CHANCE = 8  # ties or gaps that chance would bring: none comes once in 3,000 tables
 ROWS_COMPARED = 100_000
 COLUMNS_COMPARED = 60
@@ -85,7 +86,8 @@ class Identifiers:
         labels = np.unique(numbers)
         ties = 0 if shared else len(numbers) - len(labels)  # one person's rows are no ties
         if _are_packed(labels, ties) or (not ties and _ascends(numbers) and np.ptp(labels) < len(labels)):
-            return "identifier" if is_named else self._role_of_serials(column, is_long=labels[0] >= LONG_NUMBER)
+            is_long = labels[0] >= LONG_NUMBER or len(labels) > MOST_STEPS
+            return "identifier" if is_named else self._role_of_serials(column, is_long=is_long)
         if is_named:
             is_supported = shared or _is_mostly_distinct(column, 3) or _is_in_runs(column)
             is_belied = not is_supported and self._trend(column, by_label=False, errors=SOME_ERRORS) != "none"
@@ -212,8 +214,9 @@ def _is_mostly_distinct(column: pl.Series, least: int) -> bool:
 
 
 def _is_in_runs(column: pl.Series) -> bool:
+    """Whether most rows that could follow one with the same label do."""
     known = column.drop_nulls()
-    return len(known.rle()) == known.n_unique()
+    return 2 * (len(known) - len(known.rle())) >= len(known) - known.n_unique()
 
 
 def _are_numbered(labels: pl.Series) -> bool:
