@@ -197,6 +197,16 @@ def test_a_total_of_tables_and_cells_that_name_other_inputs(imported):
     assert [engine.run(case)["Total Days"].answer for case in cases] == [27, 22, 28, 30]
 
 
+def test_a_result_may_pass_on_a_string_or_a_boolean(imported):
+    rulebase, _ = imported(
+        table("band", "UNIQUE", {"x": ""}, '<0|"low"', '[1..9]|"high"'),
+        context("y", expression("big", "x > 5"), expression("", 'if big then "top" else band')),
+        expression("z", "if x < 0 then true else y.big"),
+    )
+    assert answers(rulebase, "y", "x", -1, 0, 1, 6) == ["low", None, "high", "top"]
+    assert answers(rulebase, "z", "x", -1, 1, 6) == ["true", "false", "true"]
+
+
 def test_a_context_is_an_output_for_each_step(imported):
     rulebase, _ = imported(
         given("income", "number"),
@@ -306,6 +316,7 @@ def test_an_output_is_also_read_by_its_columns_name(imported):
         ([table("y", "FIRST", {"x": ""}, '"m"|1', '"M"|2', 'contains(?, "z")|3')], "another letter case"),
         ([table("y", "FIRST", {"x": ""}, 'contains(?, "m")|1', '"Male"|2')], "another letter case"),
         ([table("y", "FIRST", {"x": ""}, 'starts with(?, "e")|1', 'starts with(?, "E1")|2')], "another letter case"),
+        ([table("y", "FIRST", {"a": "string"}, '"EU"|1', "b|2")], "List the allowed values"),
         ([expression("y", "a.region = b.region")], "are compared, but have no type"),
         ([given("a", "string"), given("b", "string"), expression("y", "a != b")], "List the allowed values"),
         ([table("y", "FIRST", {"x": ""}, '1|"a"', "2|2")], 'rule 2, output "y": this is no string'),

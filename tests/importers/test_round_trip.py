@@ -1,5 +1,6 @@
 """An exported workbook that a colleague edits and sends back."""
 
+import io
 from dataclasses import replace
 from pathlib import Path
 
@@ -90,6 +91,14 @@ def test_any_edit_to_the_points_outdates_a_fitted_risk(edited):
     rulebase, notes = edited(rules=rules, B6="age >= 70")
     assert outdated_risks(rulebase) == ["death_risk"]
     assert "Out of date" in "".join(notes)
+
+
+def test_headings_may_change_their_letter_case_and_their_order(edited):
+    page = openpyxl.load_workbook(io.BytesIO(export(loads(RULES), "xlsx"))).worksheets[SCORE]
+    rows = page.iter_rows(min_row=4, max_col=3, values_only=True)
+    cells = {f"{column}{at}": cell for at, row in enumerate(rows, 4) for column, cell in zip("CBA", row, strict=True)}
+    cells["A4"] = cells["A4"].upper()
+    assert edited(**cells).rulebase.rules_for == loads(RULES).rules_for
 
 
 def test_an_output_whose_sheet_was_emptied_is_refused(edited):

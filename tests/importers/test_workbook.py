@@ -345,6 +345,10 @@ def test_the_solver_is_not_asked_about_rules_that_name_different_texts(imported,
     assert len(questions) == 3
 
 
+def test_a_very_small_result_is_a_number(imported):
+    assert answers(imported([["x", "y"], [">1", 1e-9]]).rulebase, "y", "x", 2) == [1e-9]
+
+
 def test_quoted_words_keep_their_letter_case(imported):
     rulebase, _ = imported([["x", "y"], ['"m"', 1], ['"M"', 2]])
     assert answers(rulebase, "y", "x", "m", "M") == [1, 2]
@@ -406,7 +410,9 @@ def test_a_value_outside_a_complete_list_is_a_problem(imported):
         ([["<5 and >10", "a"]], "cell A2: .* no value"),
         ([["[18, 26]", "a"]], "cell A2: .* a range or a list"),
         ([["gold/silver", "a"]], "cell A2"),
-        ([["E11*", "a"]], "cell A2"),
+        *(([[cell, "a"]], "cell A2: .* two ways") for cell in ("E11*", "any value", "all but gold", "ends with x")),
+        ([["1.000.000", "a"]], "cell A2: .* the number 1000000"),
+        ([["not(1..5)", "a"]], "cell A2: .* the range's ends"),
         ([["gold", "a"], ["gold and silver", "b"]], "cell A3: .* one word or several"),
         ([["paid", "a"], ["default", "b"]], "cell A3"),
         ([["<18", "a"], ["other", "b"]], "row 3: it is unclear what other leaves out"),

@@ -1,5 +1,6 @@
 """A decision's logic as tables: one for a table or a literal expression, and one for each step of a context."""
 
+import json
 import re
 from collections.abc import Iterator, Mapping
 from typing import cast, get_args
@@ -191,8 +192,7 @@ class DmnDecision:
         pending: list[tuple[list[Piece], Node]] = [([], cell.parsed(text_in(self.logic)))]
         while pending:
             conditions, node = pending.pop()
-            if cell.is_condition(node):
-                node = Node("if", [node, Node("truth", ["true"]), Node("truth", ["false"])])
+            node = _by_value(cell, scope, node)
             if node.data == "if":
                 test, then, otherwise = node.children
                 pending += (conditions, otherwise), ([*conditions, Piece(cell.condition(test), self.place)], then)
@@ -216,3 +216,20 @@ class DmnDecision:
                 column.categories = ["false", "true"] if output.kind == "boolean" else [*allowed, *output.mentioned]
                 if not column.categories:
                     raise mistake(self.place, f"{name_text(output.name)} never gets a value", "Give its rules one.")
+
+
+def _by_value(cell: FeelCell, scope: FeelScope, node: Node) -> Node:
+    """A condition, or the name of a string whose values are known, as an `if` that concludes each value in turn."""
+    if cell.is_condition(node):
+        return Node("if", [node, Node("truth", ["true"]), Node("truth", ["false"])])
+    variable = cell.variable(node)
+    if variable is None or variable.kind not in ("string", "boolean"):
+        return node
+    words = [*variable.allowed, *variable.mentioned * (variable.name in scope.outputs)]
+    values = [Node("string", [json.dumps(word)]) for word in dict.fromkeys(words)]
+    if variable.kind == "boolean":
+        values = [Node("truth", ["false"]), Node("truth", ["true"])]
+    chosen = Node("null", []) if values else node
+    for value in reversed(values):
+        chosen = Node("if", [Node("compare", [node, "=", value]), value, chosen])
+    return chosen

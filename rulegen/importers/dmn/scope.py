@@ -110,11 +110,11 @@ class FeelScope:
                 group += [peer for peer in dict.fromkeys(each.peers) if peer not in group]
             done.update(group)
             words = [word for each in group for word in [*each.allowed, *each.mentioned] if isinstance(word, str)]
-            kind = next((each.kind for each in group if each.kind), "string" if words else None)
+            kind = "string" if words else next((each.kind for each in group if each.kind), None)
             place, pair = self._places[first.name], f"{name_text(first.name)} and {name_text(first.peers[0].name)}"
             if kind is None and not any(each.is_amount for each in group):
                 raise mistake(place, f"{pair} are compared, but have no type", "Give one of them a type.")
-            if kind == "string" and not words:
+            if kind == "string" and not any(each.allowed or each.name in self.outputs for each in group):
                 cause = f"{pair} are strings, which are compared only if their values are known"
                 raise mistake(place, cause, "List the allowed values of one of them.")
             for each in (each for each in group if each.name in self.inputs):

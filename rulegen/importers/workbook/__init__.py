@@ -58,7 +58,7 @@ def import_workbook(path: Path, sheets: Sequence[str], then: Sequence[str]) -> I
 
 def _imported(draft: ImportDraft, layouts: list[SheetLayout], declared: exported.Declarations) -> Imported:
     readers: Readers = {name: ColumnReader(name, "", None, each) for name, each in declared.items()}
-    spellings = {folded(name): name for name in declared}
+    spellings: dict[str, str] = {}
     for layout, columns in [*((each, each.outputs) for each in layouts), *((each, each.inputs) for each in layouts)]:
         for at, heading in columns.items():
             name = columns[at] = heading if heading in declared else spellings.setdefault(folded(heading), heading)

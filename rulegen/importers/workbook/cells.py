@@ -43,9 +43,13 @@ IN_SIGNS = {  # each way to write a comparison, and the same in signs, in the or
     r"and [)\[]": "and <",
 }
 NEGATED = r'(<>|!=|≠|not in(?=\s*[{(])|(?:not|except)(?=[\s({"]))\s*(.+)'
-GROUP = r"(?:in\s*)?(?:\{(.*)\}|\((?![^()\[\]]*\.\.)(.*)\))"
+GROUP = r"(?:in\s*)?(?:\{(.*)\}|\((.*)\))"
 SEPARATOR = r"[,;\n]|\sor\s(?!\s*(?:more|over|above|older|later|less|under|below|younger|earlier)\s*(?:$|[,;]))"
 EXPORTED = r"!?= |(not )?in \{|is (missing|known)$|has "  # these outrank a category of the same spelling
+BEGINS_LIKE_A_TEST = (
+    r"(any|anything|all|everything|other|is|not|does|don['’]t|begins|ends|over|under|above|below|at|up|from|between"
+    r"|greater|less|more|fewer|min|max)\.? "
+)
 FLAGS = re.IGNORECASE | re.DOTALL
 FORMS = 'Write 18, >= 18, 18 to 64, 2024-01-31 or gold, silver, with no unit. Put any other word in "double quotes".'
 
@@ -75,6 +79,8 @@ def tests_in(cell: SheetCell, name: str, as_words: bool, categories: Collection[
     if negation in ("<>", "!=") and " and " in text and not as_words and comparisons(cell.text, cell, name):
         negation, text = "", cell.text
     group = re.fullmatch(GROUP, text, FLAGS) if negation or text[0] != "(" else None
+    if group and re.fullmatch(rf"\s*{AMOUNT}\s*\.\.\s*{AMOUNT}\s*", group[2] or "", FLAGS):
+        raise cell.refusal("could take the range's ends in, or leave them out", "Write not([1..5]) or not((1..5)).")
     if group:
         negation, text = negation and "not()", group[1] or group[2] or "{}"
     if not as_words:
@@ -108,7 +114,9 @@ def items_in(text: str) -> Iterator[str]:
 
 def _refuse_commas(cell: SheetCell) -> None:
     text = re.sub(QUOTED, "", cell.text)
-    for numeral in re.findall(r"(?<![\w.])\d[\d.]*,[\d.,]*\d", re.sub(r"\[[^\]]*\)|\([^)]*\]", "", text)):
+    for numeral in re.findall(
+        r"(?<![\w.])(?:\d[\d.]*,[\d.,]*\d|\d+(?:\.\d{3}){2,})", re.sub(r"\[[^\]]*\)|\([^)]*\]", "", text)
+    ):
         if readings := number_readings(numeral):
             remedy = "Write a number with a decimal point and no commas, and a list as 1, 2."
             raise cell.refusal(f"could be a list, or the number {' or '.join(map(shown, readings.values()))}", remedy)
@@ -146,7 +154,7 @@ def _word_test(item: str, cell: SheetCell, categories: Collection[str]) -> Term:
     if match := re.fullmatch(r"(?:is )?(?:missing|blank|empty|null)|(is known)", item, FLAGS):
         return Term("is known" if match[1] else "is missing")
     match = re.fullmatch(rf"(?:(starts with|contains|has)\s+|=\s*)?(?:({QUOTED})|({BARE_WORD}))", item, FLAGS)
-    if not match or re.match(r"(?i)(over|under|above|below|at|up|from|between|less|more)\b.*\d", match[3] or ""):
+    if not match or re.match(BEGINS_LIKE_A_TEST, match[3] or "", FLAGS):
         raise cell.refusal("cannot be read, or could be read in two ways", FORMS)
     return Term((match[1] or "=").lower(), unquoted(match[2]) if match[2] else " ".join(match[3].split()), not match[2])
 

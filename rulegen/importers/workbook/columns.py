@@ -97,6 +97,8 @@ class ColumnReader:
             if len(values) == 1:
                 return f"{name} {'!=' if negation else '='} {values[0]}"
             return f"{name} {'not in' if negation else 'in'} {{{', '.join(values)}}}"
+        if negation and ways == [[Term("is missing")]]:
+            return f"{name} is known"
         text = " or ".join(_all_of(name, way) for way in ways)
         return f"not ({text})" if negation else text
 
@@ -104,7 +106,7 @@ class ColumnReader:
         """What an output's cell concludes: a word, a number, or a formula that reads some of `names`."""
         text = self._without_unit(cell).text
         if not self._is_given_as_words and not re.fullmatch(QUOTED, text):
-            is_numeral = re.fullmatch(r"(?!0\d+$)[-+−($€£¥]*\d[\d.,]*([-–][\d.,]*|\s?[)$€£¥%])?", text)
+            is_numeral = re.fullmatch(r"(?!0\d+$)[-+−($€£¥]*\d[\d.,]*(e[-+]?\d+|[-–][\d.,]*|\s?[)$€£¥%])?", text)
             if is_numeral and (self.kind == "number" or len(comparisons(text, cell)) < 2):
                 match self.tests(cell).ways:
                     case [[Term("=", float() as number)]]:
@@ -139,10 +141,13 @@ class ColumnReader:
         """The type that an input's cells imply."""
         if self.kind != "word":
             return f"{self.kind or 'number'}{f', unit {quoted(self.unit)}' if self.unit else ''}"
-        said = {folded(word) for word in self.words}
-        if said and said <= {first := min(said), OPPOSITES.get(first)} and first in OPPOSITES:
-            opposite = [OPPOSITES[first]] if len(said) == 1 else []
-            return words_type(self.place, [*opposite, *self.words], self._searched, is_closed=True)
+        first = self.words[0] if self.words else ""
+        opposite = OPPOSITES.get(folded(first))
+        if opposite and set(map(folded, self.words)) <= {folded(first), opposite}:
+            opposite = opposite.upper() if first.isupper() else opposite.title() if first.istitle() else opposite
+            return words_type(
+                self.place, [*self.words, self._spellings.get(folded(opposite), opposite)], self._searched, True
+            )
         return words_type(self.place, self.words, self._searched, is_closed=not self.is_open)
 
 

@@ -7,7 +7,7 @@ import re
 from collections import Counter
 from collections.abc import Collection
 from dataclasses import dataclass, field
-from itertools import pairwise
+from itertools import chain, pairwise
 from typing import get_args
 
 from rulegen.importers.draft import ADDING, KINDS, Policy, mistake
@@ -189,7 +189,7 @@ def _assign(layout: SheetLayout, at: int, heading: SheetCell, declared: Collecti
         layout.adds |= mark.lower() == "add to"
     elif word in WHOLE_CONDITIONS:
         layout.whole_conditions.append(at)
-    elif at == min(layout.headings) and IDS.fullmatch(word):
+    elif layout.id is None and (word == "rule" or (at == min(layout.headings) and IDS.fullmatch(word))):
         layout.id = at
     elif NOTES.fullmatch(word) and not mark:
         layout.notes.append(at)
@@ -198,10 +198,12 @@ def _assign(layout: SheetLayout, at: int, heading: SheetCell, declared: Collecti
 
 
 def _name(heading: str, declared: Collection[str]) -> str:
-    """The name in a heading, without backticks, or the unit that follows a declared name."""
+    """The name in a heading, as it is declared if it is, and so without the unit that may follow it."""
     starts = [heading, *(heading[: match.start()] for match in re.finditer(r" \(", heading))]
     names = [unquoted(start, "`") if start[0] == "`" else " ".join(start.split()) for start in starts]
-    return next((name for name in names if name in declared), names[0])
+    exact = (name for name in names if name in declared)
+    alike = (each for name in names for each in declared if folded(each) == folded(name))
+    return next(chain(exact, alike, names))
 
 
 def _refuse_doubtful_columns(layout: SheetLayout, declared: Collection[str], then: Collection[str]) -> None:

@@ -97,8 +97,10 @@ def _add_column(
             reader.is_open = True
             others += [row] * (word == "other")
             labelled.update([row.place] * (word in OTHERWISE))
-        elif word in ("default", "others", "any other", "all others") or (position, at) in layout.grid.merged_across:
-            raise cell.refusal("could be one column's value, or more", f"Unmerge it, or write other or -. {IN_QUOTES}")
+        elif word in ("default", "others"):
+            raise cell.refusal("could be a value, or any that is left", f"Write other or otherwise. {IN_QUOTES}")
+        elif (position, at) in layout.grid.merged_across:
+            raise cell.refusal("is merged across columns, and could test one or all", "Unmerge it.")
         else:
             named.append(reader.tests(cell))
             row.conditions.append(Piece(reader.condition(named[-1]), cell.place))
