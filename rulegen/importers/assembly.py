@@ -48,6 +48,7 @@ def assembled(draft: ImportDraft) -> Imported:
             draft.notes += _keep_apart(table, overlaps)
         elif table.policy in LISTS and not all(column.is_declared for column in table.columns):
             draft.notes += _keep_paired(table, overlaps)
+            draft.notes += _out_of_order(table, overlaps) if table.policy == "RULE ORDER" else []
         elif table.is_policy_assumed:
             draft.notes += [f"{each}. The upper one decides." for each in overlaps.among(table, _disagree, MOST_TOLD)]
         if table.policy not in ADDING:
@@ -201,6 +202,14 @@ def _keep_paired(table: DecisionTable, overlaps: OverlapFinder) -> list[str]:
         *notes,
         f"So that {names} stay paired, {name_text(table.name or names)} lists the results of each rule together.",
     ]
+
+
+def _out_of_order(table: DecisionTable, overlaps: OverlapFinder) -> list[str]:
+    """A note if two rules that apply together are listed in another order, since a still earlier rule names a value."""
+    first_named: dict[str | None, int] = {}
+    place = {row.id: first_named.setdefault(_texts(row)[-1], at) for at, row in enumerate(table.rows)}
+    swapped = overlaps.among(table, lambda earlier, later: place[later.id] < place[earlier.id], most=1)
+    return [f"{each}, and are listed in the order in which the table first names their values." for each in swapped]
 
 
 def _loaded(draft: ImportDraft, is_probe: bool = False) -> Rulebase:

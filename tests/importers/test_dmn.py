@@ -277,6 +277,11 @@ def test_each_table_keeps_to_its_own_allowed_values(imported):
     assert answers(rulebase, "wide", "x", 50, 101) + answers(rulebase, "narrow", "x", 5, 50) == [1, None, 1, None]
 
 
+def test_a_list_that_cannot_keep_the_order_of_its_rules_is_reported(imported):
+    _, notes = imported(table("y", "RULE ORDER", {"x": ""}, '<0|"a"', '>1|"b"', '>2|"a"'))
+    assert ["rule 2 and rule 3" in note and "first names" in note for note in notes] == [True]
+
+
 def test_no_string_is_null(imported):
     rulebase, _ = imported(table("y", "FIRST", {"x": "string"}, "null|1", '"EU"|2', "-|3"))
     assert answers(rulebase, "y", "x", None, "EU", "NA", "null", "?") == [1, 2, 3, 3, 3]

@@ -251,6 +251,12 @@ def test_camundas_layout_with_five_rows_of_headings(imported, policy, at_nine):
     assert rulebase.rules[0].note == "In winter"
 
 
+def test_camundas_layout_with_no_language_and_its_type_for_times(imported):
+    head = [["Input", "Output"], ["Sent", "Late"], [], ["sent", "late"], ["date", "boolean"]]
+    rulebase, _ = imported([*head, ['> date and time("2024-01-31T12:00:00")', True]])
+    assert answers(rulebase, "late", "sent", "2024-01-31 12:01", "2024-01-31 12:00") == ["true", None]
+
+
 @pytest.mark.parametrize(
     ("number_format", "meet", "fail"),
     [('">="0', 66, 64), (r"\>\=0", 66, 64), ("0+", 66, 64), ('"under "General', 64, 65), ('0" or more"', 66, 64)],
@@ -465,6 +471,8 @@ def test_a_range_that_the_spreadsheet_took_for_a_date_is_a_mistake(imported):
         ([["Description", "x", "Then y"], ["casino", ">1", 1]], "cell A1: .* notes or conditions"),
         ([["x", "Then y", "Description"], [">1", 1, "contains casino"]], "cell C1: .* notes or conditions"),
         ([["x", "Then y", "Comments"], [">1", 1, "18-64"]], "cell C1: .* notes or conditions"),
+        ([["No.", "x", "Then y"], ["", "a, b", "c"], [1, "a", "c"]], "cell A2: this row may be no rule"),
+        ([["Input", "Output"], ["colour", "act"], ["red", "stop"]], "what the columns are for"),
         ([["U", "x", "y"], [1, "<1", 1], [3, ">1", 2]], "cell A1: .* do not run 1, 2, 3"),
         ([["U", "x", "y"], ["", "a, b", "c"], [1, "a", "d"]], "cell C3: .*'d'"),
         ([["land", "x", "y"], ["UK", "<1", 1], ["", ">1", 2], ["US", "<2", 3]], "cell A3: .* anything, or as above"),

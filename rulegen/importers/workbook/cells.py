@@ -19,6 +19,7 @@ from rulegen.values.reading import as_number, shown
 
 QUOTED = r'"(?:[^"\\]|\\.)*+"|“[^”]*”'
 SIGNS = r'<>=≤≥≠{}\[\]()"“”*%/?!|~$€£¥,;'
+# It has no sign, call or open range, and no space after leading digits: E11.9, 2A, A+, Food (hot), or a code.
 BARE_WORD = rf"(?!.*\w\(|.*\d\s*[-–+]$|.*\.\.)\d*[^\W\d](?:[^{SIGNS}]|\([\w ]+\))*|[\d.]+"
 NUMBER = r"[-+]?(?!0\d)(?:\d+(?:\.\d+)?|\.\d+)(?:e[-+]?\d+)?"
 DATE = (
@@ -92,13 +93,10 @@ def tests_in(cell: SheetCell, name: str, as_words: bool, categories: Collection[
     if not ways:
         raise cell.refusal("cannot be read", FORMS)
     if len(ways) > 1 and any(term.operator not in ("=", "is missing") for way in ways for term in way):
-        is_partial = negation not in ("", "not()") or (
-            ways[0][0].is_bare and ways[0][0].operator != ways[1][0].operator
-        )
-        if is_partial or _overlap(ways):
-            remedy = (
-                'Join tests that must all hold with "and", put not(…) around what is denied, and repeat any search.'
-            )
+        first, second = ways[0][0], ways[1][0]
+        may_share_search = first.operator in ("starts with", "contains") and second.operator == "="
+        if negation not in ("", "not()") or may_share_search or _overlap(ways):
+            remedy = 'Join with "and" what must all hold, put not(…) around what is denied, and repeat a search.'
             raise cell.refusal("could mean that one of its tests holds, or that all do", remedy)
     return CellTests(ways, negation.lower())
 

@@ -67,7 +67,7 @@ class SheetLayout:
 
 
 def find_table(grid: Grid) -> SheetLayout | None:
-    """The headings are the first row of several cells. Above may be titles, and below, after a gap, remarks."""
+    """A sheet's table, if any, headed by its first row of several cells. Titles and remarks are left out."""
     filled = {row: texts for row, cells in enumerate(grid.rows) if (texts := list(filter(None, cells)))}
     _refuse_drools(grid, filled)
     top = next((row for row, texts in filled.items() if len(texts) > 1 + _is_label(texts)), None)
@@ -107,15 +107,11 @@ def _policy(cell: SheetCell) -> Policy:
 def assign_columns(layout: SheetLayout, declared: Collection[str], then: Collection[str]) -> None:
     """Fill in what each column is for. `then` has the folded headings that the user names as outputs."""
     words = [folded(heading.text) for heading in layout.headings.values()]
-    if {"input", "output"} <= set(words) and all(map(ROLE.fullmatch, words[1:-1])) and len(layout.body) > 4:
-        _read_camunda_head(layout)
+    if {"input", "output"} <= set(words) and all(map(ROLE.fullmatch, words[1:-1])) and _read_camunda_head(layout):
         return
     if all(map(ROLE.fullmatch, words)):
-        raise mistake(
-            layout.grid.place,
-            "its first row says what the columns are for, not their names",
-            f"Delete it. {MARK_OUTPUTS}.",
-        )
+        cause = "its first row says what the columns are for, not their names"
+        raise mistake(layout.grid.place, cause, f"Delete it. {MARK_OUTPUTS}.")
     _read_standard_head(layout)
     for at, heading in layout.headings.items():
         if at != layout.id and at not in layout.outputs:
@@ -131,24 +127,31 @@ def assign_columns(layout: SheetLayout, declared: Collection[str], then: Collect
         _refuse_doubtful_rows(layout)
 
 
-def _read_camunda_head(layout: SheetLayout) -> None:
-    """Below Input or Output come a label, a language, a name and a type. The policy stands before the types."""
-    (_, _, names, types), layout.body = layout.body[:4], layout.body[4:]
-    for at, heading in layout.headings.items():
+def _read_camunda_head(layout: SheetLayout) -> bool:
+    """Read the label, language, name and type below each Input or Output. False if there is no row of types."""
+    roles = {"input": layout.inputs, "output": layout.outputs}
+    columns = {at: roles[role] for at, each in layout.headings.items() if (role := folded(each.text)) in roles}
+    typed = (
+        row for row in layout.body[1:4] if all((layout.grid.rows[row][at].lower() or None) in KINDS for at in columns)
+    )
+    if (types := next(typed, None)) is None:
+        return False
+    names = max(row for row in layout.body if row < types)
+    layout.body = [row for row in layout.body if row > types]
+    for at in layout.headings:
         name, kind = layout.grid.cell(names, at), layout.grid.cell(types, at)
-        if folded(heading.text) in ("input", "output"):
-            if kind.text.lower() not in KINDS or not kind.text:
-                remedy = f"Camunda's layout has five rows of headings. Or delete the first row. {MARK_OUTPUTS}."
-                raise kind.refusal("is no type", remedy)
+        if at in columns:
             if not re.fullmatch(r"[^\W\d][\w .]*", name.text):
                 raise name.refusal("is no plain name", "Calculate it beforehand, and name the result here.")
-            (layout.inputs if folded(heading.text) == "input" else layout.outputs)[at] = name.text
-            layout.kinds[at] = KINDS[kind.text.lower()]
+            columns[at][at] = name.text
+            if kind.text.lower() != "date":  # which to Camunda is also a date with a time
+                layout.kinds[at] = KINDS[kind.text.lower()]
         elif at == min(layout.headings) and kind.text:
             layout.policy = _policy(kind)
         elif at == max(layout.headings):
             layout.notes.append(at)
     layout.policy = layout.policy or "UNIQUE"
+    return True
 
 
 def _read_standard_head(layout: SheetLayout) -> None:
@@ -217,9 +220,8 @@ def _refuse_doubtful_columns(layout: SheetLayout, declared: Collection[str], the
             remedy = "Give each input one column, with ranges such as 18 to 64. If this is a name, put If before it."
             raise heading.refusal("could head one end of a range", remedy)
         if not (is_stated or then) and at in layout.inputs and min(layout.inputs) < min(layout.outputs) < at:
-            raise mistake(
-                heading.place, "it could be a condition or an output", "Begin it with If or Then, or call it Note."
-            )
+            remedy = "Begin it with If or Then, or call it Note."
+            raise mistake(heading.place, "it could be a condition or an output", remedy)
     for at in layout.notes:
         heading = layout.headings[at]
         has_tests = any(TEST.match(cell.text) or comparisons(cell.text, cell) for cell in layout.column(at))
@@ -232,6 +234,8 @@ def _refuse_doubtful_rows(layout: SheetLayout) -> None:
     rows, top = layout.grid.rows, layout.body[0]
     if all(rows[top][at].lower() in KINDS for at in layout.inputs | layout.outputs):
         raise mistake(f"{layout.grid.place}, row {top + 1}", "it holds types, and no rule", "Delete it.")
+    if layout.id is not None and not rows[top][layout.id] and any(cell.text for cell in layout.column(layout.id)):
+        raise mistake(layout.grid.cell(top, layout.id).place, "this row may be no rule", "Number it, or delete it.")
     if layout.is_plain and re.fullmatch(r"[UAFPROC][+#<>]? 1 2( \d+)*", " ".join(filter(None, rows[layout.body[-1]]))):
         raise mistake(layout.grid.place, "its last row numbers rules that stand in columns", ONE_RULE_A_ROW)
     first, second, *_ = *layout.inputs, *layout.outputs, None

@@ -57,11 +57,13 @@ def _output(layout: SheetLayout, at: int, reader: ColumnReader) -> OutputColumn:
 
 def add_conditions(table: DecisionTable, layout: SheetLayout, readers: Readers) -> list[Piece]:
     """Give the table's rows their conditions, set its default apart, and return the calculations that they need."""
-    words = ("otherwise",) if table.columns[0].is_declared else OTHERWISE  # an export's rule may be called else
-    labelled = {row.place for row in table.rows if row.id.lower() in words}
-    lets = [
-        let for at, name in layout.inputs.items() for let in _add_column(table, layout, at, readers[name], labelled)
-    ]
+    is_declared = table.columns[0].is_declared  # an export may have a rule called else
+    labelled = {
+        row.place for row in table.rows if row.id == "otherwise" or (folded(row.id) in OTHERWISE and not is_declared)
+    }
+    lets = []
+    for at, name in layout.inputs.items():
+        lets += _add_column(table, layout, at, readers[name], labelled)
     for at in layout.whole_conditions:
         for row, cell in zip(table.rows, layout.column(at), strict=True):
             row.conditions += [Piece(*cell)] if cell.text not in ("", "-") else []
@@ -84,6 +86,7 @@ def add_conditions(table: DecisionTable, layout: SheetLayout, readers: Readers) 
 def _add_column(
     table: DecisionTable, layout: SheetLayout, at: int, reader: ColumnReader, labelled: set[str]
 ) -> list[Piece]:
+    """Add one column's conditions, and the places of rows that say otherwise. Return any calculation for `other`."""
     name, place = name_text(reader.name), layout.headings[at].place
     if cell := layout.allowed.get(at):
         allowed = reader.condition(reader.tests(cell))
