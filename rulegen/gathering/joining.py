@@ -50,7 +50,7 @@ def _numbered(rows: pl.DataFrame, keys: pl.DataFrame) -> pl.DataFrame:
     if ROW in rows or (least := _least_if_dense(keys, rows.height)) is None:
         return rows.join(keys.with_row_index(CASE), on=keys.columns, how="left", maintain_order="left")
     ours = keys.to_series()
-    numbers = first_rows(ours, ours - least).cast(pl.get_index_type())
+    numbers = first_rows(ours, ours - least)
     places = (rows[ours.name] - least).cast(pl.get_index_type(), strict=False)
     return rows.with_columns(numbers.gather(places, null_on_oob=True).alias(CASE))
 
@@ -73,8 +73,9 @@ def _comparable(theirs: pl.Series, ours: pl.Series) -> tuple[pl.Series, pl.Serie
 
 
 def beside(cases: pl.DataFrame, values: pl.DataFrame) -> pl.DataFrame:
-    """The cases, in their order, with more columns."""
-    return cases.join(values, on=CASE, how="left", maintain_order="left")
+    """The cases, in their order, with more columns. `values` has at most one row for each."""
+    rows = first_rows(values[CASE], values[CASE]).gather(cases[CASE], null_on_oob=True)
+    return cases.with_columns(column.gather(rows) for column in values.drop(CASE))
 
 
 def varies(values: pl.Series, cases: pl.Series) -> bool:
@@ -88,9 +89,9 @@ def first_rows(values: pl.Series, cases: pl.Series) -> pl.Series:
     """For each case up to the last, the place of its first value, or null. It is far quicker than grouping."""
     places = values.is_not_null().arg_true().to_numpy()[::-1]
     numbers = cases.to_numpy()
-    firsts = np.full(numbers.max(initial=0) + 1, -1)
+    firsts = np.full(int(numbers.max(initial=0)) + 1, -1, np.int32)
     firsts[numbers[places] if values.has_nulls() else numbers[::-1]] = places  # the last to be written stays
-    return pl.Series(firsts).replace(-1, None)
+    return pl.Series(firsts).cast(pl.get_index_type(), strict=False)
 
 
 def count_cases(cases: pl.Series) -> int:
