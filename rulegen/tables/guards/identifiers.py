@@ -214,9 +214,9 @@ def _is_mostly_distinct(column: pl.Series, least: int) -> bool:
 
 
 def _is_in_runs(column: pl.Series) -> bool:
-    """Whether most rows that could follow one with the same label do."""
+    """Whether each label's rows lie together. They may do so twice, as where two centres each count from 1."""
     known = column.drop_nulls()
-    return 2 * (len(known) - len(known.rle())) >= len(known) - known.n_unique()
+    return len(known.rle()) <= max(known.n_unique(), min(2 * known.n_unique(), len(known) / 3))
 
 
 def _are_numbered(labels: pl.Series) -> bool:
