@@ -104,7 +104,7 @@ def scratch_folder(parent: Path | None = None) -> Iterator[Path]:
         Path(folder, LOCK).open("wb") as lock,
     ):
         with suppress(OSError):  # where the file system has no locks, nobody can take it for abandoned either
-            _lock(lock)
+            lock_file(lock)
         yield Path(folder)
 
 
@@ -118,12 +118,12 @@ def _scratch_folders(parent: Path | None) -> Iterator[Path]:
 def _remove_unless_in_use(folder: Path) -> None:
     if any(each.name != LOCK for each in folder.iterdir()):  # or else its process may be about to lock it
         with (folder / LOCK).open("rb+") as lock:
-            _lock(lock)
+            lock_file(lock)
         (folder / LOCK).unlink()  # Windows refuses this while the file is open, and so needs no lock
         shutil.rmtree(folder)
 
 
-def _lock(file: BinaryIO) -> None:
+def lock_file(file: BinaryIO) -> None:
     """Raises `OSError` if the file is locked already."""
     if sys.platform != "win32":
         import fcntl

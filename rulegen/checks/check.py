@@ -18,6 +18,7 @@ from rulegen.checks.wording import rule_name, some_of
 from rulegen.engine import CaseEngine
 from rulegen.errors import RulebaseError
 from rulegen.model import Approval, Input, Let, Output, Rule, Rulebase
+from rulegen.model.fits import outdated_risks
 from rulegen.model.seals import is_approved, stale_rules
 from rulegen.model.text import name_text
 
@@ -36,6 +37,7 @@ def check(
 
         overlapping = overlaps(rulebase, read_table(data, rulebase=rulebase).frame)
     found = [*logic_findings(CaseEngine(rulebase), effort, progress), *_unused(rulebase), *_stale(rulebase)]
+    found += _outdated(rulebase)
     approval: ApprovalState = "approved" if rulebase.approval else "none"
     if rulebase.approval and not is_approved(rulebase):
         approval = "void"
@@ -107,9 +109,14 @@ def _stale(rulebase: Rulebase) -> Iterator[Finding]:
         which += f" and {len(others)} below it" if others else ""
         message = f"the evidence for {name_text(output)} is stale at {which}: the logic was edited after it was counted"
         remedy = "To count it again, save the rules from rulegen review."
-        if any(each.name == output and each.risk for each in rulebase.outputs):
-            remedy = "If the points changed, the risk no longer fits them. Fit it again with rulegen refit."
         yield Finding(message, first.span, remedy, kind="stale", names=(first.id, *(rule.id for rule in others)))
+
+
+def _outdated(rulebase: Rulebase) -> Iterator[Finding]:
+    for name in outdated_risks(rulebase):
+        message = f"{name_text(name)} is out of date: the rules were edited after it was fitted"
+        remedy = "Fit it again with rulegen refit or, if you typed it for these rules, confirm it in rulegen review."
+        yield Finding(message, rulebase.declared[name].span, remedy, kind="outdated-risk", names=(name,))
 
 
 def _void(approval: Approval) -> Finding:

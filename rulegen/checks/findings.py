@@ -18,6 +18,7 @@ SEVERITIES: dict[str, Severity] = {
     "risk": "error",
     "example": "error",
     "void-approval": "error",
+    "outdated-risk": "error",
     "redundant": "warning",
     "vacuous": "warning",
     "gap": "warning",

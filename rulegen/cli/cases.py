@@ -9,6 +9,8 @@ from rulegen.engine import Result
 from rulegen.engine.case.outliers import outlier_cautions
 from rulegen.errors import OptionError, suggest
 from rulegen.model import Rulebase
+from rulegen.model.fits import outdated_risks
+from rulegen.model.seals import is_approved
 
 set_option = click.option(
     "--set", "settings", multiple=True, metavar="NAME=VALUE", help="The value of an input. Repeat for more."
@@ -50,9 +52,11 @@ def say_outliers(result: Result) -> None:
 
 
 def say_approval(rulebase: Rulebase) -> None:
+    """Say who approved the rules, and warn of a void approval or a risk that is out of date."""
+    for risk in outdated_risks(rulebase):
+        outdated = f"{risk} is out of date: the rules were edited after it was fitted. Fit it again with rulegen refit."
+        say(outdated, err=True, fg="yellow")
     if approval := rulebase.approval:
-        from rulegen.model.seals import is_approved
-
         if is_approved(rulebase):
             say(f"Approved by {approval.name} on {approval.date}.", err=True)
         else:

@@ -3,6 +3,7 @@
 A reader turns its form into entries (`source`), from which one `builder` makes and checks the model.
 """
 
+from collections.abc import Iterable
 from pathlib import Path
 
 from rulegen.errors import Diagnostic, FileError, OptionError, RulebaseError, suggest
@@ -13,7 +14,7 @@ from rulegen.language.building.scope import Scope
 from rulegen.language.forms.rules_reader import read_rules
 from rulegen.language.limits import MAX_SIZE
 from rulegen.language.source import Source, Word, require_at_most
-from rulegen.model import And, Condition, Let, Rulebase
+from rulegen.model import And, Condition, Input, Let, Rulebase
 
 FORMS = ("rules", "yaml")
 
@@ -45,6 +46,15 @@ def loads(text: str, form: str = "rules", file: str = "<text>") -> Rulebase:
 
         return build(source, read_yaml(source))
     return build(source, read_rules(source))
+
+
+def loads_draft(text: str, spare: Iterable[Input]) -> Rulebase:
+    """Read the .rules form from an editor: its format line is not held to, and `spare` inputs need no declaring."""
+    source = Source(text, "<text>")
+    entries = read_rules(source)
+    for entry in entries:
+        entry.parts = [part for part in entry.parts if part.data != "format"]
+    return build(source, entries, spare)
 
 
 def dumps(rulebase: Rulebase, form: str = "rules") -> str:

@@ -1,38 +1,53 @@
 """Whether risks and held-out figures still belong to a rulebase's logic, which follows from the file alone."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from math import isfinite
 
 from rulegen.model.evidence import FitRecord, HeldOutFigure, Performance
 from rulegen.model.rulebase import Rulebase
-from rulegen.model.seals import fit_seal, has_stale_fit, performance_seal, rule_seals
-from rulegen.model.statements import Output
+from rulegen.model.seals import fit_seal, numbers_seal, performance_seal, rule_seals
+
+LOST_SEAL = "unknown"  # of points that were edited before anything recorded them
 
 
 def outdated_risks(rulebase: Rulebase) -> list[str]:
-    """The risks, and other fitted outputs, whose items, event, horizon or numbers were edited after their fit.
+    """The risks, and other fitted outputs, whose items, event, horizon or numbers were edited after their fit."""
+    return [name for name, fit in fits_of(rulebase).items() if fit.seal != fit_seal(rulebase, name)]
 
-    A risk with no record of a fit is judged by the seals of its evidence. One with neither is taken as typed.
-    """
-    return [
-        output.name
+
+def fits_of(rulebase: Rulebase) -> dict[str, FitRecord]:
+    """The record of each output that has one, and the record that the file implies for any other risk."""
+    return {
+        output.name: output.fitted or _implied_fit(rulebase, output.name)
         for output in rulebase.outputs
-        if has_stale_fit(rulebase, output) or _is_unrecorded_and_stale(rulebase, output)
-    ]
+        if output.fitted or output.risk
+    }
 
 
-def _is_unrecorded_and_stale(rulebase: Rulebase, output: Output) -> bool:
-    if output.fitted or not output.risk:
-        return False
-    sealed = zip(rulebase.rules_for[output.name], rule_seals(rulebase, output.name), strict=True)
-    return any(rule.evidence and rule.evidence.seal != seal for rule, seal in sealed)
+def _implied_fit(rulebase: Rulebase, risk: str) -> FitRecord:
+    """A record that holds unless the risk's evidence is stale. Only a learned rulebase's risks count as fitted."""
+    sealed = zip(rulebase.rules_for[risk], rule_seals(rulebase, risk), strict=True)
+    counted = [(rule.evidence, seal) for rule, seal in sealed if rule.evidence]
+    cases = sum(evidence.decides.cases for evidence, _ in counted) if counted and rulebase.origin else None
+    if any(evidence.seal != seal for evidence, seal in counted):
+        return FitRecord(cases, LOST_SEAL + numbers_seal(rulebase, risk))
+    return FitRecord(cases, fit_seal(rulebase, risk))
+
+
+def is_typed(rulebase: Rulebase, output: str) -> bool:
+    """Whether a risk's numbers are somebody's own: they were never fitted, or have been retyped since."""
+    fit = fits_of(rulebase)[output]
+    return fit.cases is None or not fit.seal.endswith(numbers_seal(rulebase, output))
 
 
 def with_fit(rulebase: Rulebase, output: str, cases: int | None) -> Rulebase:
     """The rulebase with a record that the output, as it now stands, was fitted to so many cases."""
-    fitted = FitRecord(cases, fit_seal(rulebase, output))
-    outputs = (replace(each, fitted=fitted) if each.name == output else each for each in rulebase.outputs)
+    return with_fit_records(rulebase, {output: FitRecord(cases, fit_seal(rulebase, output))})
+
+
+def with_fit_records(rulebase: Rulebase, fits: Mapping[str, FitRecord | None]) -> Rulebase:
+    outputs = (replace(output, fitted=fits.get(output.name, output.fitted)) for output in rulebase.outputs)
     return replace(rulebase, outputs=tuple(outputs))
 
 

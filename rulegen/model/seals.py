@@ -53,7 +53,7 @@ def has_stale_performance(rulebase: Contents) -> bool:
 def fit_seal(rulebase: Contents, output: str) -> str:
     """The seal of a fit: over an output's event, horizon and rules, and the items or groups that those read.
 
-    Guesses, units and the order of a sum's items are left out, as they change no answer.
+    Guesses, units and the order of a sum's items are left out, as they change no answer. It ends with `numbers_seal`.
     """
     lines = []
     for name in sorted(rulebase.behind(output) & rulebase.uses.keys()):
@@ -65,7 +65,12 @@ def fit_seal(rulebase: Contents, output: str) -> str:
         floor = "" if declared.least is None else f" at least {number_text(declared.least)}"
         lines.append(f"output {name_text(name)}: {type_text(declared)}{floor}")
         lines += sorted(rules) if declared.adds else rules
-    return _digest(lines, 8)
+    return _digest(lines, 8) + numbers_seal(rulebase, output)
+
+
+def numbers_seal(rulebase: Contents, output: str) -> str:
+    """A seal of an output's own conclusions, which tells a risk that was retyped from one that was left behind."""
+    return "-" + _digest(sorted(node_text(rule.conclusion) for rule in rulebase.rules_for[output]), 4)
 
 
 def has_stale_fit(rulebase: Contents, output: Output) -> bool:

@@ -12,7 +12,6 @@ from werkzeug.serving import WSGIRequestHandler, make_server
 from werkzeug.wrappers import Response as BaseResponse
 
 from rulegen.errors import Diagnostic, OptionError, RulebaseError, RulegenError
-from rulegen.language import dumps, form_of
 from rulegen.review.editing.actions import COMMANDS, Request, UnconfirmedError, perform
 from rulegen.review.editing.controls import CONTROLS
 from rulegen.review.editing.session import Session
@@ -96,7 +95,7 @@ def create_app(session: Session, gate: Gate, by: str | None = None) -> Flask:
     @app.get(f"/{gate.token}/copy")
     def download_copy() -> Response:
         with turn:
-            return Response(dumps(session.finished(), form_of(session.path)), mimetype="application/octet-stream")
+            return Response(session.file_text(session.finished()), mimetype="application/octet-stream")
 
     return app
 

@@ -48,6 +48,11 @@ def again(session):
     return Session(session.path, session.current.dataset.source)
 
 
+def restarted(session):
+    session.close()
+    return again(session)
+
+
 def patients(extreme=99):
     draw = np.random.default_rng(0)
     tsh = np.append(draw.gamma(4, 1.5, 199).round(1), extreme)

@@ -3,6 +3,10 @@
 import numpy as np
 import polars as pl
 
+from rulegen import refit, save
+from rulegen.language import loads
+from rulegen.review.editing.session import Session
+
 ITEMS = """
 format 2
 input age: number, unit "years", range 0 to 300
@@ -74,3 +78,11 @@ def admissions(rows=600):
         "bill": (9000 + 68 * (age - 65) + 1200 * diabetic + draw.normal(0, 700, rows)).round(),
     }
     return pl.DataFrame(columns)
+
+
+def fitted_session(folder, text=SCORE, frame=None):
+    """A review of a score that was fitted to the table, as a learned one is."""
+    frame = admissions() if frame is None else frame
+    frame.write_csv(folder / "a.csv")
+    save(refit(loads(text), folder / "a.csv"), folder / "a.rules")
+    return Session(folder / "a.rules", str(folder / "a.csv"))

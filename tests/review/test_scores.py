@@ -9,6 +9,7 @@ import pytest
 from rulegen.errors import OptionError
 from rulegen.evaluation.trial import Scoring
 from rulegen.language import load, loads, save
+from rulegen.model.fits import outdated_risks
 from rulegen.model.seals import is_approved, stale_rules
 from rulegen.model.text import rule_text
 from rulegen.plots.axes import Axis
@@ -16,7 +17,7 @@ from rulegen.review.editing.actions import Request, UnconfirmedError, perform
 from rulegen.review.editing.session import Session
 from rulegen.review.keys import key, keyed_rules
 from rulegen.review.page.page import Page, View, report
-from tests.review.helpers import again, do, open_session, retype
+from tests.review.helpers import again, do, open_session
 from tests.review.scores import FORMULA, ITEMS, RISK_GROUPS, SCORE, SURVIVAL_SCORE, admissions
 
 KINDS = {"score": SCORE, "survival": SURVIVAL_SCORE, "groups": RISK_GROUPS, "formula": FORMULA, "items": ITEMS}
@@ -109,15 +110,15 @@ def test_only_a_page_with_cases_has_a_dot_for_each(tmp_path):
 def test_points_that_are_put_back_need_no_refit(tmp_path):
     session = open_session(tmp_path, SCORE, admissions())
     do(session, "conclude", "r4", conclusion=3)
-    assert session.risks.out_of_date(session.rulebase) == ["death_risk"]
+    assert outdated_risks(session.rulebase) == ["death_risk"]
     do(session, "conclude", "r4", conclusion="−1")
-    assert not session.unsaved and not session.risks.out_of_date(session.rulebase)
+    assert not session.unsaved and not outdated_risks(session.rulebase)
 
 
 def test_risk_groups_are_refitted_after_a_threshold_moves(tmp_path):
     session = open_session(tmp_path, RISK_GROUPS, frame := admissions())
     do(session, "conclude", "r2", conclusion="25%")
-    assert session.rulebase.rules[1].conclusion.value == 0.25 and not session.risks.out_of_date(session.rulebase)
+    assert session.rulebase.rules[1].conclusion.value == 0.25
     do(session, "move_threshold", "r2", threshold=0, value=50)
     do(session, "refit")
     do(session, "approve", name="Reviewer A")
@@ -134,12 +135,6 @@ def test_without_a_table_edited_points_stay_marked_until_the_risks_are_vouched_f
     do(session, "keep_risks", consenting=True)
     do(session, "approve", name="Reviewer A")
     assert is_approved(saved := load(session.path)) and not any(rule.evidence for rule in saved.rules)
-
-
-def test_a_formula_typed_with_the_points_is_up_to_date(tmp_path):
-    do(session := without_data(tmp_path, SCORE), "conclude", "r3", conclusion=3)
-    retype(session, "0.52", "0.5")
-    assert not session.risks.out_of_date(session.rulebase)
 
 
 def test_a_coefficient_can_be_edited(tmp_path):
@@ -222,9 +217,9 @@ def test_a_refit_on_few_events_or_fewer_than_before_is_asked_about(tmp_path, row
     do(session := again(first), "remove_rule", "r4")
     with pytest.raises(UnconfirmedError, match=concern):
         do(session, "refit")
-    assert session.risks.out_of_date(session.rulebase)
+    assert outdated_risks(session.rulebase)
     do(session, "refit", consenting=True)
-    assert not session.risks.out_of_date(session.rulebase)
+    assert not outdated_risks(session.rulebase)
 
 
 def test_a_tried_value_that_is_far_out_is_remarked_on(tmp_path):

@@ -1,6 +1,7 @@
 """Entries to a rulebase, with the checks that look at more than one statement."""
 
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
 from graphlib import CycleError, TopologicalSorter
 from itertools import chain, pairwise
 from typing import Any, TypeVar, cast
@@ -20,7 +21,8 @@ from rulegen.model.formats import beyond_format_1, beyond_format_2
 T = TypeVar("T")
 
 
-def build(source: Source, entries: list[Entry]) -> Rulebase:
+def build(source: Source, entries: list[Entry], spare: Iterable[Input] = ()) -> Rulebase:
+    """The checked rulebase. A `spare` input is declared if the text uses its name without declaring it."""
     closing_comments = source.share_comments(entries)
     scope = Scope(source)
 
@@ -32,6 +34,9 @@ def build(source: Source, entries: list[Entry]) -> Rulebase:
     named = _by_name(source, entries)
     scope.broken.update(named)
     inputs, outputs = _declare(scope, named.values())
+    undeclared = [given for given in spare if given.name not in named]
+    for given in undeclared:
+        scope.declare(given, given.kind)
     rulebase = Rulebase(
         inputs=inputs,
         outputs=outputs,
@@ -42,11 +47,14 @@ def build(source: Source, entries: list[Entry]) -> Rulebase:
         closing_comments=closing_comments,
         **source.attempt(statements.heading, [part for entry in headings for part in entry.parts]) or {},
     )
+    used = {name for names in rulebase.uses.values() for name in names}
+    if taken := [given for given in undeclared if given.name in used]:
+        rulebase = replace(rulebase, inputs=(*inputs, *taken))
     if not source.diagnostics:  # else what seems absent may only have been refused
-        _check_completeness(source, rulebase)
+        _check_completeness(source, rulebase, used)
     _check_format(source, headings, rulebase)
     _check_ids(source, rulebase.rules)
-    _check_chains(source, rulebase)
+    _check_chains(source, rulebase, used)
     if source.diagnostics:
         raise source.error()
     return rulebase
@@ -130,12 +138,11 @@ def _in_order(source: Source, reads: dict[str, Any], place: Callable[[str], Any]
         return []
 
 
-def _check_completeness(source: Source, rulebase: Rulebase) -> None:
+def _check_completeness(source: Source, rulebase: Rulebase, used: set[str]) -> None:
     if not rulebase.outputs:
         source.report(
             source.span(0), "this rulebase has no output", "Declare one, as in: output risk: one of {low, high}"
         )
-    used = {name for names in rulebase.uses.values() for name in names}
     inputs = dict.fromkeys(given.name for given in rulebase.inputs)
     for output in rulebase.outputs:
         rules = rulebase.rules_for[output.name]
@@ -177,10 +184,9 @@ def _check_ids(source: Source, rules: Iterable[Rule]) -> None:
             source.report(rule.span, f"{what} on line {first.span.line} already", remedy)
 
 
-def _check_chains(source: Source, rulebase: Rulebase) -> None:
+def _check_chains(source: Source, rulebase: Rulebase, used: set[str]) -> None:
     """Report a circle of lets and outputs, or a chain of them too deep to follow by recursion."""
     levels: dict[str, int] = {}
-    used = {name for names in rulebase.uses.values() for name in names}
     for name in _in_order(source, rulebase.uses, lambda name: rulebase.declared[name].span):
         below = max((levels.get(other, 0) for other in rulebase.uses[name]), default=0)
         if below or name in used:

@@ -26,6 +26,7 @@ from rulegen.learning.objectives.risk import Risk, observed
 from rulegen.learning.objectives.survival import Survival
 from rulegen.learning.sums.formulas import best_base, slack_of
 from rulegen.model import Arithmetic, Call, Constant, Expression, Name, Output, Rule, Rulebase, names_in
+from rulegen.model.fits import with_fit
 
 PRIOR_CASES = 2.0  # at a group's old risk, so that one with few new cases or none keeps it
 POINTS_RIDGE = 4.0  # holds an item to its old points, to within about half a unit of log odds
@@ -40,7 +41,16 @@ def refit_risks(rulebase: Rulebase, frame: pl.DataFrame, weights: ArrayLike | No
     if not outputs:
         raise DataError("the rules declare no risk to refit. Declare one, as in `output risk: risk of died = yes`.")
     decisions = TableEngine(rulebase).decide(frame)
-    return _with(rulebase, [pair for each in outputs for pair in _risk(rulebase, each, decisions, frame, weights)])
+    refitted: list[tuple[Rule, Rule]] = []
+    cases = {}
+    for output in outputs:
+        objective, data, rows = _events(output, decisions, frame, weights)
+        refitted += _risk(rulebase, output, objective, data, rows, decisions)
+        cases[output.name] = len(rows)
+    rulebase = _with(rulebase, refitted)
+    for name, count in cases.items():
+        rulebase = with_fit(rulebase, name, count)
+    return rulebase
 
 
 def refit_amounts(
@@ -108,9 +118,8 @@ def _events(
 
 
 def _risk(
-    rulebase: Rulebase, output: Output, decisions: Decisions, frame: pl.DataFrame, weights: ArrayLike | None
+    rulebase: Rulebase, output: Output, objective: Risk, data: Dataset, rows: Array, decisions: Decisions
 ) -> Refitted:
-    objective, data, rows = _events(output, decisions, frame, weights)
     deciding = decisions[output.name].rule_index[rows]
     for place, rule in enumerate(rulebase.rules_for[output.name]):
         own = deciding == place

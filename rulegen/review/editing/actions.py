@@ -5,14 +5,17 @@ from dataclasses import dataclass
 
 from rulegen.engine.case.wording import listed
 from rulegen.errors import OptionError, RulegenError
-from rulegen.language import loads
+from rulegen.language import loads, loads_draft
 from rulegen.model import Rulebase
+from rulegen.model.fits import outdated_risks, with_fit_records, with_risks_confirmed
 from rulegen.model.seals import is_approved, logic_seal
 from rulegen.review.editing.controls import CONTROLS, Fields
+from rulegen.review.editing.declarations import spare_inputs, with_inputs_in_use
 from rulegen.review.editing.edits import as_it_was
 from rulegen.review.editing.merging import merge
+from rulegen.review.editing.records import without_records
 from rulegen.review.editing.recovery import UnsavedEdits
-from rulegen.review.editing.risks import refit_concerns
+from rulegen.review.editing.risks import refit_concerns, written_fits
 from rulegen.review.editing.session import Session
 from rulegen.review.keys import key
 
@@ -64,6 +67,7 @@ def perform(session: Session, request: Request) -> str:
     edited, words = CONTROLS[action](session.current, request.fields)
     if action != "note":
         request.confirm(_notes_removed(session.rulebase, edited), "Remove it all the same")
+    edited = with_inputs_in_use(edited, session.current, session.filed)
     session.edit(as_it_was(edited, session.rulebase, session.filed), words, request.tab)
     return words
 
@@ -88,12 +92,13 @@ def _notes_removed(now: Rulebase, edited: Rulebase) -> list[str]:
 @command
 def rewrite(session: Session, request: Request) -> str:
     """`was` is the text that the reviewer typed over. What has changed since then is kept."""
-    typed = loads(request.fields.get("text", ""))
+    typed = loads_draft(request.fields.get("text", ""), spare_inputs(session.current, session.filed).values())
     clashes: list[str] = []
     if "was" in request.fields:
         typed, clashes = merge(loads(request.fields["was"]), session.rulebase, typed)
     concern = "Since you began typing there have been other changes to {}, which this text would replace."
     request.confirm(_naming(clashes, concern) + _notes_removed(session.rulebase, typed), "Apply it all the same")
+    typed = with_inputs_in_use(without_records(typed), session.current, session.filed)
     session.edit(typed, words := "Applied the text.", request.tab)
     return words
 
@@ -104,6 +109,8 @@ def undo(session: Session, request: Request) -> str:
         raise OptionError("there is nothing to undo.")
     last = session.history[-1]
     concerns = [f"The last change was made in another window: “{last.words}”"] if last.tab != request.tab else []
+    if last.is_bundle:
+        concerns.append("This takes back at once all the unsaved changes that were brought in, and keeps no copy.")
     concerns += _notes_lost(session.rulebase, last.before)
     approval = session.rulebase.approval
     if approval and is_approved(session.rulebase) and logic_seal(last.before) != approval.seal:
@@ -125,7 +132,7 @@ def reopen(session: Session, request: Request) -> str:
     edited, clashes = merge(session.saved.rulebase, session.rulebase, copy.rulebase)
     concern = "Your unsaved changes to {} clash with the file's, and would be given up. You can download them first."
     request.confirm(_naming(clashes, concern), "Give those up")
-    session.reopen(copy, edited, request.tab)
+    session.reopen(copy, _with_new_fits(edited, session.saved.rulebase, session.rulebase), request.tab)
     return f"Opened {session.path.name} afresh" + (
         ", and carried your unsaved changes over." if session.unsaved else "."
     )
@@ -138,9 +145,18 @@ def recover(session: Session, request: Request) -> str:
     request.confirm(
         _naming(clashes, "The changes to {} clash with later ones, and would be left out."), "Restore the rest"
     )
-    session.edit(edited, words := "Restored the unsaved changes.", request.tab)
+    edited = _with_new_fits(edited, left.saved, left.edited)
+    session.edit(edited, words := "Restored the unsaved changes.", request.tab, is_bundle=True)
     session.forget(left, request.tab)
     return words
+
+
+def _with_new_fits(merged: Rulebase, saved: Rulebase, unsaved: Rulebase) -> Rulebase:
+    """The merged rulebase with the records of fits that were not saved. Their seals show whether they still hold."""
+    on_file = written_fits(saved)
+    return with_fit_records(
+        merged, {name: fit for name, fit in written_fits(unsaved).items() if fit != on_file.get(name)}
+    )
 
 
 @command
@@ -166,19 +182,20 @@ def refit(session: Session, request: Request) -> str:
         raise OptionError("this table lacks the outcomes or the weights to refit the risks on. Review with another.")
     revision = session.current
     refitted = refit_risks(revision.rulebase, revision.frame, revision.weights)
-    request.confirm(refit_concerns(session.saved.rulebase, revision.trial), "Refit on this table all the same")
+    request.confirm(
+        refit_concerns(session.saved.rulebase, refitted, revision.trial), "Refit on this table all the same"
+    )
     session.edit(refitted, words := "Refitted the risks.", request.tab)
-    session.accept_risks(request.tab)
     return words
 
 
 @command
 def keep_risks(session: Session, request: Request) -> str:
     if not session.may_keep_risks:
-        raise OptionError("these risks were learned, and belong to other points. Refit them.")
+        raise OptionError("these risks were fitted to other points, or to another outcome. Refit them.")
     request.confirm(["Only say so if these risks were worked out for the rules as they now are."], "They were")
-    session.accept_risks(request.tab)
-    return "Kept the risks as they stand."
+    session.edit(with_risks_confirmed(session.rulebase), words := "Kept the risks as they stand.", request.tab)
+    return words
 
 
 @command
@@ -187,7 +204,7 @@ def approve(session: Session, request: Request) -> str:
         raise OptionError("give your name to approve the rules.")
     if (approval := session.rulebase.approval) and is_approved(session.rulebase):
         raise OptionError(f"{approval.name} has approved these rules already. Withdraw that approval to give another.")
-    if risks := session.risks.out_of_date(session.rulebase):
+    if risks := outdated_risks(session.rulebase):
         raise OptionError(f"nothing was approved, as {listed(risks)} is out of date. Refit the risks first.")
     errors = [fault for fault in session.current.faults if fault.severity == "error"]
     concerns = [f"{fault.message[:1].upper()}{fault.message[1:]}." for fault in errors[:MOST_CONCERNS]]

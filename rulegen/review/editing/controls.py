@@ -5,7 +5,6 @@ from dataclasses import replace
 from typing import NamedTuple, TypeVar
 
 from rulegen.errors import OptionError
-from rulegen.evaluation.declaring import ranged_input_for
 from rulegen.evaluation.evidence import one_sided
 from rulegen.model import (
     Comparator,
@@ -24,7 +23,6 @@ from rulegen.model import (
     TextTest,
     Value,
     kind_of,
-    names_in,
 )
 from rulegen.model.expressions import TextComparator
 from rulegen.review.editing import edits
@@ -146,19 +144,6 @@ def _with_steps(revision: Revision, rule: Rule, fields: Fields) -> Rule:
     return replace(rule, conclusion=replace(steps, step=step, start=start, limit=limit))
 
 
-def _declaring(revision: Revision, edited: Rulebase) -> Rulebase:
-    """Declare any column of the table that an edit brings into use."""
-    used = names_in(*(condition for rule in edited.rules for condition in rule.conditions))
-    fresh = [name for name in used if name not in edited.declared]
-    if absent := [name for name in fresh if name not in revision.frame]:
-        raise OptionError(f"{absent[0]!r} is neither an input nor a column of a table. Declare it in the text first.")
-    return replace(edited, inputs=(*edited.inputs, *(ranged_input_for(revision.frame[name]) for name in fresh)))
-
-
-def _changing(revision: Revision, old: Rule, new: Rule) -> Rulebase:
-    return _declaring(revision, edits.replacing(revision.rulebase, old, new))
-
-
 @control
 def move_threshold(revision: Revision, fields: Fields) -> Edited:
     rule = _rule(revision, fields)
@@ -168,7 +153,8 @@ def move_threshold(revision: Revision, fields: Fields) -> Edited:
     else:
         value = _value(Input("the threshold", kind_of(test.right, {})), fields.get("value", ""))
     return Edited(
-        _changing(revision, rule, edits.with_threshold(rule, test, value)), f"Moved a threshold of {rule.id}."
+        edits.replacing(revision.rulebase, rule, edits.with_threshold(rule, test, value)),
+        f"Moved a threshold of {rule.id}.",
     )
 
 
@@ -176,14 +162,14 @@ def move_threshold(revision: Revision, fields: Fields) -> Edited:
 def drop_condition(revision: Revision, fields: Fields) -> Edited:
     rule = _rule(revision, fields)
     shorter = edits.without_condition(rule, _among(one_sided(rule.conditions), fields))
-    return Edited(_changing(revision, rule, shorter), f"Dropped a condition from {rule.id}.")
+    return Edited(edits.replacing(revision.rulebase, rule, shorter), f"Dropped a condition from {rule.id}.")
 
 
 @control
 def restore_condition(revision: Revision, fields: Fields) -> Edited:
     rule = _rule(revision, fields)
     longer = edits.with_conditions(rule, _among(edits.dropped(rule), fields))
-    return Edited(_changing(revision, rule, longer), f"Restored a condition to {rule.id}.")
+    return Edited(edits.replacing(revision.rulebase, rule, longer), f"Restored a condition to {rule.id}.")
 
 
 @control
@@ -192,14 +178,16 @@ def add_condition(revision: Revision, fields: Fields) -> Edited:
     if rule.is_otherwise:
         raise OptionError("an 'otherwise' takes no conditions. Add a rule instead.")
     longer = edits.with_conditions(rule, _condition(revision, fields))
-    return Edited(_changing(revision, rule, longer), f"Added a condition to {rule.id}.")
+    return Edited(edits.replacing(revision.rulebase, rule, longer), f"Added a condition to {rule.id}.")
 
 
 @control
 def conclude(revision: Revision, fields: Fields) -> Edited:
     rule = _rule(revision, fields)
     what = "the conclusion of" if rule.sign == "=" else "what is added by"
-    return Edited(_changing(revision, rule, _concluding(revision, rule, fields)), f"Changed {what} {rule.id}.")
+    return Edited(
+        edits.replacing(revision.rulebase, rule, _concluding(revision, rule, fields)), f"Changed {what} {rule.id}."
+    )
 
 
 @control
@@ -222,7 +210,7 @@ def add_rule(revision: Revision, fields: Fields) -> Edited:
     position = _position(len(rulebase.rules_for[output]) + 1, fields)
     blank = Rule(edits.unused_id(rulebase), (_condition(revision, fields),), output, Constant(0.0))
     rule = _concluding(revision, blank, fields)
-    return Edited(_declaring(revision, edits.placing(rulebase, rule, position)), f"Added {rule.id}.")
+    return Edited(edits.placing(rulebase, rule, position), f"Added {rule.id}.")
 
 
 @control

@@ -96,13 +96,19 @@ def replacing(rulebase: Rulebase, old: Rule, new: Rule) -> Rulebase:
 
 
 def removing(rulebase: Rulebase, rule: Rule) -> Rulebase:
-    gone = set(map(id, written_with(rulebase, rule)))
-    return replace(rulebase, rules=tuple(other for other in rulebase.rules if id(other) not in gone))
+    """The rulebase without a rule. The comments above it may head those below too, so they stay where they are."""
+    gone = written_with(rulebase, rule)
+    start = next(place for place, other in enumerate(rulebase.rules) if other is gone[0])
+    above, below = rulebase.rules[:start], rulebase.rules[start + len(gone) :]
+    if not below:
+        return replace(rulebase, rules=above, closing_comments=gone[0].comments + rulebase.closing_comments)
+    following = replace(below[0], comments=gone[0].comments + below[0].comments)
+    return replace(rulebase, rules=(*above, following, *below[1:]))
 
 
 def placing(rulebase: Rulebase, rule: Rule, position: int) -> Rulebase:
     """Put a rule, new or not, at a position among the other rules of its output."""
-    groups = as_written(removing(rulebase, rule).rules)
+    groups = [group for group in as_written(rulebase.rules) if not any(each is rule for each in group)]
     own = [at for at, group in enumerate(groups) if any(other.output == rule.output for other in group)]
     places = [at for at in own if not groups[at][0].is_otherwise]
     places.append(places[-1] + 1 if places else next(iter(own), len(groups)))  # after the last
@@ -116,11 +122,7 @@ def unused_id(rulebase: Rulebase) -> str:
 
 
 def as_it_was(edited: Rulebase, before: Rulebase, filed: Sequence[Rulebase]) -> Rulebase:
-    """Leave no trace where an edit takes an earlier one back.
-
-    What says the same as in the file is written as it is there, and an input goes with the last use of it, unless
-    the file was opened with it.
-    """
+    """The edited rulebase with each rule that again means what it does in the file written as it is there."""
     on_file = {_meaning(rule): rule for rulebase in filed for rule in rulebase.rules}
     untouched = set(map(id, before.rules))
     rules = [
@@ -132,9 +134,7 @@ def as_it_was(edited: Rulebase, before: Rulebase, filed: Sequence[Rulebase]) -> 
     if alike := [rulebase for rulebase in filed if _ids(rulebase) == _ids(edited)]:
         places = {(rule.output, rule.id): place for place, rule in enumerate(alike[-1].rules)}
         rules.sort(key=lambda rule: places[rule.output, rule.id])
-    needless = _used(before) - _used(edited) - set(filed[0].declared)
-    inputs = tuple(given for given in edited.inputs if given.name not in needless)
-    return replace(edited, inputs=inputs, rules=tuple(rules))
+    return replace(edited, rules=tuple(rules))
 
 
 def _meaning(rule: Rule) -> Hashable:
@@ -145,8 +145,3 @@ def _meaning(rule: Rule) -> Hashable:
 
 def _ids(rulebase: Rulebase) -> dict[str, list[str]]:
     return {output: [rule.id for rule in rules] for output, rules in rulebase.rules_for.items()}
-
-
-def _used(rulebase: Rulebase) -> set[str]:
-    given = (name for example in rulebase.examples for name, _ in example.given)
-    return {*chain.from_iterable(rulebase.uses.values()), *given}

@@ -32,12 +32,13 @@ def without_records(rulebase: Rulebase) -> Rulebase:
     """All that a reviewer can edit, without what is counted or signed."""
     rules = tuple(replace(rule, evidence=None) for rule in rulebase.rules)
     inputs = tuple(replace(given, seen=None) for given in rulebase.inputs)
-    outputs = tuple(replace(output, seen=None) for output in rulebase.outputs)
-    return replace(rulebase, inputs=inputs, outputs=outputs, rules=rules, origin=None, approval=None)
+    outputs = tuple(replace(output, seen=None, fitted=None) for output in rulebase.outputs)
+    bare = replace(rulebase, origin=None, provenance=None, performance=None, approval=None)
+    return replace(bare, inputs=inputs, outputs=outputs, rules=rules)
 
 
 def with_records(edited: Rulebase, before: Rulebase, filed: Sequence[Rulebase], countable: Container[str]) -> Rulebase:
-    """The records of the rulebase `before` the edit. Their seals show whether they still hold.
+    """The edited rulebase with the records from `before` the edit. Their seals show whether they still hold.
 
     A rule that is again as it was in one of the `filed` rulebases gets back the evidence that it had there.
     """
@@ -55,9 +56,11 @@ def with_records(edited: Rulebase, before: Rulebase, filed: Sequence[Rulebase], 
             elif old:
                 evidence[id(rule)] = _carried(old, rule, output in countable)
     carried = tuple(replace(rule, evidence=evidence.get(id(rule))) for rule in edited.rules)
-    inputs = tuple(_as_seen(given, before.inputs) for given in edited.inputs)
+    earlier_inputs = [given for rulebase in (before, *filed[::-1]) for given in rulebase.inputs]
+    inputs = tuple(_as_seen(given, earlier_inputs) for given in edited.inputs)
     outputs = tuple(_as_seen(output, before.outputs) for output in edited.outputs)
-    return replace(edited, inputs=inputs, outputs=outputs, rules=carried, origin=before.origin)
+    headed = replace(edited, origin=before.origin, provenance=before.provenance, performance=before.performance)
+    return replace(headed, inputs=inputs, outputs=outputs, rules=carried)
 
 
 def _as_seen(declared: Declared, earlier: Sequence[Declared]) -> Declared:
@@ -73,13 +76,16 @@ def _logic(rule: Rule) -> Rule:
 
 
 def _carried(old: Rule, new: Rule, is_countable: bool) -> Evidence | None:
-    if old.conditions == new.conditions:
-        return old.evidence
+    """The old rule's evidence for the new one. Stability is kept only while the rule reads the same names."""
     changes = _path_after(old, new) if is_countable else ()
     if old.evidence is None:
         return Evidence(UNCOUNTED, changes=changes) if changes else None
-    is_same_item = set(names_in(*old.conditions)) == set(names_in(*new.conditions))
-    return replace(old.evidence, changes=changes, stability=old.evidence.stability if is_same_item else None)
+    is_same_item = set(names_in(*old.conditions, old.conclusion)) == set(names_in(*new.conditions, new.conclusion))
+    return replace(
+        old.evidence,
+        changes=old.evidence.changes if old.conditions == new.conditions else changes,
+        stability=old.evidence.stability if is_same_item else None,
+    )
 
 
 def _path_after(old: Rule, new: Rule) -> tuple[Change, ...]:

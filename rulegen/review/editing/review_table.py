@@ -26,6 +26,7 @@ class ReviewTable:
         table = Table(pl.DataFrame(), pl.DataFrame()) if source is None else read_table(source, reading, rulebase)
         self.frame = table.frame
         self.notes = table.notes
+        self.units = table.units
         self._row_numbers = table.row_numbers
         trial = trial_of(rulebase, self.frame_for(rulebase), scoring)
         self.scoring = trial.scoring  # with the weights and groups that the table suggests

@@ -8,6 +8,7 @@ from rulegen.checks.findings import Finding
 from rulegen.engine import CaseEngine
 from rulegen.evaluation.evidence import with_dropped_inputs, with_evidence
 from rulegen.evaluation.metrics import Evaluation, evaluation_of, is_training_data
+from rulegen.evaluation.seen import with_seen
 from rulegen.evaluation.statistics import Floats
 from rulegen.evaluation.trial import Scoring, Trial, inputs_behind, risks_behind
 from rulegen.model import Input, Let, Origin, Rule, Rulebase, as_written
@@ -92,7 +93,11 @@ class Revision:
         """The rulebase with its evidence counted on this table."""
         if not self.countable:
             return self.rulebase
-        return replace(with_evidence(self.rulebase, self.frame, self.weights), origin=self.origin_with_table)
+        counted = with_evidence(self.rulebase, self.frame, self.weights)
+        if any(output.seen for output in counted.outputs) and not all(given.seen for given in counted.inputs):
+            pairs = zip(counted.inputs, with_seen(counted, self.frame).inputs, strict=True)
+            counted = replace(counted, inputs=tuple(old if old.seen else new for old, new in pairs))
+        return replace(counted, origin=self.origin_with_table)
 
     @cached_property
     def origin_with_table(self) -> Origin | None:

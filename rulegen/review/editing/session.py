@@ -12,14 +12,16 @@ from typing import NamedTuple
 from rulegen.errors import FileError
 from rulegen.evaluation.diff import Diff, diff_of
 from rulegen.evaluation.trial import AS_DECLARED, Scoring
-from rulegen.language import dumps, form_of, loads, read_text, save
+from rulegen.files import write_text
+from rulegen.language import dumps, form_of, loads, read_text
 from rulegen.model import Approval, Rulebase
+from rulegen.model.fits import is_typed, outdated_risks, with_fit_records
 from rulegen.model.seals import is_approved, logic_seal, stale_rules
 from rulegen.review.editing.records import with_records, without_records
 from rulegen.review.editing.recovery import RecoveryFile, UnsavedEdits
 from rulegen.review.editing.review_table import ReviewTable
 from rulegen.review.editing.revision import Revision
-from rulegen.review.editing.risks import FittedRisks
+from rulegen.review.editing.risks import with_fits_from, written_fits
 from rulegen.tables import ReadOptions
 
 
@@ -29,6 +31,7 @@ class Edit(NamedTuple):
     before: Rulebase
     words: str
     tab: str
+    is_bundle: bool = False  # of unsaved edits that were restored or carried over together
 
 
 class FileCopy(NamedTuple):
@@ -43,7 +46,6 @@ class Session:
         self, path: Path, data: str | None = None, reading: ReadOptions | None = None, scoring: Scoring = AS_DECLARED
     ) -> None:
         self.path = path
-        self.risks = FittedRisks()
         self._authors: list[str] = []  # the tab behind each version
         copy = self.read_file()
         self._open(copy, ReviewTable(data, reading or ReadOptions(), scoring, copy.rulebase))
@@ -54,7 +56,6 @@ class Session:
         self.saved = self.current = Revision(copy.rulebase, dataset)
         self.filed = [copy.rulebase]
         self.history: list[Edit] = []
-        self.risks.accept_file(copy.rulebase)
         self._text_on_disk = copy.text
 
     @property
@@ -91,26 +92,29 @@ class Session:
 
     @property
     def can_refit(self) -> bool:
-        return self.current.countable.issuperset(self.risks.out_of_date(self.rulebase))
+        return self.current.countable.issuperset(outdated_risks(self.rulebase))
 
     @property
     def may_keep_risks(self) -> bool:
-        """Typed risks, such as a published score's, may be right after a slip in the points is mended."""
-        return self.rulebase.origin is None
+        """Whether the outdated risks were all typed. A published score's are right once a slip in it is mended."""
+        return all(is_typed(self.rulebase, risk) for risk in outdated_risks(self.rulebase))
 
     def changes(self) -> Diff | None:
         """How the logic differs from that which was last saved."""
         return (diff_of(self.saved.trial, self.current.trial) or None) if self.unsaved else None
 
-    def edit(self, edited: Rulebase, words: str = "", tab: str = "") -> None:
+    def edit(self, edited: Rulebase, words: str = "", tab: str = "", is_bundle: bool = False) -> None:
         """Take an edit as it would load again, if it would, and only if it can be run on the table."""
         before = self.rulebase
-        edited = loads(dumps(without_records(edited)), file="the edited rulebase")
-        if edited == without_records(before):
-            return
-        self._become(self._with_records(edited), tab)
-        self.risks.accept_typed(before, self.rulebase)
-        self.history.append(Edit(before, words, tab))
+        bare = loads(dumps(without_records(edited)), file="the edited rulebase")
+        is_reworded = bare != without_records(before)
+        after = self._with_records(bare) if is_reworded else before
+        after = with_fits_from(
+            with_fit_records(after, written_fits(edited)), [before, *self.filed[::-1]], self.filed[0]
+        )
+        if is_reworded or after != before:
+            self._become(after, tab)
+            self.history.append(Edit(before, words, tab, is_bundle))
 
     def _with_records(self, edited: Rulebase) -> Rulebase:
         """Logic that the file has held gets back the very records that it had."""
@@ -123,12 +127,13 @@ class Session:
         )
 
     def undo(self, tab: str = "") -> None:
-        self._become(self._with_filed_records(self.history[-1].before), tab)
+        before = self.history[-1].before
+        restored = self._with_records(before) if self._is_filed(before) else before
+        self._become(with_fits_from(restored, [before], self.filed[0]), tab)
         self.history.pop()
 
-    def _with_filed_records(self, rulebase: Rulebase) -> Rulebase:
-        is_filed = logic_seal(rulebase) in map(logic_seal, self.filed)
-        return self._with_records(rulebase) if is_filed else rulebase
+    def _is_filed(self, rulebase: Rulebase) -> bool:
+        return logic_seal(rulebase) in map(logic_seal, self.filed)
 
     def _become(self, rulebase: Rulebase, tab: str) -> None:
         rulebase = replace(rulebase, approval=self.saved.rulebase.approval)
@@ -140,9 +145,9 @@ class Session:
         self._authors.append(tab)
         self.recovery.keep(self.saved.rulebase, self.rulebase)
 
-    def accept_risks(self, tab: str = "") -> None:
-        self.risks.accept(self.rulebase)
-        self._move_on(tab)
+    def close(self) -> None:
+        """End the review, so that the next one may take up its unsaved edits."""
+        self.recovery.release()
 
     def forget(self, left: UnsavedEdits, tab: str = "") -> None:
         self.recoverable.remove(left)
@@ -159,16 +164,15 @@ class Session:
         dataset = self.current.dataset.read_by(copy.rulebase)
         Revision(edited, dataset.read_by(edited))  # if the table cannot run it, fail before anything is given up
         self._open(copy, dataset)
-        self.edit(edited, "Carried your unsaved changes over.", tab)
+        self.edit(edited, "Carried your unsaved changes over.", tab, is_bundle=True)
         self._move_on(tab)
 
     def finished(self) -> Rulebase:
         """The rulebase as it would be saved. Notes and approvals leave the evidence of the training cases alone."""
         rulebase = self.rulebase
-        out_of_date = self.risks.out_of_date(rulebase)
-        is_stale = any(rule.output not in out_of_date for rule in stale_rules(rulebase))
-        is_filed = logic_seal(rulebase) in map(logic_seal, self.filed)
-        return self.risks.marked(rulebase if is_filed and not is_stale else self.current.recounted, rulebase)
+        if self._is_filed(rulebase) and not stale_rules(rulebase):
+            return rulebase
+        return with_fits_from(self.current.recounted, [rulebase], self.filed[0])
 
     def save(self, tab: str = "") -> None:
         self._write(self.finished(), tab)
@@ -180,14 +184,19 @@ class Session:
     def withdraw_approval(self, tab: str = "") -> None:
         self._write(replace(self.finished(), approval=None), tab)
 
-    def _write(self, rulebase: Rulebase, tab: str) -> None:
+    def file_text(self, rulebase: Rulebase) -> str:
+        """The rulebase in the form of the file, and with its line endings."""
         text = dumps(rulebase, form_of(self.path))
+        return text.replace("\n", "\r\n") if "\r\n" in self._text_on_disk else text
+
+    def _write(self, rulebase: Rulebase, tab: str) -> None:
+        text = self.file_text(rulebase)
         rulebase = loads(text, form_of(self.path), str(self.path))
         revision = Revision(rulebase, self.current.dataset)
         if self.changed_on_disk:
             raise FileError(f"{self.path.name} has changed on disk since it was opened, so nothing was saved.")
         if rulebase != self.saved.rulebase:
-            save(rulebase, self.path)
+            write_text(self.path, text)
             self._text_on_disk = text
         self.saved = self.current = revision
         self.filed.append(rulebase)

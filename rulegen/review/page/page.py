@@ -20,6 +20,7 @@ from rulegen.explain.consultation import final_outputs
 from rulegen.explain.words import Words
 from rulegen.language import dumps
 from rulegen.model import Output, Rule, as_written, count_conditions, names_in
+from rulegen.model.fits import outdated_risks
 from rulegen.model.text import plural
 from rulegen.review.editing.records import without_records
 from rulegen.review.editing.risks import risk_cuts
@@ -118,7 +119,7 @@ class Page:
     @cached_property
     def out_of_date(self) -> list[str]:
         """The risks that were fitted to other points or groups."""
-        return self.session.risks.out_of_date(self.rulebase)
+        return outdated_risks(self.rulebase)
 
     @cached_property
     def cuts(self) -> dict[str, Cut]:

@@ -21,11 +21,11 @@ outputs:
     type: risk
     risk: {column: status, event: died, time: stop, horizon: 5, unit: years}
     design: {no_event: [alive, '', 'lost to follow-up'], competing: [transplant], competing_column: 'other event', entry: start, patient: 'patient id', counts: 'n', centre: hospital}
-    fitted: {cases: 418, seal: '7fcbf52b'}
+    fitted: {cases: 418, seal: '7fcbf52b-4d9d'}
   - name: typed_risk
     type: risk
     risk: {column: status, event: died}
-    confirmed: {seal: e6ad756c}
+    confirmed: {seal: 'e6ad756c-de2c'}
   - name: rate
     type: number
     design: {exposure: years, loss: tweedie, power: 1.5}

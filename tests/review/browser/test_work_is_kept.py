@@ -7,11 +7,11 @@ import pytest
 from playwright.sync_api import expect
 
 from rulegen.checks.check import check
-from rulegen.language import load
+from rulegen.language import dumps, form_of, load
 from rulegen.model.seals import is_approved
 from rulegen.review.editing.session import Session
 from tests.review.browser.driving import alerts, approve, keep_note, move, opened, press, save, settle
-from tests.review.helpers import again, do, retype
+from tests.review.helpers import again, do, restarted, retype
 
 
 def notes(rulebase):
@@ -71,6 +71,7 @@ def test_undo_takes_back_only_my_own_edits(page, session):
     press(page, "Open the file afresh")
     expect(page.locator(".bar")).to_contain_text("Saving voids the approval by Reviewer B")
     press(page, "Undo")
+    press(page, "Undo it anyway")
     assert not page.locator(".bar").count() and not session.unsaved
     assert session.path.read_bytes() == theirs and notes(session.rulebase)[1] == "Theirs."
 
@@ -191,7 +192,11 @@ def test_unsaved_edits_are_offered_at_the_next_start(show, page, session, tmp_pa
     keep_note(page, 1, "Not yet saved.")
     (left,) = tmp_path.glob(".*")
     assert left.stat().st_mode & 0o077 == 0 and "south" not in left.read_text()
-    press(show(again(session)), "Restore them")
+    assert not show(again(session)).locator(".recovery").count()  # the first review is still open
+    press(show(restarted(session)), "Restore them")
+    press(page, "Undo")
+    alerts(page, "all the unsaved changes")
+    press(page, "Cancel")
     save(page)
     assert "if tsh <= 7" in session.path.read_text() and notes(load(session.path))[1] == "Not yet saved."
     assert not list(tmp_path.glob(".*"))
@@ -253,3 +258,40 @@ def test_a_random_walk_in_two_tabs_loses_no_note_or_approval(page, other, sessio
             press(opened(tab, 1), "Keep the note")
     save(page)
     assert written and approver and all(words in notes(load(session.path))[1] for words in written)
+
+
+@pytest.mark.parametrize("name", ["ward.rules", "ward.yaml"])
+def test_saving_keeps_line_endings_and_the_comment_above_a_removed_rule(show, session, name):
+    path = session.path.with_name(name)
+    path.write_text(dumps(session.rulebase, form_of(path)), newline="\r\n")
+    page = show(Session(path, session.current.dataset.source))
+    for _ in range(2):
+        press(opened(page, 0), "Remove the rule")
+        save(page)
+    saved = path.read_bytes()
+    assert [rule.id for rule in load(path).rules] == ["otherwise"]
+    assert b"# Most are cleared here.\r\n" in saved and saved.count(b"\n") == saved.count(b"\r\n")
+
+
+def test_the_text_may_use_a_column_without_declaring_it(page, session):
+    area = page.locator("#rewrite-text")
+    area.fill(area.input_value().replace("sex = f then", "wrd = north then"))
+    press(page, "Apply the text")
+    alerts(page, "Did you mean 'ward'")
+    area.fill(area.input_value().replace("wrd", "ward"))
+    press(page, "Apply the text")
+    assert session.rulebase.declared["ward"].categories == ("north", "south")
+
+
+@pytest.mark.parametrize("name", ["Drop", "Restore", "Move up"])
+def test_the_focus_stays_in_sight(page, name):
+    page.set_viewport_size({"width": 900, "height": 450})
+    opened(page, 0)
+    opened(page, 1).get_by_role("button", name=name).first.press("Enter")
+    settle(page)
+    assert page.locator(".rule :focus").evaluate(
+        """focused => {
+            const { x, y, width, height } = focused.getBoundingClientRect();
+            return focused.contains(document.elementFromPoint(x + width / 2, y + height / 2));
+        }"""
+    )

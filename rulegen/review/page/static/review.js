@@ -97,6 +97,7 @@ function take({ verdict, html, said, question, mistakes, movedOn }, fields, form
   const form = byId(formId);
   if (isDone && form && formId !== "case") forgetSent(form, fields);
   swap(html, form?.dataset.then);
+  if (form && formId !== "case") one("#page :focus")?.scrollIntoView({ block: "nearest" });
   byId("announcer").textContent = said;
   if (question) showQuestion(question, fields, formId);
   else if (mistakes.length) showMistakes(mistakes, formId);
