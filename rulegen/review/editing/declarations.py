@@ -14,7 +14,7 @@ from rulegen.review.editing.revision import Revision
 
 def spare_inputs(revision: Revision, filed: Sequence[Rulebase]) -> dict[str, Input]:
     """What an edit may use without declaring it: the inputs that the file has had, and the table's columns."""
-    return revision.dataset.declarations | _filed_inputs(filed)
+    return {name: _for_column(name, revision) for name in revision.dataset.declarations} | _filed_inputs(filed)
 
 
 def with_inputs_in_use(edited: Rulebase, revision: Revision, filed: Sequence[Rulebase]) -> Rulebase:
@@ -57,12 +57,10 @@ def _for_column(name: str, revision: Revision) -> Input:
 
 
 def _as_learned(given: Input, revision: Revision) -> Input:
-    """A new input with the range, unit and usual values of its column, unless it was typed with its own."""
+    """A new input with its column's unit and usual values, if the rulebase was learned and it has none of its own."""
     if given.name not in revision.frame:
         return given
     column = revision.frame[given.name]
-    if given is revision.dataset.declarations.get(given.name):
-        given = ranged_input_for(column)
     if given.kind != "number" or not column.dtype.is_numeric() or revision.rulebase.origin is None:
         return given
     usual = given.usual or usual_range(column.cast(pl.Float64).drop_nulls().drop_nans().to_numpy())
