@@ -7,7 +7,7 @@ from itertools import chain, groupby
 from typing import Any, get_args
 
 from rulegen.checks.conditions import needless
-from rulegen.checks.cuts import inverted_cut
+from rulegen.checks.cuts import inverted_cut, stray_guesses
 from rulegen.checks.dead_rules import impossible, shadowed, unreachable
 from rulegen.checks.examples import failed_examples
 from rulegen.checks.findings import ApprovalState, Finding, Findings, Severity
@@ -70,7 +70,7 @@ def logic_findings(
         found += prover.ask(needless, rule)
     if prover.unfinished:
         found.append(_undecided([*prover.unfinished.values()]))
-    return [*found, *failed_examples(engine)]
+    return [*found, *stray_guesses(engine.rulebase), *failed_examples(engine)]
 
 
 def _gravity_and_line(finding: Finding) -> tuple[int, int]:

@@ -1,14 +1,16 @@
-"""A class that is cut from a score, and goes against that score's risk."""
+"""Parts of a score that disagree: a cut that goes against the risk, and a guess that its rules could not add."""
 
 import math
 from collections.abc import Iterator
 
 from rulegen.checks.findings import Finding
 from rulegen.checks.prover import Prover
+from rulegen.engine.blocks import blocks
+from rulegen.engine.case.wording import bounds_shown
 from rulegen.engine.fixed_tests import boundary_values
 from rulegen.engine.spacing import spacings
 from rulegen.engine.totals import results_by_total
-from rulegen.model import Between, Compare, Member, Output, walk
+from rulegen.model import Between, Compare, Member, Output, Rulebase, walk
 from rulegen.model.text import name_text, number_text, value_text
 from rulegen.values.categories import match_category
 
@@ -48,3 +50,19 @@ def _telling_totals(prover: Prover, score: str, output: Output) -> list[float]:
     ends = (end for each in stretches for end in (each.low, each.high) if math.isfinite(end))
     totals = sorted({*boundary_values(tests, spacings(prover.rulebase).get(score)), *ends})
     return [total for total in totals if any(each.low <= total <= each.high for each in stretches)]
+
+
+def stray_guesses(rulebase: Rulebase) -> Iterator[Finding]:
+    """A finding for each guess that its input's rules could not add, as happens when their points are edited."""
+    for output in (each for each in rulebase.outputs if each.guesses):
+        by_names = {block.names: block for block in blocks(rulebase, output.name)}
+        for name, points in output.guesses:
+            message = f"{name_text(output.name)} guesses {number_text(points)} where {name_text(name)} is missing"
+            if (block := by_names.get((name,))) is None:
+                message += ", but no rule reads that input alone"
+            elif not block.least <= points <= block.most:
+                message += f", but its rules add {bounds_shown(block.least, block.most)}"
+            else:
+                continue
+            remedy = "Correct or delete the guess, or fit it again with rulegen refit."
+            yield Finding(message, output.span, remedy, kind="guess", names=(output.name, name))

@@ -25,6 +25,7 @@ SEVERITIES: dict[str, Severity] = {
     "unreachable": "warning",
     "cut": "warning",
     "arithmetic": "warning",
+    "guess": "warning",
     "unused": "warning",
     "stale": "warning",
     "overlap": "note",

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from markupsafe import Markup
 
 from rulegen.engine import Result
-from rulegen.engine.case.why import MOST_RULES_SHOWN, Step, explain
+from rulegen.engine.case.why import MOST_RULES_SHOWN, Derivation, explain
 from rulegen.explain.words import Words, with_unit
 from rulegen.model import Condition, Constant, Input, Let, Output, Rule, Rulebase, Steps
 from rulegen.model.text import type_text
@@ -68,7 +68,7 @@ def reasons(result: Result) -> Iterator[tuple[str, list[Reason]]]:
         yield f"{step.name}: {_rounded(rulebase, step.name, step.outcome)}", found
 
 
-def _bearings(words: Words, step: Step) -> list[tuple[str, tuple[str, ...], str]]:
+def _bearings(words: Words, step: Derivation) -> list[tuple[str, tuple[str, ...], str]]:
     """What counted or may count, and then the rules of a list that did not. Each has the names that it read."""
     rulebase = words.rulebase
     if isinstance(declared := rulebase.declared[step.name], Let):

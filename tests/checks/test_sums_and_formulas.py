@@ -2,6 +2,7 @@
 
 import pytest
 
+import rulegen
 from rulegen.checks.check import check
 from rulegen.engine import CaseEngine
 from rulegen.language import loads
@@ -214,3 +215,18 @@ def test_a_large_sum_is_checked_in_full_within_a_small_budget(text):
 def test_a_cut_must_not_pass_a_total_whose_risk_is_higher_than_one_that_it_flags(cut, slope, is_found):
     risk = f"output chance: risk of out = q\notherwise chance = logistic({slope} * score)\n"
     assert kinds(f"{SCORE}{risk}rule c: if {cut} then out = q\notherwise out = p") == ["cut"] * is_found
+
+
+def test_a_guess_that_its_rules_could_not_add():
+    rulebase = rulegen.loads("""format 3
+    input a: number
+    input b: number
+    input c: number
+    output s: sum, guess 3 if a is missing, guess 1 if b is missing, guess 1 if c is missing
+    rule r1: if a > 1 then s += 2
+    rule r2: if b > 1 then s += 2
+    rule r3: if b > 1 and c > 1 then s += 2""")
+    assert [each.message for each in rulegen.check(rulebase)] == [
+        "s guesses 3 where a is missing, but its rules add 0 to 2",
+        "s guesses 1 where c is missing, but no rule reads that input alone",
+    ]

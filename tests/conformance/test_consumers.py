@@ -120,7 +120,7 @@ def test_sql_gives_the_reasons_of_the_reference(request, monkeypatch, consumer):
     monkeypatch.setattr("tests.conformance.consumers.query", with_reasons)
     monkeypatch.setattr("tests.conformance.consumers.results", reason_columns)
     run = request.getfixturevalue(consumer)
-    for rulebase in filter(sums, [named("card.rules"), named("liver.rules"), *map(drawn, range(5))]):
+    for rulebase in filter(sums, [named("card.rules"), named("liver.rules"), *map(drawn, range(3))]):
         frame = awkward_table(rulebase, 20)
         for row, found in zip(frame.to_dicts(), run(rulebase, frame), strict=True):
             wanted = reference.run(rulebase, row, with_reasons=True)

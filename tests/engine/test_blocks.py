@@ -150,7 +150,7 @@ def test_points_that_were_not_taken_off_are_reasons_too():
     engine = rulegen.Engine(LOAN)
     assert engine.run(case)["score"].reasons == (("income", 4), ("owner", 3), ("late", 3))
     result = engine.run(case, reasons=2)
-    assert str(result) == "score: 12\nreasons for score: income (+4), owner (+3)"
+    assert str(result) == "score: 12\nreasons for score: income (+4); owner (+3)"
     assert result.to_dict()["outputs"]["score"]["reasons"][1:] == [{"input": "owner", "points": 3}]
     assert pickle.loads(pickle.dumps(result)) == result
     table = engine.run_table(pl.DataFrame([case, {"income": None, "owner": "yes", "late": 1}]), reasons=2)

@@ -205,3 +205,9 @@ def test_a_workbook_shows_risks_as_percentages_and_keeps_their_values(cli):
     risks = [f"new_death_risk_{field}" for field in ("answer", "low", "high", "guess")]
     assert [name for name, cell in cells.items() if cell.number_format.endswith("0.0%")] == risks
     assert cells[risks[0]].value == pytest.approx(pl.read_parquet("out.parquet")[risks[0]][0], rel=1e-14)
+
+
+def test_a_ranked_table_has_its_reasons(cli, rulebases):
+    done = cli("run", rulebases / "liver.rules", rulebases / "liver.csv", "--rank", "failed_risk", "--reasons", "2")
+    table = pl.read_csv(done.stdout.encode(), infer_schema=False)
+    assert table.filter(failed_risk_rank="1")["reason_1"][0] == "bilirubin"

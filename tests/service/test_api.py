@@ -204,3 +204,11 @@ def test_the_description_has_the_refusals_and_takes_the_markers():
 
 def test_the_audit_is_never_the_rulebase(cli, clinic):
     assert "Choose another name" in cli("serve", clinic, "--audit", clinic, "--port", "0").output
+
+
+def test_reasons_come_with_each_reply_and_on_the_form(serve, rulebases):
+    served = serve(rulebases / "liver.rules", "--reasons", "1")
+    score = served.decide({"edema": "resistant", "sex": "male"}).json["outputs"]["failed_score"]
+    assert score["reasons"] == [{"input": "edema", "points": 2}]
+    form = served.ask("POST", "/", "edema=resistant", Content_Type="application/x-www-form-urlencoded")
+    assert "reasons for failed_score: edema (+2)" in form.text

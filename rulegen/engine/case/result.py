@@ -311,7 +311,7 @@ class Result(Mapping[str, Outcome]):
         """A line for each sum, if reasons were asked for."""
         for score in self.program.blocks if self.most_reasons else ():
             words = [f"{name} (+{number_shown(points)})" for name, points in self[score].reasons]
-            yield f"reasons for {score}: {', '.join(words) or 'no input is known to add more than its least points'}"
+            yield f"reasons for {score}: {'; '.join(words) or 'no input is known to add more than its least points'}"
 
     __repr__ = __str__
 

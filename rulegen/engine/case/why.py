@@ -52,7 +52,7 @@ class Attempt:
 
 
 @dataclass(frozen=True)
-class Step:
+class Derivation:
     """An output with the rules that bear on it, or a `let` with its formula."""
 
     name: str
@@ -69,7 +69,7 @@ class Explanation:
     """Steps for the outputs asked about, then for all that those rest on. `facts` has each name that they mention."""
 
     verdict: str | None  # the reply to "why not?"
-    steps: tuple[Step, ...]
+    steps: tuple[Derivation, ...]
     facts: dict[str, Known]
     problems: tuple[str, ...]
 
@@ -80,7 +80,7 @@ class Explanation:
         blocks = [self.verdict, *("\n".join(self._step_lines(step)) for step in self.steps), "\n".join(self.problems)]
         return "\n\n".join(filter(None, blocks))
 
-    def _step_lines(self, step: Step) -> Iterator[str]:
+    def _step_lines(self, step: Derivation) -> Iterator[str]:
         yield f"{step.name}: {step.outcome}"
         if step.formula:
             yield f"  calculated as {step.formula}{self._where(step.reads)}"
@@ -182,15 +182,15 @@ class _Tracer:
             self._asked.setdefault(name, set())
         return names
 
-    def _step(self, name: str) -> Step:
+    def _step(self, name: str) -> Derivation:
         declared = self._rulebase.declared[name]
         if isinstance(declared, Let):
             reads = self._ask(names_in(declared.expression))
-            return Step(name, self._known(name).text, formula=node_text(declared.expression), reads=reads)
+            return Derivation(name, self._known(name).text, formula=node_text(declared.expression), reads=reads)
         assert isinstance(declared, Output)
         attempts = tuple(self._adding(declared) if declared.adds else self._deciding(name))
         total = self._total(declared) if declared.is_sum else None
-        return Step(name, str(self._result[name]), attempts, total=total, all_apply=declared.adds)
+        return Derivation(name, str(self._result[name]), attempts, total=total, all_apply=declared.adds)
 
     def _deciding(self, output: str) -> Iterator[Attempt]:
         """The rules down to the first that is true; or, if something was hoped for, those that would give it."""

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from rulegen.engine import CaseEngine
 from rulegen.engine.bounds import OPERATIONS, Bounds, point
 from rulegen.engine.case.outliers import outlier_cautions
-from rulegen.engine.case.why import Attempt, Step, explain
+from rulegen.engine.case.why import Attempt, Derivation, explain
 from rulegen.engine.case.wording import bounds_shown
 from rulegen.explain.words import signed
 from rulegen.model import Input, Output, Rule, Rulebase
@@ -39,7 +39,7 @@ class TriedCase:
     def needs(self) -> list[str]:
         return list(dict.fromkeys(name for outcome in self.result.values() for name in outcome.needs))
 
-    def attempts(self, step: Step) -> Iterator[tuple[Attempt, str]]:
+    def attempts(self, step: Derivation) -> Iterator[tuple[Attempt, str]]:
         """Each rule that is not ruled out, with how it stands. In a list, an undecided rule puts all below in doubt."""
         declared = self._rulebase.declared[step.name]
         is_list = isinstance(declared, Output) and not declared.adds
