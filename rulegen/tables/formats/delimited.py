@@ -26,6 +26,8 @@ if TYPE_CHECKING:
     from _csv import Reader
 
 BYTES_FOR_SHORTCUT = 20_000
+COLUMNS_A_BLOCK = 500
+MOST_BLOCKS = 4
 SEPARATORS = "\t;,|"  # where two fit equally well, commas are the likelier to be within cells
 LINE = re.compile(rb"[^\r\n]*(?:\r*\n|\r)|[^\r\n]+")
 DECIMAL_COMMA = re.compile(r"[-+]?\d+,\d+")
@@ -69,7 +71,11 @@ def read_delimited(path: Path, options: ReadOptions, *, numbers_as_typed: bool =
 
     start = sum(len(line[0]) for line in islice(LINE.finditer(first), ends[header.end - 1]))
     row = header.end + 1
-    for data, cells in chain([parsed(first[start:])], _ahead(parsed, blocks)):
+    # Each block costs some calls for every column, so a wide table that is read whole takes several at a time.
+    together = min(1 + width // COLUMNS_A_BLOCK, MOST_BLOCKS) if shortcut else 1
+    body = chain([first[start:]], blocks)
+    joined = map(b"".join, iter(lambda: list(islice(body, together)), []))
+    for data, cells in chain([parsed(next(joined))], _ahead(parsed, joined)):
         block = _regular_block(cells, row) if cells else _irregular_block(data, separator, width, row)
         table = header.table(shortcut.applied(block.columns) if shortcut else block.columns, block.row_numbers)
         swallowed = _swallowed_rows(table, separator, width) if b'"' in data else ()
