@@ -1,5 +1,6 @@
-"""Reading text, writing atomically, and importing optional libraries."""
+"""Reading text, writing atomically, importing optional libraries, and pausing the garbage collector."""
 
+import gc
 import os
 import shutil
 import sys
@@ -138,3 +139,15 @@ def require(module: str, extra: str) -> Any:
     except ImportError as error:
         remedy = f'In rulegen\'s folder, run: pip install ".[{extra}]"'
         raise MissingExtraError(f"this needs {module}, which is not installed. {remedy}") from error
+
+
+@contextmanager
+def without_collecting() -> Iterator[None]:
+    """Pause the garbage collector, which doubles the time to build many small objects that are all still needed."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()

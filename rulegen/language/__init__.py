@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from rulegen.errors import Diagnostic, FileError, OptionError, RulebaseError, suggest
-from rulegen.files import StrPath, write_text
+from rulegen.files import StrPath, without_collecting, write_text
 from rulegen.language.building.builder import build, let_value
 from rulegen.language.building.conditions import conditions
 from rulegen.language.building.scope import Scope
@@ -38,6 +38,7 @@ def save(rulebase: Rulebase, path: StrPath) -> None:
     write_text(path, text)
 
 
+@without_collecting()
 def loads(text: str, form: str = "rules", file: str = "<text>") -> Rulebase:
     """Read a rulebase from text, in the `form` "rules" or "yaml". Mistakes are reported as being in `file`."""
     source = Source(text, file)

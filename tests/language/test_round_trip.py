@@ -3,6 +3,7 @@ from dataclasses import replace
 import pytest
 import yaml
 from hypothesis import Phase, given, settings
+from hypothesis import strategies as st
 
 from rulegen.errors import OptionError, RulebaseError
 from rulegen.language import FORMS, dumps, load, loads, save
@@ -38,6 +39,25 @@ def test_yaml_reads_alike_without_libyaml(rulebases, monkeypatch):
     rulebase = load(rulebases / "curb65.rules")
     monkeypatch.setattr(yaml_nodes, "LOADER", yaml.BaseLoader)
     assert loads(dumps(rulebase, "yaml"), "yaml") == rulebase
+
+
+names = st.sampled_from(["x", "x", "x", "c", "date", "a", "X"])
+literals = st.sampled_from(["1", "-2.5", ".5", "5.", "1e3", "1e999", "1_0", "٣", "inf", "a", "010", "-1", "x", "not"])
+plain_tests = st.tuples(names, st.sampled_from(["=", "=", "!=", "<", ">="]), literals).map(" ".join)
+
+
+@settings(max_examples=400)
+@given(st.sampled_from(["r", "r", "r", "rule"]), st.lists(plain_tests, min_size=1, max_size=3), literals)
+def test_a_rule_reads_alike_whole_and_in_remembered_phrases(label, tests, value):
+    def outcome(rule):
+        declared = 'input x: number input `date`: number input c: one of {a, "010", "-1", "not"} output y: number\n'
+        try:
+            return loads(declared + rule)
+        except RulebaseError:
+            return None
+
+    rule = f"rule {label}: if {' and '.join(tests)} then y = {value}"
+    assert outcome(rule) == outcome(rule.replace(" ", "  "))
 
 
 @pytest.mark.parametrize("form", FORMS)

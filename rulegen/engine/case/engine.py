@@ -15,6 +15,7 @@ from rulegen.engine.case.result import IndexedResult, Result
 from rulegen.engine.case.state import Held
 from rulegen.engine.fixed_tests import first_beyond
 from rulegen.engine.logic import MISSING, Fact, as_fact, only
+from rulegen.files import without_collecting
 from rulegen.model import Constant, Input, Rulebase
 from rulegen.values.reading import LARGEST, as_number
 
@@ -25,6 +26,7 @@ _LIMIT = -1  # in place of the rules that are unknown, where the index cannot te
 class CaseEngine:
     """Runs a rulebase on cases. No case affects the result of another, so threads can share it."""
 
+    @without_collecting()
     def __init__(self, rulebase: Rulebase) -> None:
         if not isinstance(rulebase, Rulebase):
             raise TypeError(f"expected a rulebase, not {type(rulebase).__name__}. Read a file with rulegen.load(path).")

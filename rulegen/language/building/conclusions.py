@@ -14,6 +14,8 @@ from rulegen.model.text import name_text
 
 
 def conclusions(scope: Scope, node: Syntax) -> list[Conclusion]:
+    if isinstance(node, Word) and node.text in scope.conclusions:
+        return scope.conclusions[node.text]
     tree = scope.opened(node, 1)
     found: dict[object, Conclusion] = {}
     for part in cast(Tree[Any], tree).children if is_a(tree, "and") else [tree]:
@@ -21,6 +23,8 @@ def conclusions(scope: Scope, node: Syntax) -> list[Conclusion]:
         key = (output, value) if scope.kinds[output] == "set" else output
         if found.setdefault(key, conclusion) is not conclusion:
             raise Mistake(part, f"this rule concludes {shown(output)} twice", "Keep one conclusion.")
+    if isinstance(node, Word):
+        scope.conclusions[node.text] = list(found.values())
     return list(found.values())
 
 

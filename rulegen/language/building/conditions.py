@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from math import isfinite
 from typing import Any, cast
 
 from lark import Tree
@@ -10,6 +11,7 @@ from rulegen.language.building.expressions import EXPRESSIONS, typed
 from rulegen.language.building.scope import KIND_NOUNS, Scope
 from rulegen.language.literals import TIME_EXAMPLE, is_a, text_of, time_of
 from rulegen.language.source import Mistake, Syntax, Word, shown
+from rulegen.language.syntax.grammar import PATTERNS
 from rulegen.model import (
     And,
     Between,
@@ -32,6 +34,7 @@ from rulegen.model import (
 )
 from rulegen.model.expressions import TextComparator
 
+WRITTEN_NUMBER = re.compile(f"-?{PATTERNS['NUMBER']}")
 # Where two kinds are mixed up, the advice is for the first of them here.
 HOW_TO_TEST: dict[Kind | None, str] = {
     "condition": "Write the name of a condition alone, or after 'not'.",
@@ -46,7 +49,29 @@ HOW_TO_TEST: dict[Kind | None, str] = {
 
 def conditions(scope: Scope, nodes: Iterable[Syntax], depth: int = 1) -> tuple[Condition, ...]:
     """The conditions that have no mistake. The others are reported."""
-    return tuple(filter(None, [scope.source.attempt(condition, scope, node, depth) for node in nodes]))
+    found = [_remembered(scope, node) or scope.source.attempt(_remembering, scope, node, depth) for node in nodes]
+    return tuple(filter(None, found))
+
+
+def _remembered(scope: Scope, node: Syntax) -> Condition | None:
+    """The condition for a phrase that was parsed before, as it is or with another number at its end."""
+    if not isinstance(node, Word) or node.type != "CODE":
+        return None
+    opening, _, last = node.text.rpartition(" ")
+    if (like := scope.thresholds.get(opening)) and WRITTEN_NUMBER.fullmatch(last) and isfinite(number := float(last)):
+        return Compare(like.left, like.comparator, Constant(number))
+    return scope.conditions.get(node.text)
+
+
+def _remembering(scope: Scope, node: Syntax, depth: int) -> Condition:
+    found = condition(scope, node, depth)
+    if isinstance(node, Word) and node.type == "CODE":
+        scope.conditions[node.text] = found
+        opening, _, last = node.text.rpartition(" ")
+        ending = Constant(float(last)) if WRITTEN_NUMBER.fullmatch(last) else None
+        if isinstance(found, Compare) and opening.endswith(found.comparator) and found.right == ending:
+            scope.thresholds[opening] = found
+    return found
 
 
 def condition(scope: Scope, node: Syntax, depth: int = 1) -> Condition:

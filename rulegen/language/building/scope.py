@@ -8,7 +8,7 @@ from rulegen.language.limits import MAX_DEPTH
 from rulegen.language.literals import bound_of, is_a, text_of
 from rulegen.language.source import Mistake, Source, Syntax, Word, nearby, shown
 from rulegen.language.syntax.parsing import parse_expression
-from rulegen.model import Expression, Input, Kind, Let, Output, Sign, Value
+from rulegen.model import Compare, Condition, Expression, Input, Kind, Let, Output, Sign, Value
 from rulegen.model.text import name_text, value_text
 
 Conclusion = tuple[str, Sign, Expression]  # the output, and what is done to it
@@ -31,6 +31,10 @@ class Scope:
         self.kinds: dict[str, Kind] = {}
         self.categories: dict[str, dict[str, None]] = {}  # ordered sets
         self.broken: set[str] = set()  # names whose declarations have been reported already
+        # Large rulebases repeat themselves, so what the grammar made of each phrase is kept by its spelling.
+        self.conditions: dict[str, Condition] = {}
+        self.thresholds: dict[str, Compare] = {}  # by all but the number that ends them
+        self.conclusions: dict[str, list[Conclusion]] = {}
 
     def declare(self, declaration: Input | Output | Let, kind: Kind) -> None:
         name = declaration.name

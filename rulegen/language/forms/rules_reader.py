@@ -8,8 +8,9 @@ from lark import Tree
 
 from rulegen.language.literals import require_known_format
 from rulegen.language.source import Entry, Source, Word
-from rulegen.language.syntax.grammar import OPENERS, scan
+from rulegen.language.syntax.grammar import OPENERS, PATTERNS, scan
 from rulegen.language.syntax.parsing import parse_statement
+from rulegen.model.text import KEYWORDS
 
 HEADINGS = ("format", "title", "missing", "origin", "learned", "performance", "approved")
 ANNOTATED = {"usual": "input", "seen": "input or output"}
@@ -17,6 +18,13 @@ ANNOTATED |= dict.fromkeys(("design", "fitted", "confirmed"), "output")
 ANNOTATED |= dict.fromkeys(("evidence", "shares", "changes", "stability", "note"), "rule")
 SPACE = re.compile(r"\s*+(#.*)?")
 NEXT_STATEMENT = re.compile(rf"(?im)^[^\S\n]*+(?:(?:{'|'.join(OPENERS)})\b|@)")
+
+# Large rulebases are lines like this. Each is cut into phrases, as YAML has them, so that a phrase is parsed only once.
+_PHRASE = rf"{PATTERNS['WORD']} (?:{PATTERNS['COMPARATOR']}|=) -?[\w.]++"
+RULE_OF_PHRASES = re.compile(
+    rf"\s*+(rule ({PATTERNS['WORD']}): if ({_PHRASE}(?: and {_PHRASE}){{,99}}) then ({_PHRASE}))"
+    r"(?=\s*+(?:rule |otherwise |@|\Z))"
+)
 
 
 def read_rules(source: Source) -> list[Entry]:
@@ -27,13 +35,30 @@ def read_rules(source: Source) -> list[Entry]:
     entries: list[Entry] = []
     position = 0
     while position < len(source.text):
-        if (space := SPACE.match(source.text, position)) and space[0]:
+        if (rule := RULE_OF_PHRASES.match(source.text, position)) and rule[2].casefold() not in KEYWORDS:
+            entries.append(_in_phrases(rule))
+            position = rule.end()
+        elif (space := SPACE.match(source.text, position)) and space[0]:
             if space[1]:
                 source.comments[space.start(1)] = space[1]
             position = space.end()
         else:
             position = _read_statement(source, position, entries)
     return entries
+
+
+def _in_phrases(rule: re.Match[str]) -> Entry:
+    conditions = []
+    start = rule.start(3)
+    for phrase in rule[3].split(" and "):
+        conditions.append(Word("CODE", phrase, start))
+        start += len(phrase) + len(" and ")
+    parts: list[Tree[Any]] = [
+        Tree("id", [Word("WORD", rule[2], rule.start(2))]),
+        Tree("if", [*conditions]),
+        Tree("then", [Word("CODE", rule[4], rule.start(4))]),
+    ]
+    return Entry("rule", parts, rule.start(1), rule.end(), rule.end())
 
 
 def _read_statement(source: Source, start: int, entries: list[Entry]) -> int:
