@@ -51,6 +51,22 @@ def with_fit_records(rulebase: Rulebase, fits: Mapping[str, FitRecord | None]) -
     return replace(rulebase, outputs=tuple(outputs))
 
 
+def with_learned_fits(rulebase: Rulebase, kept: Rulebase, cases: int) -> Rulebase:
+    """The rulebase with a record for each risk, or other number made from a sum, that learning has added rules to.
+
+    A risk that was `kept` whole has its earlier record, so it is out of date if its score has gained items.
+    """
+    outdated = {name: fit for name, fit in fits_of(kept).items() if fit.seal != fit_seal(rulebase, name)}
+    rulebase = with_fit_records(rulebase, outdated)
+    sums = {output.name for output in rulebase.outputs if output.is_sum}
+    for output in rulebase.outputs:
+        name = output.name
+        is_link = output.kind == "number" and not output.adds and not sums.isdisjoint(rulebase.uses[name])
+        if (output.risk or is_link) and len(rulebase.rules_for[name]) > len(kept.rules_for.get(name, ())):
+            rulebase = with_fit(rulebase, name, cases)
+    return rulebase
+
+
 def with_risks_confirmed(rulebase: Rulebase) -> Rulebase:
     """The rulebase with a record that a reviewer wants each outdated risk as it is typed."""
     for output in outdated_risks(rulebase):

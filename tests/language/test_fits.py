@@ -8,7 +8,7 @@ import pytest
 from rulegen.errors import RulebaseError
 from rulegen.language import dumps, loads
 from rulegen.model import HeldOutFigure
-from rulegen.model.fits import outdated_risks, with_performance, with_risks_confirmed
+from rulegen.model.fits import outdated_risks, with_learned_fits, with_performance, with_risks_confirmed
 from rulegen.model.seals import has_stale_performance, is_approved, rule_seals
 
 TEXT = (Path(__file__).parent / "format3" / "everything.rules").read_text(encoding="utf-8")
@@ -83,3 +83,11 @@ def test_figures_that_are_not_finite_are_left_out():
 def test_mistakes(old, new, words):
     with pytest.raises(RulebaseError, match=words):
         loads(TEXT.replace(old, new))
+
+
+def test_learning_records_only_the_risks_that_it_gave_rules():
+    kept = loads(LEARNED.replace("@evidence", "#") + "output year_risk: risk of death = yes by days = 365")
+    more = "\nrule r2: if age > 80 then score += 1\notherwise year_risk = 1 - 0.9 ^ exp(0.3 * score)"
+    learned = with_learned_fits(loads(dumps(kept) + more), kept, 400)
+    assert learned.declared["year_risk"].fitted.cases == 400
+    assert outdated_risks(learned) == ["death_risk"]

@@ -14,6 +14,7 @@ from rulegen.review.page.overview import subgroups
 from rulegen.review.page.page import Page, report
 from tests.evaluation.ward import RULES
 from tests.review.helpers import do, open_session, patients
+from tests.review.scores import SCORE, admissions
 
 SVG_NAMESPACE = 'xmlns="http://www.w3.org/2000/svg"'
 
@@ -181,3 +182,12 @@ def test_the_report_names_no_category_that_few_cases_have(tmp_path):
     private = report(session, key("referrer"))
     assert not re.search("Quill|Unseen|Zebra", private) and "clinic" in private and "(rare value 1)" in private
     assert all(word in report(session, with_cases=True) for word in ("Quill", "Unseen", "Zebra"))
+
+
+@pytest.mark.parametrize("holders", [0, 2])
+def test_a_card_names_each_category_that_has_points(tmp_path, holders):
+    frame = admissions(200).with_columns(
+        infarct=pl.when(pl.int_range(200) < holders).then(pl.lit("other")).otherwise(pl.lit("inferior"))
+    )
+    private = report(open_session(tmp_path, SCORE, frame))
+    assert "rare value" not in private and "<b>other</b>" in private and "<b>anterior</b>" in private

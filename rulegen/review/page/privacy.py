@@ -6,7 +6,7 @@ from functools import cached_property
 
 import polars as pl
 
-from rulegen.model import Constant, Has, Let, Member, walk
+from rulegen.model import Compare, Constant, Has, Let, Member, Name, walk
 from rulegen.model.text import quoted
 from rulegen.review.editing.revision import Revision
 from rulegen.values.categories import match_category
@@ -64,10 +64,29 @@ class Privacy:
         return message
 
     def _is_rare(self, name: str, value: str) -> bool:
-        if name not in self._frame:
+        if name not in self._frame or (name, value) in self._public:
             return False
         cases = self._counts(name)[value]
         return cases < self.least and (cases > 0 or self.is_from_data)
+
+    @cached_property
+    def _public(self) -> set[tuple[str, object]]:
+        """Categories to name however few have them here: those that a card needs, or that many had in training."""
+        rulebase = self._rulebase
+        declared = (*rulebase.inputs, *rulebase.outputs)
+        public: set[tuple[str, object]] = {
+            (each.name, category) for each in declared if each.seen for category, _ in each.seen.shares
+        }
+        sums = [output.name for output in rulebase.outputs if output.is_sum]
+        behind = rulebase.behind(*sums)
+        tests = [test for name in sums for rule in rulebase.rules_for[name] for test in rule.conditions]
+        for node in walk(*tests, *(let.expression for let in rulebase.lets if let.name in behind)):
+            match node:
+                case Compare(Name(name), _, Constant(value)) | Has(name, value):
+                    public.add((name, value))
+                case Member(name, values):
+                    public.update((name, value) for value in values)
+        return public
 
     def _counts(self, name: str) -> Counter[str]:
         if name not in self._counted:
