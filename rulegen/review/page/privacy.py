@@ -73,7 +73,7 @@ class Privacy:
     def _public(self) -> set[tuple[str, object]]:
         """Categories to name however few have them here: those that a card needs, or that many had in training."""
         rulebase = self._rulebase
-        declared = (*rulebase.inputs, *rulebase.outputs)
+        declared = rulebase.inputs + rulebase.outputs
         public: set[tuple[str, object]] = {
             (each.name, category) for each in declared if each.seen for category, _ in each.seen.shares
         }
