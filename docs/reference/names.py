@@ -35,7 +35,6 @@ from rulegen.evaluation.diff import Diff, RuleChange
 from rulegen.evaluation.metrics import Evaluation, OutputScores
 from rulegen.evaluation.risks import RiskScores
 from rulegen.evaluation.scores import ClassScore, ClassScores, Fit, NumberScores, SetScores
-from rulegen.evaluation.statistics.estimates import Estimate
 from rulegen.explain.causes import Cause, Causes
 from rulegen.explain.consultation import Question
 from rulegen.learning.studies import Study
@@ -44,6 +43,7 @@ from rulegen.monitoring.comparisons import Comparison
 from rulegen.monitoring.monitor import Monitoring, Part
 from rulegen.plots.trees.nodes import Node
 from rulegen.plots.trees.view import TreeView
+from rulegen.statistics.estimates import Estimate
 from rulegen.tables import Table
 
 __all__ = [name for name in globals() if not name.startswith("_")]

@@ -14,10 +14,10 @@ from rulegen.errors import OptionError
 from rulegen.estimator.arrays import events_and_times, unused_name
 from rulegen.estimator.base import RuleEstimator
 from rulegen.evaluation.scores import class_codes
-from rulegen.evaluation.statistics import Cohort, concordance
 from rulegen.learning.options import label_text
 from rulegen.learning.options.declaration import CLASSIFIER, REGRESSOR, SURVIVAL, declarations
 from rulegen.learning.options.signatures import describe
+from rulegen.statistics import Cohort, concordance
 
 
 class RuleClassifier(ClassifierMixin, RuleEstimator):  # type: ignore[misc]

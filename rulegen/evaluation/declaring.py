@@ -8,8 +8,8 @@ from math import ceil, floor, isfinite
 import numpy as np
 import polars as pl
 
-from rulegen.evaluation.statistics import Floats
 from rulegen.model import Bound, Input
+from rulegen.statistics import Floats
 from rulegen.values.reading import as_number
 
 WIDENING = 3  # times the span seen, each way: enough to catch a code such as -999, and never a very sick patient

@@ -12,13 +12,13 @@ import polars as pl
 from rulegen.errors import OptionError
 from rulegen.evaluation.evidence import one_sided
 from rulegen.evaluation.metrics import OutputScores, plain, scores_by_output, trial_of
-from rulegen.evaluation.statistics import Estimate, Share, concordance_change
 from rulegen.evaluation.trial import AS_DECLARED, Scoring, Trial
 from rulegen.evaluation.trial.counts import row_of_each_case
 from rulegen.evaluation.wording import figures
 from rulegen.model import Condition, Input, Let, Member, Output, Rule, Rulebase, TextTest, names_in
 from rulegen.model.expressions import conjuncts
 from rulegen.model.text import name_text, node_text, quoted, set_text, type_text, value_text
+from rulegen.statistics import Estimate, Share, concordance_change
 from rulegen.tables import ReadOptions, read_table
 from rulegen.tables.table import ReadKeywords
 from rulegen.values.spelling import caseless

@@ -11,9 +11,9 @@ import polars as pl
 
 from rulegen.advice.events import DAYS_FROM, time_unit
 from rulegen.errors import DataError, OptionError, suggest
-from rulegen.evaluation.statistics import Cohort, Floats, Mask
-from rulegen.evaluation.statistics.cohort import Codes
 from rulegen.model.text import number_text, plural
+from rulegen.statistics import Cohort, Floats, Mask
+from rulegen.statistics.cohort import Codes
 from rulegen.values.categories import match_category
 from rulegen.values.spelling import folded
 

@@ -14,7 +14,6 @@ from numpy.typing import ArrayLike
 from rulegen.evaluation.declaring import input_for
 from rulegen.evaluation.seen import MOST_ROWS, as_seen_in, with_outputs_seen_again, with_seen
 from rulegen.evaluation.shares import Shares, class_shares
-from rulegen.evaluation.statistics import Floats
 from rulegen.evaluation.trial import ScoredOutput, Scoring, Trial, class_of, risks_behind
 from rulegen.evaluation.trial.outcomes import ScoredClass, is_read_alone
 from rulegen.model import (
@@ -31,6 +30,7 @@ from rulegen.model import (
 )
 from rulegen.model.expressions import constant_last
 from rulegen.model.seals import rule_seals
+from rulegen.statistics import Floats
 
 
 class Simplification(NamedTuple):

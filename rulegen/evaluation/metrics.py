@@ -11,11 +11,11 @@ from rulegen.errors import DataError, OptionError, suggest
 from rulegen.evaluation.events import time_columns
 from rulegen.evaluation.risks import RiskScores
 from rulegen.evaluation.scores import Scores, SetScores
-from rulegen.evaluation.statistics import Share
 from rulegen.evaluation.trial import ScoredOutput, ScoredRisk, Scoring, Trial
 from rulegen.evaluation.trial.counts import one_row_a_case
 from rulegen.model import Origin, Output, Risk, Rule, Rulebase, Tally
 from rulegen.model.text import logic_text
+from rulegen.statistics import Share
 from rulegen.tables import ReadOptions, read_table
 from rulegen.tables.guards import drifted_inputs, fingerprint
 from rulegen.tables.table import ReadKeywords, Table

@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import ArrayLike
 
-from rulegen.evaluation import statistics
-from rulegen.evaluation.statistics import Cohort, CutScores, Estimate, Floats, Group, Mask, Share
-from rulegen.evaluation.statistics.calibration import MOST_GROUPS
+from rulegen import statistics
+from rulegen.statistics import Cohort, CutScores, Estimate, Floats, Group, Mask, Share
+from rulegen.statistics.calibration import MOST_GROUPS
 
 
 @dataclass(frozen=True, slots=True)

@@ -9,8 +9,8 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from rulegen.evaluation.statistics import Floats, Share
-from rulegen.evaluation.statistics.cohort import Codes, scaled, totals
+from rulegen.statistics import Floats, Share
+from rulegen.statistics.cohort import Codes, scaled, totals
 
 Flags = pl.Series | NDArray[np.bool_]
 

@@ -12,11 +12,11 @@ import polars as pl
 from numpy.typing import ArrayLike
 
 from rulegen.errors import DataError
-from rulegen.evaluation.statistics import Floats, Mask
 from rulegen.evaluation.trial import Scoring, sum_behind
 from rulegen.evaluation.trial.run import Run
 from rulegen.model import Comparator, Compare, Constant, Has, Input, IsMissing, Name, Output, Rulebase, Seen
 from rulegen.model.text import number_text
+from rulegen.statistics import Floats, Mask
 
 FEWEST_PATIENTS = 10  # in a band or a category that is recorded
 FEWEST_CASES = 30  # for anything to be recorded

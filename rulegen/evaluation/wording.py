@@ -9,9 +9,9 @@ from rulegen.engine.case import wording
 from rulegen.evaluation.metrics import OutputScores
 from rulegen.evaluation.risks import Calibration, RiskScores
 from rulegen.evaluation.scores import ClassScores, Fit, NumberScores, Scores, SetScores
-from rulegen.evaluation.statistics import Estimate, Group, Share
 from rulegen.model import Output, Tally
 from rulegen.model.text import plural
+from rulegen.statistics import Estimate, Group, Share
 
 MOST_FLIP_KINDS = 12
 CLASS_MEASURES = {

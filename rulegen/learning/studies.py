@@ -5,7 +5,6 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from rulegen.evaluation.seen import with_seen
-from rulegen.evaluation.statistics import Estimate, concordance
 from rulegen.learning.fitting import Fitted, evidenced, fit
 from rulegen.learning.objectives.classes import Classes
 from rulegen.learning.options import Options
@@ -19,6 +18,7 @@ from rulegen.learning.validation.sizes import Size, size_table
 from rulegen.learning.validation.stability import with_stability
 from rulegen.learning.validation.task import with_task_chosen
 from rulegen.model import Rulebase
+from rulegen.statistics import Estimate, concordance
 
 
 @dataclass(frozen=True)

@@ -10,12 +10,12 @@ import numpy as np
 
 from rulegen.evaluation.scores import ClassScores
 from rulegen.evaluation.seen import has_value, members, patients_in
-from rulegen.evaluation.statistics import Z_95, Cohort, Estimate, Floats, Mask, at_horizon, concordance
-from rulegen.evaluation.statistics.cohort import scaled
-from rulegen.evaluation.statistics.shifts import cohens_h, homogeneity, normal_tail
 from rulegen.evaluation.trial import ScoredOutput, ScoredRisk, Trial, sum_behind
 from rulegen.model import Constant, Input, Output, Rulebase, Seen, Tally, count_conditions
 from rulegen.model.seals import stale_rules
+from rulegen.statistics import Z_95, Cohort, Estimate, Floats, Mask, at_horizon, concordance
+from rulegen.statistics.cohort import scaled
+from rulegen.statistics.shifts import cohens_h, homogeneity, normal_tail
 
 # What is enough to matter.
 LEAST_H = 0.2  # between shares: 50% to 60%, or 5% to 10%

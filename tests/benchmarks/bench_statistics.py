@@ -4,7 +4,7 @@ from sklearn.metrics import roc_auc_score
 from sksurv.metrics import concordance_index_censored
 
 import rulegen
-from rulegen.evaluation.statistics import Cohort, concordance
+from rulegen.statistics import Cohort, concordance
 from tests.benchmarks.harness import Timing, best_seconds
 from tests.evaluation.cardiac import RULES, TIMED_RULES, patients
 

@@ -5,9 +5,9 @@ import polars as pl
 import pytest
 
 from rulegen.evaluation.diff import diff
-from rulegen.evaluation.statistics import Share
 from rulegen.evaluation.wording import flip_counts
 from rulegen.language import loads
+from rulegen.statistics import Share
 from tests.evaluation import cardiac
 from tests.evaluation.ward import CASES, RULES
 

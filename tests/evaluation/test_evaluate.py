@@ -7,9 +7,9 @@ import pytest
 
 from rulegen.errors import DataError
 from rulegen.evaluation.metrics import evaluate
-from rulegen.evaluation.statistics import Share
 from rulegen.language import loads
 from rulegen.model import Origin, Tally
+from rulegen.statistics import Share
 from rulegen.tables.guards import fingerprint
 from tests.evaluation.ward import CASES, RULES
 

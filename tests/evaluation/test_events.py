@@ -6,7 +6,7 @@ import pytest
 
 from rulegen.errors import RulegenError
 from rulegen.evaluation.events import check_horizon, default_horizon, follow_up_column, read_events
-from rulegen.evaluation.statistics import Cohort
+from rulegen.statistics import Cohort
 
 
 def followed(status, days=(5, 0, 9), name="status", **options):

@@ -15,10 +15,10 @@ from sksurv.metrics import concordance_index_censored
 from rulegen import diff, dumps, evaluate, loads
 from rulegen.errors import RulegenError
 from rulegen.evaluation.evidence import count_evidence, from_counts, with_evidence
-from rulegen.evaluation.statistics import Share
 from rulegen.language import parse_conditions
 from rulegen.model import Change, Evidence, Origin, Tally
 from rulegen.model.seals import stale_rules
+from rulegen.statistics import Share
 from tests.evaluation.cardiac import RULES, TIMED_RULES, patients, points
 
 CASES = patients(1500)

@@ -5,8 +5,8 @@ from scipy.stats import binomtest
 from sklearn import metrics
 
 from rulegen.evaluation.scores import score_classes, score_numbers
-from rulegen.evaluation.statistics import Share, wilson
 from rulegen.evaluation.wording import percent
+from rulegen.statistics import Share, wilson
 
 
 @pytest.mark.parametrize(("right", "cases"), [(0, 1), (1, 1), (0, 50), (81, 263), (999, 1000)])

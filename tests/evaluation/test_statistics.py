@@ -10,9 +10,9 @@ from sksurv.nonparametric import kaplan_meier_estimator
 from sksurv.util import Surv
 from statsmodels.stats.proportion import proportion_confint
 
-from rulegen.evaluation import statistics as stats
+from rulegen import statistics as stats
 from rulegen.evaluation.risks import score_risks
-from rulegen.evaluation.statistics import Z_95, Cohort
+from rulegen.statistics import Z_95, Cohort
 
 RANDOM = np.random.default_rng(0)
 ROWS = 400

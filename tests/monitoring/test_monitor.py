@@ -12,7 +12,7 @@ from rulegen import dumps, loads, monitor
 from rulegen.errors import RulegenError
 from rulegen.evaluation.evidence import with_evidence
 from rulegen.evaluation.seen import with_seen
-from rulegen.evaluation.statistics.shifts import homogeneity
+from rulegen.statistics.shifts import homogeneity
 from tests.evaluation.cardiac import RULES, TIMED_RULES, patients
 
 LEARNED_FROM = patients(2000)

@@ -12,7 +12,7 @@ from rulegen.language import load, loads, save
 from rulegen.model.fits import outdated_risks
 from rulegen.model.seals import is_approved, stale_rules
 from rulegen.model.text import rule_text
-from rulegen.plots.axes import Axis
+from rulegen.report.axes import Axis
 from rulegen.review.editing.actions import Request, UnconfirmedError, perform
 from rulegen.review.editing.session import Session
 from rulegen.review.keys import key, keyed_rules

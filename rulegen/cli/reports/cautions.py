@@ -5,13 +5,13 @@ from collections.abc import Iterator
 from rulegen.cli.reports.training import data_cautions
 from rulegen.evaluation.risks import RiskScores
 from rulegen.evaluation.scores import ClassScores, Scores
-from rulegen.evaluation.statistics.estimates import wilson
 from rulegen.evaluation.trial import ScoredRisk, Trial
 from rulegen.evaluation.wording import counts_text, percent
 from rulegen.learning.objectives.risk import Risk
 from rulegen.learning.preparation import Job
 from rulegen.learning.studies import Study
 from rulegen.model.text import plural
+from rulegen.statistics.estimates import wilson
 
 MOST_UNANSWERED = 0.1  # of the cases, without a caution
 

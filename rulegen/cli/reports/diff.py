@@ -4,11 +4,11 @@ import polars as pl
 
 from rulegen.cli.output import say, say_table
 from rulegen.evaluation.diff import Diff
-from rulegen.evaluation.statistics import Share
 from rulegen.evaluation.trial import sum_behind
 from rulegen.evaluation.wording import amount, change_text, estimate_text, figure_text, flip_counts
 from rulegen.model import Rule, Rulebase
 from rulegen.model.text import plural, rule_text
+from rulegen.statistics import Share
 
 ROWS_NAMED = 20
 

@@ -3,8 +3,8 @@
 from rulegen.cli.output import say
 from rulegen.evaluation.risks import RiskScores
 from rulegen.evaluation.scores import ClassScores, NumberScores, Scores, SetScores
-from rulegen.evaluation.statistics import CutScores, Estimate, Share
 from rulegen.evaluation.wording import amount, estimate_text, interval_text, percent, share_text
+from rulegen.statistics import CutScores, Estimate, Share
 
 
 def say_figures(lines: dict[str, str], *, err: bool = False) -> None:

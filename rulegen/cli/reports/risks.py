@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from rulegen.advice.events import horizon_text
 from rulegen.cli.output import say_table
 from rulegen.evaluation.risks import RiskScores
-from rulegen.evaluation.statistics import CutScores, Estimate, Group
 from rulegen.evaluation.wording import (
     CLASS_MEASURES,
     group_text,
@@ -18,6 +17,7 @@ from rulegen.evaluation.wording import (
 )
 from rulegen.model import Constant, Output, Risk, Rule, Steps, Tally
 from rulegen.model.text import PRODUCT, conditions_text, node_text, number_text
+from rulegen.statistics import CutScores, Estimate, Group
 
 
 def say_card(

@@ -4,12 +4,12 @@ from collections.abc import Callable
 
 import polars as pl
 
-from rulegen.evaluation.statistics import Mask
 from rulegen.evaluation.trial.outcomes import ScoredClass, ScoredNumber, ScoredOutput, ScoredSet, class_of
 from rulegen.evaluation.trial.risk import ScoredRisk, risks_behind, sum_behind
 from rulegen.evaluation.trial.run import Run, inputs_behind
 from rulegen.evaluation.trial.scoring import AS_DECLARED, Scoring
 from rulegen.model import Output, Rulebase
+from rulegen.statistics import Mask
 
 __all__ = [
     "AS_DECLARED",

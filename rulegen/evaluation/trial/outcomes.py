@@ -14,9 +14,9 @@ from rulegen.engine.table import TableEngine
 from rulegen.evaluation.events import column_of
 from rulegen.evaluation.risks import RiskScores
 from rulegen.evaluation.scores import Scores, SetScores, class_codes, score_codes, score_numbers, score_sets
-from rulegen.evaluation.statistics import Floats, Mask
 from rulegen.evaluation.trial.run import Run
 from rulegen.model import Condition, Constant, Input, Output, Rule, Tally, names_in
+from rulegen.statistics import Floats, Mask
 from rulegen.values.categories import match_category
 from rulegen.values.reading import Reader
 

@@ -7,12 +7,12 @@ from rulegen.errors import DataError, OptionError
 from rulegen.evaluation.events import check_horizon, default_horizon, read_events
 from rulegen.evaluation.risks import RiskScores, score_risks
 from rulegen.evaluation.scores import class_codes
-from rulegen.evaluation.statistics import Cohort, Floats, Mask
-from rulegen.evaluation.statistics.calibration import MOST_GROUPS
 from rulegen.evaluation.trial.outcomes import ALL, Rows, ScoredOutput, Tallier
 from rulegen.evaluation.trial.run import Run
 from rulegen.evaluation.trial.scoring import Endpoint
 from rulegen.model import Output, Risk, Rule, Rulebase, Tally
+from rulegen.statistics import Cohort, Floats, Mask
+from rulegen.statistics.calibration import MOST_GROUPS
 from rulegen.values.categories import match_category
 
 

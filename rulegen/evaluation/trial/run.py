@@ -7,9 +7,9 @@ import numpy as np
 import polars as pl
 
 from rulegen.engine.table import Decisions, TableEngine
-from rulegen.evaluation.statistics import Mask
 from rulegen.evaluation.trial.scoring import AS_DECLARED, Scoring
 from rulegen.model import Condition, Constant, Rule, Rulebase, names_in
+from rulegen.statistics import Mask
 
 CACHE_BYTES = 100_000_000
 

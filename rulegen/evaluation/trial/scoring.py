@@ -8,10 +8,10 @@ import polars as pl
 
 from rulegen.errors import DataError, OptionError
 from rulegen.evaluation.events import column_of, time_columns
-from rulegen.evaluation.statistics import Floats
-from rulegen.evaluation.statistics.cohort import Codes
 from rulegen.evaluation.trial.counts import holds_counts
 from rulegen.model import Output, Risk, Rulebase
+from rulegen.statistics import Floats
+from rulegen.statistics.cohort import Codes
 from rulegen.tables.guards import repeating_identifier
 
 

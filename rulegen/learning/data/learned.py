@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from rulegen.evaluation.statistics import Cohort
 from rulegen.learning.kernels import Array
 from rulegen.model import Output, Rule
+from rulegen.statistics import Cohort
 
 
 class TeacherPredictions(NamedTuple):

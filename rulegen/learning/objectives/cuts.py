@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from rulegen.evaluation.statistics import Cohort
 from rulegen.learning.kernels import TINY, Array
 from rulegen.model import OTHERWISE, Compare, Constant, Name, Output, Rule
+from rulegen.statistics import Cohort
 
 CUT = "cut"  # the id of the rule
 

@@ -12,7 +12,6 @@ from rulegen import model
 from rulegen.engine.table import TableEngine
 from rulegen.evaluation.events import read_events
 from rulegen.evaluation.risks import RiskScores, score_risks
-from rulegen.evaluation.statistics import Cohort, at_horizon, observed_risk
 from rulegen.learning.data.conditions import Draft, deciding_rules
 from rulegen.learning.data.dataset import Dataset
 from rulegen.learning.data.decimals import significant
@@ -25,6 +24,7 @@ from rulegen.learning.objectives.newton import FREE, independent
 from rulegen.learning.objectives.row_losses import LOG_LOSS, Deviances, RowLosses
 from rulegen.learning.tuning import GROUP_CASES, MOST_GROUPS, RISK_LIST_PENALTY, RISK_LIST_PENALTY_GROWTH, USUAL_EVENTS
 from rulegen.model import OTHERWISE, Name, Output, Rule, Rulebase
+from rulegen.statistics import Cohort, at_horizon, observed_risk
 from rulegen.values.spelling import folded
 
 SCORE_ENDINGS = "score", "points"  # of the outputs' names; the second is for where a column has the first

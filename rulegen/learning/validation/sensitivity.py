@@ -7,7 +7,6 @@ from typing import NamedTuple
 from rulegen.errors import DataError
 from rulegen.evaluation.risks import RiskScores
 from rulegen.evaluation.scores import ClassScore, ClassScores
-from rulegen.evaluation.statistics import Z_95, Share
 from rulegen.evaluation.wording import percent, share_text
 from rulegen.learning.fitting import Fitted, fit
 from rulegen.learning.objectives.base import Objective
@@ -17,6 +16,7 @@ from rulegen.learning.preparation import Job
 from rulegen.learning.preparation.keeping import size_of
 from rulegen.learning.validation.held_out import HeldOut, held_out
 from rulegen.model import Rulebase
+from rulegen.statistics import Z_95, Share
 
 MOST_DOUBLINGS = 12
 HALVINGS = 2

@@ -6,8 +6,8 @@ import numpy as np
 
 from rulegen.evaluation.wording import amount
 from rulegen.learning.trees.pruning import PruningCurve
-from rulegen.plots.axes import Axis
-from rulegen.plots.canvas import INK, Chart, Svg, colour
+from rulegen.report.axes import Axis
+from rulegen.report.canvas import INK, Chart, Svg, colour
 
 MOST_LINES = 24
 

@@ -1,9 +1,9 @@
 """A tree as boxes and branches, in SVG and in Graphviz DOT."""
 
 from rulegen.model.text import name_text
-from rulegen.plots.canvas import FAINT, LETTER_WIDTH, Canvas, Svg, colour, printable
 from rulegen.plots.trees.nodes import Node
 from rulegen.plots.trees.words import cases_text, condition_text, prediction_text
+from rulegen.report.canvas import FAINT, LETTER_WIDTH, Canvas, Svg, colour, printable
 
 ROW = 96
 BOX_HEIGHT = 42

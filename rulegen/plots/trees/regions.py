@@ -10,9 +10,9 @@ from rulegen.errors import OptionError
 from rulegen.evaluation.wording import amount
 from rulegen.learning.data.conditions import Cut
 from rulegen.learning.kernels import Array
-from rulegen.plots.axes import Axis, tick_text
-from rulegen.plots.canvas import INK, Chart, Svg, colour, printable
 from rulegen.plots.trees.nodes import Grown
+from rulegen.report.axes import Axis, tick_text
+from rulegen.report.canvas import INK, Chart, Svg, colour, printable
 
 ACROSS, UP = range(2)  # the places of the two columns
 MOST_POINTS = 2000

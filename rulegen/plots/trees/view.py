@@ -11,12 +11,12 @@ from rulegen.learning.options.declaration import TREE, declarations
 from rulegen.learning.options.signatures import options_from
 from rulegen.learning.preparation import Job, prepare
 from rulegen.learning.trees.classical import TreeLearner, require_first
-from rulegen.plots.canvas import Svg
 from rulegen.plots.trees.curve import SizeCurve
 from rulegen.plots.trees.diagram import tree_dot, tree_svg
 from rulegen.plots.trees.nodes import Grown, Node
 from rulegen.plots.trees.regions import Regions
 from rulegen.plots.trees.words import tree_lines, work_lines
+from rulegen.report.canvas import Svg
 
 # Nodes, unless a depth is asked for
 MOST_IN_TEXT = 200

@@ -9,10 +9,10 @@ from rulegen.engine import CaseEngine
 from rulegen.evaluation.evidence import with_dropped_inputs, with_evidence
 from rulegen.evaluation.metrics import Evaluation, evaluation_of, is_training_data
 from rulegen.evaluation.seen import with_seen
-from rulegen.evaluation.statistics import Floats
 from rulegen.evaluation.trial import Scoring, Trial, inputs_behind, risks_behind
 from rulegen.model import Input, Let, Origin, Rule, Rulebase, as_written
 from rulegen.review.editing.review_table import ReviewTable
+from rulegen.statistics import Floats
 from rulegen.tables.guards import fingerprint
 
 

@@ -9,7 +9,6 @@ import polars as pl
 
 from rulegen.evaluation.evidence import counted_changes, one_sided, steps, tree_path
 from rulegen.evaluation.metrics import RuleScore
-from rulegen.evaluation.statistics import Estimate, Share, observed_risk
 from rulegen.evaluation.trial import risks_behind
 from rulegen.evaluation.trial.risk import cuts_of
 from rulegen.evaluation.wording import amount, percent
@@ -23,6 +22,7 @@ from rulegen.review.editing.revision import Revision
 from rulegen.review.keys import keyed_rules
 from rulegen.review.page.privacy import Privacy
 from rulegen.review.page.thresholds import threshold_plot
+from rulegen.statistics import Estimate, Share, observed_risk
 
 THIN_SUPPORT = 10
 UNSTABLE = 0.5  # an item that fewer of the resamples choose again may be there by chance

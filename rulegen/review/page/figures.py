@@ -7,17 +7,15 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from rulegen import statistics
 from rulegen.advice.events import time_unit
-from rulegen.evaluation import statistics
 from rulegen.evaluation.risks import RiskScores
-from rulegen.evaluation.statistics import Cohort, CutScores, Estimate, Floats, Mask, Share
-from rulegen.evaluation.statistics.cohort import bands
 from rulegen.evaluation.trial import ScoredOutput, ScoredRisk
 from rulegen.evaluation.wording import score_text
 from rulegen.model import Output
-from rulegen.plots.axes import Axis
-from rulegen.plots.canvas import Svg
-from rulegen.plots.validation import (
+from rulegen.report.axes import Axis
+from rulegen.report.canvas import Svg
+from rulegen.report.charts import (
     RiskCurve,
     Spread,
     calibration_plot,
@@ -27,6 +25,8 @@ from rulegen.plots.validation import (
     survival_plot,
 )
 from rulegen.review.page.privacy import Privacy
+from rulegen.statistics import Cohort, CutScores, Estimate, Floats, Mask, Share
+from rulegen.statistics.cohort import bands
 
 CURVE_POINTS = 100
 STEADY_GROUP = 30  # cases, where there are enough: in a smaller group the observed risk is mostly noise

@@ -12,15 +12,15 @@ from rulegen.evaluation.diff import Figure
 from rulegen.evaluation.metrics import OutputScores
 from rulegen.evaluation.risks import RiskScores
 from rulegen.evaluation.scores import ClassScores, Scores, SetScores
-from rulegen.evaluation.statistics import Mask, Share
 from rulegen.evaluation.trial import ScoredOutput, ScoredRisk
 from rulegen.evaluation.trial.risk import cuts_of
 from rulegen.explain.words import value_words
 from rulegen.model import Output
-from rulegen.plots.canvas import Svg
+from rulegen.report.canvas import Svg
 from rulegen.review.editing.revision import Revision
 from rulegen.review.page.figures import RiskFigures, RiskSubgroup, predicted_against_actual
 from rulegen.review.page.privacy import Privacy
+from rulegen.statistics import Mask, Share
 
 HEADLINES = ("Accuracy", "MAE", "AUC", "Harrell's C")
 MOST_GROUPS = 12

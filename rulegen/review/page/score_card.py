@@ -12,13 +12,13 @@ import numpy as np
 
 from rulegen.engine import CaseEngine
 from rulegen.engine.case.wording import output_shown
-from rulegen.evaluation.statistics import Group
 from rulegen.evaluation.trial import ScoredRisk
 from rulegen.evaluation.trial.risk import cuts_of
 from rulegen.model import Condition, Constant, Input, Let, Member, Name, Output, Rule, Rulebase, Steps, names_in, walk
 from rulegen.review.editing.revision import Revision
 from rulegen.review.page.figures import band_of, runs_of
 from rulegen.review.page.privacy import Privacy
+from rulegen.statistics import Group
 
 MOST_ROWS = 44  # as many as print on one page
 MOST_ITEMS = 30

@@ -6,15 +6,15 @@ from collections.abc import Callable
 import numpy as np
 
 from rulegen.advice.events import event_text
-from rulegen.evaluation.statistics import Mask
 from rulegen.evaluation.trial import ScoredOutput, ScoredRisk, class_of
 from rulegen.model import Arithmetic, Call, Compare, Constant, Expression, Name, Rule, Rulebase
-from rulegen.plots.axes import percent_text
 from rulegen.plots.threshold import Histogram, ThresholdPlot
+from rulegen.report.axes import percent_text
 from rulegen.review.editing.edits import conditions_beside
 from rulegen.review.editing.revision import Revision
 from rulegen.review.editing.risks import risks_of
 from rulegen.review.page.privacy import Privacy
+from rulegen.statistics import Mask
 from rulegen.values.reading import EPOCH, as_number
 
 

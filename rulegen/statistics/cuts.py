@@ -6,9 +6,9 @@ from math import exp, log, sqrt
 
 import numpy as np
 
-from rulegen.evaluation.statistics.cohort import Cohort, Floats, Mask
-from rulegen.evaluation.statistics.estimates import Estimate, Share
-from rulegen.evaluation.statistics.survival import at_horizon
+from rulegen.statistics.cohort import Cohort, Floats, Mask
+from rulegen.statistics.estimates import Estimate, Share
+from rulegen.statistics.survival import at_horizon
 
 
 @dataclass(frozen=True, slots=True)

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from rulegen.evaluation.statistics.cohort import Cohort, Floats, Mask, Positions, distinct
-from rulegen.evaluation.statistics.estimates import Estimate, wilson
+from rulegen.statistics.cohort import Cohort, Floats, Mask, Positions, distinct
+from rulegen.statistics.estimates import Estimate, wilson
 
 
 def concordance(score: Floats, cohort: Cohort) -> Estimate | None:

@@ -1,17 +1,17 @@
 """The statistics of validation, as plain functions on arrays. They know nothing of rulebases or tables."""
 
-from rulegen.evaluation.statistics.calibration import (
+from rulegen.statistics.calibration import (
     Group,
     brier,
     calibration_slope,
     observed_over_expected,
     risk_groups,
 )
-from rulegen.evaluation.statistics.cohort import Cohort, Floats, Mask
-from rulegen.evaluation.statistics.cuts import CutScores, DecisionCurve, cut_of, cuts, decision_curve, roc_curve
-from rulegen.evaluation.statistics.discrimination import concordance, concordance_change
-from rulegen.evaluation.statistics.estimates import Z_95, Estimate, Share, wilson
-from rulegen.evaluation.statistics.survival import KaplanMeier, at_horizon, kaplan_meier, observed_risk
+from rulegen.statistics.cohort import Cohort, Floats, Mask
+from rulegen.statistics.cuts import CutScores, DecisionCurve, cut_of, cuts, decision_curve, roc_curve
+from rulegen.statistics.discrimination import concordance, concordance_change
+from rulegen.statistics.estimates import Z_95, Estimate, Share, wilson
+from rulegen.statistics.survival import KaplanMeier, at_horizon, kaplan_meier, observed_risk
 
 __all__ = [
     "Z_95",

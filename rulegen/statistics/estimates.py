@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from math import sqrt
 from statistics import NormalDist
 
-from rulegen.evaluation.statistics.cohort import Floats
+from rulegen.statistics.cohort import Floats
 
 Z_95 = NormalDist().inv_cdf(0.975)
 

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from rulegen.evaluation.statistics.cohort import Cohort, Floats, Mask
-from rulegen.evaluation.statistics.estimates import Z_95, Estimate, Share, wilson
+from rulegen.statistics.cohort import Cohort, Floats, Mask
+from rulegen.statistics.estimates import Z_95, Estimate, Share, wilson
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ from math import acos, erfc, exp, gamma, sqrt
 
 import numpy as np
 
-from rulegen.evaluation.statistics.cohort import Floats
+from rulegen.statistics.cohort import Floats
 
 
 def homogeneity(first: Floats, second: Floats) -> float:

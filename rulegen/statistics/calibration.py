@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from rulegen.evaluation.statistics.cohort import Cohort, Floats, bands
-from rulegen.evaluation.statistics.estimates import Estimate
-from rulegen.evaluation.statistics.survival import at_horizon, observed_risk
+from rulegen.statistics.cohort import Cohort, Floats, bands
+from rulegen.statistics.estimates import Estimate
+from rulegen.statistics.survival import at_horizon, observed_risk
 
 MOST_GROUPS, POOLED_GROUPS = 30, 10
 SUREST = 1e-6  # a risk is held this far from 0 and 1, where it has no logit

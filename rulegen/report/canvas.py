@@ -5,7 +5,7 @@ from colorsys import hls_to_rgb
 from dataclasses import dataclass
 from xml.etree.ElementTree import Element, SubElement, tostring
 
-from rulegen.plots.axes import Axis
+from rulegen.report.axes import Axis
 
 INK = "#1f2933"
 FAINT = "#9aa5b1"

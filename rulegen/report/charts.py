@@ -4,9 +4,9 @@ from collections.abc import Iterable, Sequence
 from functools import partial
 from typing import NamedTuple
 
-from rulegen.evaluation.statistics import DecisionCurve, Floats, Group
-from rulegen.plots.axes import Axis, percent_text
-from rulegen.plots.canvas import FAINT, INK, LINE_HEIGHT, PANEL, Chart, Layout, Svg, colour, printable
+from rulegen.report.axes import Axis, percent_text
+from rulegen.report.canvas import FAINT, INK, LINE_HEIGHT, PANEL, Chart, Layout, Svg, colour, printable
+from rulegen.statistics import DecisionCurve, Floats, Group
 
 DASHES = ("none", "7 3", "2 2", "9 3 2 3")  # lines differ by more than colour, for print and for colour blindness
 SURVIVAL = Layout(

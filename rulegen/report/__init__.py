@@ -1,0 +1,1 @@
+"""Figures, tables, pictures and cautions as data, and the words for them."""
