@@ -33,14 +33,15 @@ from rulegen.engine.case.result import Outcome, Result
 from rulegen.engine.case.why import Explanation
 from rulegen.evaluation.diff import Diff, RuleChange
 from rulegen.evaluation.metrics import Evaluation, OutputScores
-from rulegen.evaluation.risks import RiskScores
-from rulegen.evaluation.scores import ClassScore, ClassScores, Fit, NumberScores, SetScores
 from rulegen.explain.causes import Cause, Causes
 from rulegen.explain.consultation import Question
 from rulegen.learning.studies import Study
 from rulegen.learning.validation.held_out import HeldOut
-from rulegen.monitoring.comparisons import Comparison
 from rulegen.monitoring.monitor import Monitoring, Part
+from rulegen.outcomes.classes import ClassScore, ClassScores, SetScores
+from rulegen.outcomes.drift import Comparison
+from rulegen.outcomes.numbers import Fit, NumberScores
+from rulegen.outcomes.risk_scores import RiskScores
 from rulegen.plots.trees.nodes import Node
 from rulegen.plots.trees.view import TreeView
 from rulegen.statistics.estimates import Estimate

@@ -20,8 +20,12 @@ from rulegen.files import new_file, write_text
 if TYPE_CHECKING:
     from rich.console import Console
 
+    from rulegen.report.parts import Figure, FigureTable, Part
+
 Command = Callable[..., Any]
 SQLITE_URL = re.compile(r"sqlite[\w+]*:///(?:file:)?([^?]*)")
+COLOURS = {"plain": None, "caution": "yellow", "removed": "red", "added": "green"}
+MOST_WITH_INTERVALS = 6  # columns of a table, beyond which a terminal has no room for the intervals
 CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
@@ -113,6 +117,43 @@ def say_table(headings: Sequence[str], rows: Iterable[Sequence[object]], *, left
     for row in rows:
         table.add_row(*(inert(str(cell)) for cell in row))
     console(err=err).print(table)
+
+
+def say_report(parts: "Iterable[Part]", *, err: bool = False) -> None:
+    """Draw a report. A terminal has no pictures."""
+    from rulegen.report.parts import Figure, FigureTable, Heading, Note
+
+    indent = ""
+    for place, part in enumerate(parts):
+        gap = "\n" * bool(place)
+        match part:
+            case Heading():
+                say(gap + part.text, err=err, bold=True, fg=COLOURS[part.tone])
+                indent = "  "
+            case Figure():
+                say(f"{indent}{part.name + ':':<24} {_figure_line(part)}", err=err)
+            case Note():
+                label = f"{part.label + ':':<24} " if part.label else ""
+                say(indent + label + part.text, err=err, fg=COLOURS[part.tone])
+            case FigureTable():
+                say(gap + part.title if part.title else "", err=err)
+                say_table(part.headings, _table_cells(part), left=part.left, err=err)
+
+
+def _figure_line(figure: "Figure") -> str:
+    text = ", ".join(filter(None, (str(figure), figure.count_text)))
+    if figure.of_answers:
+        text += f" with guesses; {figure.of_answers} among the answers"
+    return f"{text}; {figure.remark}" if figure.remark else text
+
+
+def _table_cells(table: "FigureTable") -> Iterator[list[str]]:
+    def text(cell: "str | int | Figure") -> str:
+        if isinstance(cell, str | int):
+            return cell if isinstance(cell, str) else f"{cell:,}"
+        return str(cell) if len(table.headings) <= MOST_WITH_INTERVALS else cell.value_text
+
+    return (list(map(text, row)) for row in table.rows)
 
 
 @contextmanager

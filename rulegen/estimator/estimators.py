@@ -13,10 +13,10 @@ from rulegen.engine.table import TableEngine
 from rulegen.errors import OptionError
 from rulegen.estimator.arrays import events_and_times, unused_name
 from rulegen.estimator.base import RuleEstimator
-from rulegen.evaluation.scores import class_codes
 from rulegen.learning.options import label_text
 from rulegen.learning.options.declaration import CLASSIFIER, REGRESSOR, SURVIVAL, declarations
 from rulegen.learning.options.signatures import describe
+from rulegen.outcomes.classes import class_codes
 from rulegen.statistics import Cohort, concordance
 
 

@@ -10,7 +10,6 @@ from sklearn.base import is_classifier
 from sklearn.tree import BaseDecisionTree
 
 from rulegen.errors import OptionError
-from rulegen.evaluation.scores import class_codes
 from rulegen.learning.data.binning import BinnedColumns
 from rulegen.learning.data.conditions import Cut, Test
 from rulegen.learning.data.dataset import Dataset
@@ -20,6 +19,7 @@ from rulegen.learning.objectives.base import ListObjective
 from rulegen.learning.options import label_text
 from rulegen.learning.trees.arrays import LEAF, Nodes
 from rulegen.learning.trees.tree import Tree
+from rulegen.outcomes.classes import class_codes
 
 HISTOGRAM_BOOSTING = ensemble.HistGradientBoostingClassifier, ensemble.HistGradientBoostingRegressor
 MOST_TREES = 64  # the search asks for no more

@@ -1,29 +1,30 @@
 """What changed between two rulebases, and for whom."""
 
 from collections import defaultdict, deque
-from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterator
 from dataclasses import dataclass, field, replace
 from difflib import SequenceMatcher
 from typing import Any, Literal, Unpack
 
-import numpy as np
 import polars as pl
 
 from rulegen.errors import OptionError
 from rulegen.evaluation.evidence import one_sided
-from rulegen.evaluation.metrics import OutputScores, plain, scores_by_output, trial_of
-from rulegen.evaluation.trial import AS_DECLARED, Scoring, Trial
-from rulegen.evaluation.trial.counts import row_of_each_case
-from rulegen.evaluation.wording import figures
+from rulegen.evaluation.metrics import OutputScores, scores_by_output
+from rulegen.evaluation.trial import Trial, trial_of
 from rulegen.model import Condition, Input, Let, Member, Output, Rule, Rulebase, TextTest, names_in
 from rulegen.model.expressions import conjuncts
 from rulegen.model.text import name_text, node_text, quoted, set_text, type_text, value_text
-from rulegen.statistics import Estimate, Share, concordance_change
-from rulegen.tables import ReadOptions, read_table
-from rulegen.tables.table import ReadKeywords
+from rulegen.outcomes import AS_DECLARED
+from rulegen.outcomes.declared import sum_behind
+from rulegen.outcomes.question import QuestionKeywords, row_of_each_case, split_options
+from rulegen.report.json import plain
+from rulegen.report.parts import Figure
+from rulegen.statistics import Share
+from rulegen.tables import read_table
 from rulegen.values.spelling import caseless
 
-Figure = Share | float | None
+Compared = Share | float | None
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,14 +43,16 @@ class Diff:
     `declarations` pairs the old and the new text, either of which may be `None`.
     `figures` pairs the old and the new value of each figure of each output that the table can score.
     `concordance_changes` has the change in each score's AUC or Harrell's C, with a paired interval.
+    `unfitted` has each risk that is unchanged although the points behind it changed, with their sum.
     `flips` has, for each output, the cases whose answer or guess changed: `row` (from 1), `truth` (if known),
     `old_answer`, `old_guess`, `old_rule` and the same three for `new`.
     """
 
     rules: tuple[RuleChange, ...]
     declarations: tuple[tuple[str | None, str | None], ...]
-    figures: dict[str, dict[str, tuple[Figure, Figure]]] = field(default_factory=dict)
-    concordance_changes: dict[str, Estimate] = field(default_factory=dict)
+    unfitted: dict[str, str] = field(default_factory=dict)
+    figures: dict[str, dict[str, tuple[Compared, Compared]]] = field(default_factory=dict)
+    concordance_changes: dict[str, Figure] = field(default_factory=dict)
     flips: dict[str, pl.DataFrame] = field(default_factory=dict)
 
     def __bool__(self) -> bool:
@@ -64,31 +67,18 @@ class Diff:
         return dict(plain(self))
 
 
-def diff(
-    old: Rulebase,
-    new: Rulebase,
-    data: object = None,
-    *,
-    outcome: Mapping[str, object] | str | None = None,
-    time: str | Sequence[str] | None = None,
-    horizon: float | None = None,
-    weight: str | None = None,
-    group: str | None = None,
-    **reading: Unpack[ReadKeywords],
-) -> Diff:
+def diff(old: Rulebase, new: Rulebase, data: object = None, **options: Unpack[QuestionKeywords]) -> Diff:
     """Compare the logic, and with `data` (a path or a table) the results too. The options are those of `evaluate`."""
-    scoring = Scoring(outcome, time, horizon, weight, group)
+    question, reading = split_options(options)
     if data is None:
-        if scoring != AS_DECLARED:
+        if question != AS_DECLARED:
             raise OptionError("there are no cases to score the two rulebases on. Give a table too.")
         return _logic_diff(old, new)
     shared = _read_alike(old, new)
-    frames = [
-        read_table(data, ReadOptions(**reading), rulebase).frame for rulebase in ([shared] if shared else [old, new])
-    ]
-    scoring = scoring.with_defaults(new, frames[-1]).with_defaults(old, frames[0])
-    found = diff_of(trial_of(old, frames[0], scoring), trial_of(new, frames[-1], scoring))
-    if (counts := scoring.counts(frames[-1])) is None:
+    frames = [read_table(data, reading, rulebase).frame for rulebase in ([shared] if shared else [old, new])]
+    question = question.with_defaults(new, frames[-1]).with_defaults(old, frames[0])
+    found = diff_of(trial_of(old, frames[0], question), trial_of(new, frames[-1], question))
+    if (counts := question.counts(frames[-1])) is None:
         return found
     in_table = pl.lit(row_of_each_case(counts) + 1).gather(pl.col("row") - 1)
     return replace(found, flips={name: flips.with_columns(row=in_table) for name, flips in found.flips.items()})
@@ -131,12 +121,12 @@ def _rival_scores(old: Trial, new: Trial) -> dict[str, tuple[str, str]]:
     return {f"{was} → {now}": (was, now) for was in leading(old) for now in leading(new)}
 
 
-def _concordance_change(old: Trial, new: Trial, was: str, now: str) -> Estimate | None:
-    before, after = old.risks.get(was), new.risks.get(now)
-    if not (before and after) or replace(before.against, horizon=None) != replace(after.against, horizon=None):
+def _concordance_change(old: Trial, new: Trial, was: str, now: str) -> Figure | None:
+    before, after = old.scored[was], new.scored[now]
+    events = [each.outcomes.against and replace(each.outcomes.against, horizon=None) for each in (before, after)]
+    if events[0] != events[1]:
         return None
-    rows = before.known & after.known & np.isfinite(before.guess) & np.isfinite(after.guess)
-    return concordance_change(before.guess[rows], after.guess[rows], after.cohort[rows])
+    return after.outcomes.ranking_change(before.predictions, after.predictions, before.known & after.known)
 
 
 def _has_like(rulebase: Rulebase, output: Output) -> bool:
@@ -147,9 +137,14 @@ def _paired(old: dict[str, Any], new: dict[str, Any]) -> dict[str, tuple[Any, An
     return {key: (old.get(key), new.get(key)) for key in new | old}
 
 
-def _paired_figures(old: OutputScores, new: OutputScores) -> dict[str, tuple[Figure, Figure]]:
+def _paired_figures(old: OutputScores, new: OutputScores) -> dict[str, tuple[Compared, Compared]]:
     has_guesses = any(each.scores.answered.rest.count for each in (old, new))
-    return _paired(figures(old, has_guesses), figures(new, has_guesses))
+
+    def figures(scored: OutputScores) -> dict[str, Compared]:
+        cost = {} if scored.mean_cost is None else {"Mean test cost a case": scored.mean_cost}
+        return scored.scores.compared(has_guesses) | cost
+
+    return _paired(figures(old), figures(new))
 
 
 def _flips(old: Trial, new: Trial, output: str) -> pl.DataFrame:
@@ -160,7 +155,7 @@ def _flips(old: Trial, new: Trial, output: str) -> pl.DataFrame:
     }
     truth = {"truth": new.frame[output]} if output in new.frame else {}
     if output in new.risks:
-        truth = {"truth": new.risks[output].column.cast(pl.String)}
+        truth = {"truth": new.risks[output].outcomes.column.cast(pl.String)}
     table = pl.DataFrame(truth | results).with_columns(
         pl.selectors.enum().cast(pl.String), pl.selectors.list().cast(pl.List(pl.String)).list.sort().list.join(", ")
     )
@@ -176,7 +171,10 @@ def _logic_diff(old: Rulebase, new: Rulebase) -> Diff:
         for change in _rule_changes(before or (), after or (), order_matters=output not in sums)
     )
     texts = _paired(_declarations(old), _declarations(new)).values()
-    return Diff(rules, tuple((before, after) for before, after in texts if before != after))
+    changed = {rule.output for change in rules for rule in (change.old, change.new) if rule}
+    risks = (output.name for output in new.outputs if output.risk and output.name not in changed)
+    unfitted = {name: score for name in risks if (score := sum_behind(new, name)) and score in changed}
+    return Diff(rules, tuple((before, after) for before, after in texts if before != after), unfitted)
 
 
 def _declarations(rulebase: Rulebase) -> dict[Any, str]:

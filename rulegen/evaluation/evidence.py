@@ -14,8 +14,7 @@ from numpy.typing import ArrayLike
 from rulegen.evaluation.declaring import input_for
 from rulegen.evaluation.seen import MOST_ROWS, as_seen_in, with_outputs_seen_again, with_seen
 from rulegen.evaluation.shares import Shares, class_shares
-from rulegen.evaluation.trial import ScoredOutput, Scoring, Trial, class_of, risks_behind
-from rulegen.evaluation.trial.outcomes import ScoredClass, is_read_alone
+from rulegen.evaluation.trial import ScoredOutput, Trial, is_read_alone
 from rulegen.model import (
     Between,
     Change,
@@ -30,6 +29,9 @@ from rulegen.model import (
 )
 from rulegen.model.expressions import constant_last
 from rulegen.model.seals import rule_seals
+from rulegen.outcomes import StudyQuestion
+from rulegen.outcomes.classes import class_of
+from rulegen.outcomes.reading import KINDS, declared_kind
 from rulegen.statistics import Floats
 
 
@@ -77,7 +79,7 @@ def with_evidence_and_seen(
     rulebase: Rulebase, frame: pl.DataFrame, weights: ArrayLike | None, group: str | None
 ) -> Rulebase:
     """For rules that were just learned from the table. Unless it is large, one run of them serves both."""
-    trial = Trial(with_dropped_inputs(rulebase, frame), frame, Scoring(part=True, group=group))
+    trial = Trial(with_dropped_inputs(rulebase, frame), frame, StudyQuestion(group=group, is_part=True))
     counted = from_counts(rulebase, _counts(trial, weights))
     if frame.height > MOST_ROWS:
         return with_seen(counted, frame, group)
@@ -98,15 +100,15 @@ def count_evidence(rulebase: Rulebase, frame: pl.DataFrame, weights: ArrayLike |
     Each rule in turn has a pair (cases, then those right, their events or their total error) in its place and for
     each of its stages, then the weight of each class. NaN marks what the table has no column for.
     """
-    return _counts(Trial(with_dropped_inputs(rulebase, frame), frame, Scoring(part=True)), weights)
+    return _counts(Trial(with_dropped_inputs(rulebase, frame), frame, StudyQuestion(is_part=True)), weights)
 
 
 def _counts(trial: Trial, weights: ArrayLike | None) -> Floats:
     rulebase = trial.rulebase
     sums: list[float] = []
     for output in rulebase.outputs:
-        if outcome := trial.scored.get(output.name):
-            sums += _sums(outcome, None if weights is None else np.asarray(weights, float))
+        if scored := trial.scored.get(output.name):
+            sums += _sums(scored, None if weights is None else np.asarray(weights, float))
         else:
             sizes = (_size(rule, output) for rule in rulebase.rules_for[output.name])
             sums += [nan] * sum(sizes)
@@ -127,15 +129,21 @@ def _size(rule: Rule, output: Output) -> int:
     return 2 + 2 * len(_stages(rule)) + len(_classes(output))
 
 
-def _sums(outcome: ScoredOutput, weights: Floats | None) -> Iterator[float]:
-    class_weights: list[list[float]] = [[]] * len(outcome.rules)
-    if isinstance(outcome, ScoredClass):
-        class_weights = outcome.class_counts(weights)[:, : len(outcome.output.categories)].tolist()
-    for rule, decided, weighed in zip(outcome.rules, outcome.decided, class_weights, strict=True):
+def _sums(scored: ScoredOutput, weights: Floats | None) -> Iterator[float]:
+    for rule, decided, weighed in zip(scored.rules, scored.decided, _class_weights(scored, weights), strict=True):
         yield from _pair(decided)
-        for tally in outcome.alone_by_stage(rule, _stages(rule)):
+        for tally in scored.alone_by_stage(rule, _stages(rule)):
             yield from _pair(tally) if tally else (nan, nan)
         yield from weighed
+
+
+def _class_weights(scored: ScoredOutput, weights: Floats | None) -> Floats:
+    """The weight of each class (columns) among the cases that each rule (rows) decides."""
+    if not (classes := _classes(scored.output)):
+        return np.zeros((len(scored.rules), 0))
+    height, width = len(scored.rules) + 1, len(classes) + 2  # with places for no rule, a blank and any other class
+    cells = (scored.decision.rule_index.astype(np.intp) + 1) * width + (scored.outcomes.truth + 1)
+    return np.bincount(cells, weights, height * width).reshape(height, width)[1:, 1:-1].astype(float)
 
 
 def _pair(tally: Tally) -> tuple[float, float]:
@@ -159,7 +167,7 @@ def from_counts(rulebase: Rulebase, counts: Floats) -> Rulebase:
 
 def _output_evidence(rulebase: Rulebase, output: Output, sums: list[list[float]]) -> Iterator[Evidence]:
     rules = rulebase.rules_for[output.name]
-    tally = partial(_tally, output, output.name in risks_behind(rulebase))
+    tally = partial(_tally, declared_kind(rulebase, output))
     seals = rule_seals(rulebase, output.name)
     for rule, own, shares, seal in zip(rules, sums, _shares(output, rules, sums), seals, strict=True):
         pairs = own[: len(own) - len(_classes(output))]
@@ -177,9 +185,9 @@ def _shares(output: Output, rules: tuple[Rule, ...], sums: list[list[float]]) ->
     return class_shares(classes, weights, [int(each[0]) for each in sums], [class_of(rule, classes) for rule in rules])
 
 
-def counted_changes(outcome: ScoredOutput, rule: Rule) -> tuple[Change, ...]:
+def counted_changes(scored: ScoredOutput, rule: Rule) -> tuple[Change, ...]:
     """One rule's steps, counted on a trial of a rulebase `with_dropped_inputs`."""
-    return _changes(rule, outcome.alone_by_stage(rule, _stages(rule)))
+    return _changes(rule, scored.alone_by_stage(rule, _stages(rule)))
 
 
 def _changes(rule: Rule, stages: Iterable[Tally | None]) -> tuple[Change, ...]:
@@ -189,11 +197,8 @@ def _changes(rule: Rule, stages: Iterable[Tally | None]) -> tuple[Change, ...]:
     )
 
 
-def _tally(output: Output, foretells_event: bool, cases: float, total: float) -> Tally | None:
+def _tally(kind: str, cases: float, total: float) -> Tally | None:
     if isnan(cases):
         return None
-    if foretells_event:
-        return Tally(int(cases), events=int(total))
-    if output.categories:
-        return Tally(int(cases), right=int(total))
-    return Tally(int(cases), error=float(f"{total / (cases or 1):.4g}"))
+    tally = KINDS[kind].tally(int(cases), total)
+    return tally if tally.error is None else replace(tally, error=float(f"{tally.error:.4g}"))

@@ -1,24 +1,25 @@
 """Scoring a rulebase on labelled cases, overall and rule by rule."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, fields, is_dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass
 from typing import Any, Unpack
 
 import polars as pl
 
-from rulegen.errors import DataError, OptionError, suggest
-from rulegen.evaluation.events import time_columns
-from rulegen.evaluation.risks import RiskScores
-from rulegen.evaluation.scores import Scores, SetScores
-from rulegen.evaluation.trial import ScoredOutput, ScoredRisk, Scoring, Trial
-from rulegen.evaluation.trial.counts import one_row_a_case
+from rulegen.errors import DataError, suggest
+from rulegen.evaluation.trial import ScoredOutput, Trial, trial_of
 from rulegen.model import Origin, Output, Risk, Rule, Rulebase, Tally
-from rulegen.model.text import logic_text
-from rulegen.statistics import Share
-from rulegen.tables import ReadOptions, read_table
+from rulegen.outcomes import Scores
+from rulegen.outcomes.event_columns import time_columns
+from rulegen.outcomes.question import QuestionKeywords, split_options
+from rulegen.report.evaluation import evaluation_report
+from rulegen.report.html import Reported
+from rulegen.report.json import plain
+from rulegen.report.parts import Part
+from rulegen.tables import read_table
 from rulegen.tables.guards import drifted_inputs, fingerprint
-from rulegen.tables.table import ReadKeywords, Table
+from rulegen.tables.table import Table
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,7 +42,7 @@ class OutputScores:
     """
 
     output: Output
-    scores: Scores | SetScores | RiskScores
+    scores: Scores
     rules: tuple[RuleScore, ...]
     needs: dict[str, int]
     no_conclusion: int
@@ -52,9 +53,12 @@ class OutputScores:
     scale: str | None = None
     notes: tuple[str, ...] = ()
 
+    def __repr__(self) -> str:
+        return f"{self.output.name}: {self.scores.brief}"
 
-@dataclass(frozen=True, slots=True)
-class Evaluation:
+
+@dataclass(frozen=True, repr=False)
+class Evaluation(Reported):
     """`training_data` is `None` where it cannot be told. `weight` and `group` name the columns that were so used."""
 
     rows: int
@@ -69,21 +73,29 @@ class Evaluation:
     def __getitem__(self, output: str) -> OutputScores:
         return self.outputs[output]
 
+    def __repr__(self) -> str:
+        return f"<Evaluation of {self.rows:,} rows: {'; '.join(map(repr, self.shown))}>"
+
+    @property
+    def shown(self) -> list[OutputScores]:
+        """The outputs that a report tells of. The sum behind a risk, and the class cut from it, are told of with it."""
+        ranking = [each for each in self.outputs.values() if each.scale and each.output.kind == "number"]
+        parts = {each.scale for each in ranking if each.scale != each.output.name}
+        parts |= {each.output.risk.column for each in ranking if each.output.risk}
+        return [each for name, each in self.outputs.items() if name not in parts]
+
+    def scale_of(self, scored: OutputScores) -> OutputScores:
+        """The output that another's cases are grouped by, which may be itself."""
+        return self[scored.scale or scored.output.name]
+
+    def report(self) -> Iterator[Part]:
+        return evaluation_report(self)
+
     def to_dict(self) -> dict[str, Any]:
         return dict(plain(self))
 
 
-def evaluate(
-    rulebase: Rulebase,
-    data: object,
-    *,
-    outcome: Mapping[str, object] | str | None = None,
-    time: str | Sequence[str] | None = None,
-    horizon: float | None = None,
-    weight: str | None = None,
-    group: str | None = None,
-    **reading: Unpack[ReadKeywords],
-) -> Evaluation:
+def evaluate(rulebase: Rulebase, data: object, **options: Unpack[QuestionKeywords]) -> Evaluation:
     """Score each output that has a column in `data`, and each risk whose event has one.
 
     Args:
@@ -95,24 +107,10 @@ def evaluate(
         horizon: The time by which risks are observed. By default it is the risk's own, or else a round time.
         weight: A column of weights or counts. By default it is the one that the rules were learned with, if any.
         group: A column that names the patient, where one has several rows. By default, an identifier that repeats.
-        reading: How to read the table, as for `read_table`.
+        options: The others say how to read the table, as for `read_table`.
     """
-    frame = read_table(data, ReadOptions(**reading), rulebase).frame
-    return evaluation_of(trial_of(rulebase, frame, Scoring(outcome, time, horizon, weight, group)))
-
-
-def trial_of(rulebase: Rulebase, frame: pl.DataFrame, scoring: Scoring) -> Trial:
-    """A trial as a user asks for one: with the defaults that the table suggests, and no option passed over."""
-    settled = scoring.with_defaults(rulebase, frame)
-    counts = settled.counts(frame)
-    trial = Trial(rulebase, frame if counts is None else one_row_a_case(frame, counts.name), settled)
-    trial.table = frame
-    if trial.scored and not trial.risks:
-        if scoring.outcome is not None:
-            raise OptionError("no output is a score to hold against that outcome. Leave out --outcome.")
-        if scoring.time or scoring.horizon is not None:
-            raise OptionError("--time and --horizon are for an event. Name it, as in --outcome died=yes.")
-    return trial
+    question, reading = split_options(options)
+    return evaluation_of(trial_of(rulebase, read_table(data, reading, rulebase).frame, question))
 
 
 def evaluation_of(trial: Trial) -> Evaluation:
@@ -122,20 +120,17 @@ def evaluation_of(trial: Trial) -> Evaluation:
         rows_with_problems=trial.decisions.problems.count(),
         drifted=drifted_inputs(trial.frame, trial.rulebase),
         outputs=scores_by_output(trial),
-        weight=trial.scoring.weight,
-        weight_is_count=trial.scoring.counts(trial.frame) is not None,
-        group=trial.scoring.group,
+        weight=trial.question.weight,
+        weight_is_count=trial.question.counts(trial.frame) is not None,
+        group=trial.question.group,
     )
 
 
 def reading_notes(table: Table, trial: Trial, *also_used: str | None) -> list[str]:
     """The notes on how a table was read, less those on a column that nothing uses."""
-    columns = table.frame.columns
-    used = {*trial.rulebase.declared, trial.scoring.weight, trial.scoring.group, *also_used}
-    for outcome in trial.risks.values():
-        used.add(outcome.column.name)
-        used.update(time_columns(outcome.against.time, columns) if outcome.against.time else ())
-    unused = tuple(f"{name}: " for name in columns if name not in used)
+    used = {*trial.rulebase.declared, trial.question.weight, trial.question.group, *also_used}
+    used.update(name for scored in trial.scored.values() for name in scored.outcomes.columns)
+    unused = tuple(f"{name}: " for name in table.frame.columns if name not in used)
     return [note for note in table.notes if not note.startswith(unused)]
 
 
@@ -151,8 +146,8 @@ def is_training_data(origin: Origin | None, frame: pl.DataFrame) -> bool | None:
 def scores_by_output(trial: Trial) -> dict[str, OutputScores]:
     if not trial.scored:
         raise DataError(_no_column(trial.rulebase, trial.frame.columns))
-    filled = [outcome for outcome in trial.scored.values() if outcome.known.any()] or trial.scored.values()
-    return {outcome.output.name: _output_scores(outcome, trial.figures_for(outcome)) for outcome in filled}
+    filled = [scored for scored in trial.scored.values() if scored.known.any()] or trial.scored.values()
+    return {scored.output.name: _output_scores(scored, trial.figures_for(scored)) for scored in filled}
 
 
 def _no_column(rulebase: Rulebase, columns: list[str]) -> str:
@@ -171,28 +166,24 @@ def _outcome_columns(rulebase: Rulebase, columns: list[str]) -> Iterator[str]:
     yield from (output.name for output in rulebase.outputs)
 
 
-def _output_scores(outcome: ScoredOutput, figured: ScoredOutput) -> OutputScores:
-    undeclared = dict(Counter(map(str, outcome.undeclared.to_list())).most_common())
-    left_out = 0 if outcome.output.kind == "category" else len(outcome.undeclared)
-    blank = int((~outcome.known).sum()) - left_out
-    if blank + len(outcome.undeclared) == len(outcome.column):
-        raise DataError(_nothing_to_score(outcome.output, list(undeclared)))
-    unanswered = outcome.known & ~outcome.answered
-    risk = outcome if isinstance(outcome, ScoredRisk) else None
+def _output_scores(scored: ScoredOutput, figured: ScoredOutput) -> OutputScores:
+    outcomes = scored.outcomes
+    undeclared = dict(Counter(map(str, outcomes.column.filter(outcomes.undeclared).to_list())).most_common())
+    if not (outcomes.known & ~outcomes.undeclared).any():
+        raise DataError(_nothing_to_score(scored.output, list(undeclared)))
+    guessed = scored.by_rule(scored.unanswered).tolist()
     return OutputScores(
-        output=outcome.output,
+        output=scored.output,
         scores=figured.overall,
-        rules=tuple(
-            map(RuleScore, outcome.rules, outcome.decided, outcome.alone, outcome.by_rule(unanswered).tolist())
-        ),
-        needs=outcome.needs,
-        no_conclusion=int((unanswered & outcome.decision.settled).sum()),
-        blank=blank,
+        rules=tuple(map(RuleScore, scored.rules, scored.decided, scored.alone, guessed)),
+        needs=scored.needs,
+        no_conclusion=int((scored.unanswered & scored.decision.settled).sum()),
+        blank=int((~outcomes.known & ~outcomes.undeclared).sum()),
         undeclared=undeclared,
-        mean_cost=outcome.mean_cost,
-        against=risk.against if risk else None,
-        scale=risk.scale if risk else None,
-        notes=risk.events.notes if risk else (),
+        mean_cost=scored.mean_cost,
+        against=outcomes.against,
+        scale=scored.scale.name if scored.scale else None,
+        notes=outcomes.notes,
     )
 
 
@@ -201,22 +192,3 @@ def _nothing_to_score(output: Output, found: list[str]) -> str:
         return f"the column {output.name!r} has no outcomes to score against. Use a table where they are filled in."
     expected = ", ".join(map(repr, output.categories[:6])) or "numbers"
     return f"the column {output.name!r} holds {', '.join(map(repr, found[:6]))}. Recode it as {expected}."
-
-
-def plain(value: Any) -> Any:
-    """Figures as JSON holds them."""
-    match value:
-        case Share():
-            interval = list(value.interval) if value.cases else None
-            return {"count": value.count, "cases": value.cases, "value": value.value, "interval": interval}
-        case Rule():
-            return {"id": value.id, "text": logic_text(value)}
-        case Output():
-            return value.name
-        case dict():
-            return {key: plain(item) for key, item in value.items()}
-        case tuple() | list():
-            return list(map(plain, value))
-        case pl.DataFrame():
-            return plain(value.to_dicts())
-    return {field.name: plain(getattr(value, field.name)) for field in fields(value)} if is_dataclass(value) else value

@@ -12,11 +12,13 @@ import polars as pl
 from numpy.typing import ArrayLike
 
 from rulegen.errors import DataError
-from rulegen.evaluation.trial import Scoring, sum_behind
-from rulegen.evaluation.trial.run import Run
+from rulegen.evaluation.trial import Trial
 from rulegen.model import Comparator, Compare, Constant, Has, Input, IsMissing, Name, Output, Rulebase, Seen
 from rulegen.model.text import number_text
+from rulegen.outcomes import StudyQuestion
+from rulegen.outcomes.declared import sum_behind
 from rulegen.statistics import Floats, Mask
+from rulegen.statistics.pooling import patients_in
 
 FEWEST_PATIENTS = 10  # in a band or a category that is recorded
 FEWEST_CASES = 30  # for anything to be recorded
@@ -33,15 +35,15 @@ def with_seen(rulebase: Rulebase, frame: pl.DataFrame, group: str | None = None,
     if frame.height > MOST_ROWS:
         drawn = np.sort(np.random.default_rng(0).choice(frame.height, MOST_ROWS, replace=False))
         frame, weight = frame[drawn], weight[drawn]
-    return as_seen_in(rulebase, Run(rulebase, frame, Scoring(group=group)), weight)
+    return as_seen_in(rulebase, Trial(rulebase, frame, StudyQuestion(group=group)), weight)
 
 
-def as_seen_in(rulebase: Rulebase, run: Run, weight: Floats) -> Rulebase:
+def as_seen_in(rulebase: Rulebase, trial: Trial, weight: Floats) -> Rulebase:
     """The same, where the rules have been run already."""
-    columns = run.frame.columns
-    inputs = tuple(_recorded(each, run, weight) if each.name in columns else each for each in rulebase.inputs)
+    columns = trial.frame.columns
+    inputs = tuple(_recorded(each, trial, weight) if each.name in columns else each for each in rulebase.inputs)
     restating = {each.name for each in rulebase.outputs if each.risk and sum_behind(rulebase, each.name)}
-    outputs = tuple(each if each.name in restating else _recorded(each, run, weight) for each in rulebase.outputs)
+    outputs = tuple(each if each.name in restating else _recorded(each, trial, weight) for each in rulebase.outputs)
     return replace(rulebase, inputs=inputs, outputs=outputs)
 
 
@@ -52,41 +54,37 @@ def with_outputs_seen_again(rulebase: Rulebase, frame: pl.DataFrame) -> Rulebase
     return replace(rulebase, outputs=with_seen(rulebase, frame).outputs)
 
 
-def _recorded(declared: Declared, run: Run, weight: Floats) -> Declared:
-    cases = patients_in(run, np.ones(run.frame.height, bool))
+def _recorded(declared: Declared, trial: Trial, weight: Floats) -> Declared:
+    cases = patients_in(np.ones(trial.frame.height, bool), trial.group)
     if cases < FEWEST_CASES:
         return replace(declared, seen=None)
-    valued = has_value(run, declared)
-    labels = _band_labels(run, declared, valued) if declared.kind == "number" else _common_categories(run, declared)
-    shares = np.array([(weight * rows).sum() for rows in members(run, declared, labels)]) / (weight * valued).sum()
+    valued = has_value(trial, declared)
+    labels = _band_labels(trial, declared, valued) if declared.kind == "number" else _common_categories(trial, declared)
+    shares = np.array([(weight * rows).sum() for rows in members(trial, declared, labels)]) / (weight * valued).sum()
     if declared.kind != "set":  # rounding the running total keeps the remainder right
         shares = np.diff(shares.cumsum().round(2), prepend=0)
     blank = round(float(np.average(~valued, weights=weight)), 2)
     return replace(declared, seen=Seen(cases, blank, tuple(zip(labels, shares.round(2).tolist(), strict=True))))
 
 
-def patients_in(run: Run, rows: Mask) -> int:
-    return int(np.count_nonzero(rows if run.group is None else np.bincount(run.group[rows])))
-
-
-def has_value(run: Run, declared: Input | Output) -> Mask:
+def has_value(trial: Trial, declared: Input | Output) -> Mask:
     """The rows with a valid value for an input, or an answer for an output."""
     if isinstance(declared, Output):
-        return run.decisions[declared.name].answer.is_not_null().to_numpy()
-    return run.holds([IsMissing(declared.name, negated=True)])
+        return trial.decisions[declared.name].answer.is_not_null().to_numpy()
+    return trial.holds([IsMissing(declared.name, negated=True)])
 
 
-def members(run: Run, declared: Input | Output, labels: list[str]) -> list[Mask]:
+def members(trial: Trial, declared: Input | Output, labels: list[str]) -> list[Mask]:
     """The rows in each category or band. A band such as "<=55" starts where the one before it ends."""
     name = declared.name
-    valued = has_value(run, declared)
+    valued = has_value(trial, declared)
     if declared.kind == "set":
-        return [valued & run.holds([Has(name, label)]) for label in labels]
+        return [valued & trial.holds([Has(name, label)]) for label in labels]
     if declared.kind != "number":
-        return [valued & run.holds([Compare(Name(name), "=", Constant(label))]) for label in labels]
+        return [valued & trial.holds([Compare(Name(name), "=", Constant(label))]) for label in labels]
     bands = []
     for label in labels:
-        bands.append(valued & run.holds([_band_end(name, label)]))
+        bands.append(valued & trial.holds([_band_end(name, label)]))
         valued = valued & ~bands[-1]
     return bands
 
@@ -101,23 +99,24 @@ def _band_end(name: str, label: str) -> Compare:
         ) from None
 
 
-def _common_categories(run: Run, declared: Input | Output) -> list[str]:
+def _common_categories(trial: Trial, declared: Input | Output) -> list[str]:
     categories = list(declared.categories)
     sizes = {
-        name: patients_in(run, rows) for name, rows in zip(categories, members(run, declared, categories), strict=True)
+        name: patients_in(rows, trial.group)
+        for name, rows in zip(categories, members(trial, declared, categories), strict=True)
     }
     commonest = sorted(categories, key=lambda name: -sizes[name])[:MOST_CATEGORIES]
     return [name for name in categories if name in commonest and sizes[name] >= FEWEST_PATIENTS]
 
 
-def _band_labels(run: Run, declared: Input | Output, valued: Mask) -> list[str]:
-    values = np.where(valued, run.values(Name(declared.name)), np.nan)
+def _band_labels(trial: Trial, declared: Input | Output, valued: Mask) -> list[str]:
+    values = np.where(valued, trial.values(Name(declared.name)), np.nan)
     if not np.isfinite(values).any():
         return []
     edges: list[float] = []
     for edge in _round_edges(values[np.isfinite(values)]):
         below = (values <= edge) & (values > (edges[-1] if edges else -np.inf))
-        if min(patients_in(run, below), patients_in(run, values > edge)) >= FEWEST_PATIENTS:
+        if min(patients_in(below, trial.group), patients_in(values > edge, trial.group)) >= FEWEST_PATIENTS:
             edges.append(edge)
     return [*(f"<={number_text(edge)}" for edge in edges), f">{number_text(edges[-1])}"] if edges else []
 

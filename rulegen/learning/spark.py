@@ -15,12 +15,12 @@ from numpy.typing import NDArray
 from rulegen.engine.spark import batch_as_polars, numbered
 from rulegen.errors import DataError
 from rulegen.evaluation.declaring import widened_range
-from rulegen.evaluation.events import time_columns
 from rulegen.evaluation.evidence import count_evidence, from_counts
 from rulegen.files import require
 from rulegen.learning.options import Options
 from rulegen.learning.preparation.names import with_table_names
 from rulegen.model import Input, Rulebase, names_in
+from rulegen.outcomes.event_columns import time_columns
 from rulegen.tables.frames import as_text
 from rulegen.tables.frames import plain as plain_column
 from rulegen.tables.limits import check_names

@@ -1,15 +1,21 @@
 """`learn` and `study`: the whole path from a table to a rulebase."""
 
 import warnings
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any
 
+from rulegen.evaluation.metrics import OutputScores, scores_by_output
 from rulegen.evaluation.seen import with_seen
+from rulegen.evaluation.trial import ScoredOutput, Trial
 from rulegen.learning.fitting import Fitted, evidenced, fit
+from rulegen.learning.objectives.base import CardObjective
 from rulegen.learning.objectives.classes import Classes
 from rulegen.learning.options import Options
 from rulegen.learning.options.signatures import takes
 from rulegen.learning.preparation import Job, prepare
+from rulegen.learning.preparation.keeping import size_of
 from rulegen.learning.threads import one_blas_thread
 from rulegen.learning.validation.dates import untried_date, with_date_tried
 from rulegen.learning.validation.held_out import HeldOut, held_out
@@ -18,11 +24,16 @@ from rulegen.learning.validation.sizes import Size, size_table
 from rulegen.learning.validation.stability import with_stability
 from rulegen.learning.validation.task import with_task_chosen
 from rulegen.model import Rulebase
+from rulegen.model.text import plural
+from rulegen.outcomes import StudyQuestion
+from rulegen.report.html import Reported
+from rulegen.report.learning import learning_report
+from rulegen.report.parts import Part
 from rulegen.statistics import Estimate, concordance
 
 
-@dataclass(frozen=True)
-class Study:
+@dataclass(frozen=True, repr=False)
+class Study(Reported):
     """A learned rulebase, with what was found on the way. `held_out` and `sizes` are there only if asked for."""
 
     rulebase: Rulebase
@@ -34,6 +45,31 @@ class Study:
     reason: str | None = None  # why a risk or classes were learned, where that was left open
     teacher: Estimate | None = None  # the held-out AUC or Harrell's C of the model that the rules learn from
     stability: dict[str, float] = field(default_factory=dict)  # the share of resamples that chose each input again
+
+    def __repr__(self) -> str:
+        rules, conditions = self.size
+        held_out = f"; held out: {self.held_out.scores.brief}" if self.held_out else ""
+        return f"<Study of {self.job.target}: {plural(rules, 'rule')}, {plural(conditions, 'condition')}{held_out}>"
+
+    def report(self) -> Iterator[Part]:
+        return learning_report(self)
+
+    @property
+    def size(self) -> tuple[int, int]:
+        """The rules and the conditions."""
+        return size_of(self.rulebase, self.job.target)
+
+    @cached_property
+    def main(self) -> ScoredOutput:
+        """The output that answers the question, run on the rows that were learned from."""
+        asked = self.job.question
+        question = StudyQuestion(prevalence=asked.prevalence, weight=asked.weight, group=asked.group)
+        return Trial(self.rulebase, self.job.frame, question).scored[self.job.objective.main_output]
+
+    @cached_property
+    def training(self) -> dict[str, OutputScores]:
+        """Each output's figures on those rows."""
+        return scores_by_output(self.main.trial)
 
 
 @takes(Options)
@@ -82,7 +118,7 @@ def _study_of(job: Job) -> Study:
     job = replace(job, notes=(*job.notes, *fitted.notes))
     rulebase = evidenced(fitted.rulebase, job)
     found = Study(rulebase, trial, sizes, (*job.cautions, *cautions), job, fitted, reason)
-    return _with_risk_figures(found) if trial and job.objective.task == "risk" else found
+    return _with_risk_figures(found) if trial and isinstance(job.objective, CardObjective) else found
 
 
 def _with_risk_figures(found: Study) -> Study:

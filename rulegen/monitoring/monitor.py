@@ -1,20 +1,21 @@
 """Are the cases, the rules' shares and the outcomes still like those that a rulebase was learned from?"""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any, Unpack
 
 import polars as pl
 
 from rulegen.errors import DataError, OptionError
-from rulegen.evaluation.events import column_of
-from rulegen.evaluation.metrics import plain, reading_notes, trial_of
-from rulegen.evaluation.trial import Scoring, Trial
+from rulegen.evaluation.metrics import reading_notes
+from rulegen.evaluation.trial import Trial, trial_of
 from rulegen.model import Rulebase
 from rulegen.model.seals import stale_rules
-from rulegen.monitoring.comparisons import OF_OUTCOMES, Comparison, comparisons
-from rulegen.tables import ReadOptions, read_table
-from rulegen.tables.table import ReadKeywords
+from rulegen.monitoring.comparisons import comparisons
+from rulegen.outcomes.drift import Comparison
+from rulegen.outcomes.question import QuestionKeywords, column_of, split_options
+from rulegen.report.json import plain
+from rulegen.tables import read_table
 
 FALSE_ALARMS = 0.01  # the chance of any, shared among all the comparisons of a run
 MOST_PARTS = 500
@@ -48,27 +49,19 @@ class Monitoring:
 
 
 def monitor(
-    rulebase: Rulebase,
-    data: object,
-    *,
-    by: str | None = None,
-    outcome: Mapping[str, object] | str | None = None,
-    time: str | Sequence[str] | None = None,
-    horizon: float | None = None,
-    weight: str | None = None,
-    group: str | None = None,
-    **reading: Unpack[ReadKeywords],
+    rulebase: Rulebase, data: object, *, by: str | None = None, **options: Unpack[QuestionKeywords]
 ) -> Monitoring:
     """Compare new cases with what the rulebase records. Their outcomes are used if `data` has them.
 
     `by` names a column whose values, or for dates whose months, are each compared as well. The other options are
     those of `evaluate`.
     """
-    table = read_table(data, ReadOptions(**reading), rulebase)
+    question, reading = split_options(options)
+    table = read_table(data, reading, rulebase)
     frame = _without_blank_outcomes(rulebase, table.frame)
     if not frame.height:
         raise DataError("the table has no rows. Give one with cases in it.")
-    trial = trial_of(rulebase, frame, Scoring(outcome, time, horizon, weight, group))
+    trial = trial_of(rulebase, frame, question)
     overall = Part(trial.frame.height, tuple(comparisons(trial)))
     by = None if by is None else column_of(frame, by).name
     parts = dict(_parts(trial, by)) if by is not None else {}
@@ -76,7 +69,7 @@ def monitor(
     overall = _judged(overall, surprise)
     parts = {label: _judged(part, surprise) for label, part in parts.items()}
     moved = any(part.moved for part in (overall, *parts.values()))
-    if not moved and all(each.kind in OF_OUTCOMES for each in overall.comparisons):  # outcomes alone are no all-clear
+    if not moved and all(each.is_of_outcomes for each in overall.comparisons):  # outcomes alone are no all-clear
         raise DataError(f"the rulebase records nothing current about its cases to compare these with. {RECORD}")
     return Monitoring(moved, overall, by, parts, (*reading_notes(table, trial, by), *_notes(trial, by)))
 
@@ -94,13 +87,13 @@ def _parts(trial: Trial, by: str) -> Iterator[tuple[str, Part]]:
         column = column.dt.strftime("%Y-%m")
     if column.n_unique() > MOST_PARTS:
         raise OptionError(f"{by} has more than {MOST_PARTS} values. Compare by a date, or by a coarser column.")
-    scoring = replace(trial.scoring, part=True)
-    if trial.scoring.outcome is not None:  # a part must not choose an event of its own
-        against = next(iter(trial.risks.values())).against
-        scoring = replace(scoring, outcome={against.column: against.event})
+    question = replace(trial.question, is_part=True)
+    if question.column is not None:  # a part must not choose an event of its own
+        settled = next(iter(trial.risks.values())).outcomes.question
+        question = replace(question, column=settled.column, event=settled.event)
     for value in column.unique().sort(nulls_last=True):
         rows = trial.frame.filter(column.eq_missing(value))
-        found = comparisons(Trial(trial.rulebase, rows, scoring))
+        found = comparisons(Trial(trial.rulebase, rows, question))
         if _differ_by_design(trial, by):
             found = (each if each.kind == "risk" else replace(each, matters=False) for each in found)
         yield "(blank)" if value is None else str(value), Part(rows.height, tuple(found))

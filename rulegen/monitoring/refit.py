@@ -8,11 +8,12 @@ import numpy as np
 from rulegen.errors import OptionError
 from rulegen.evaluation.declaring import usual_range
 from rulegen.evaluation.evidence import with_evidence
-from rulegen.evaluation.metrics import scores_by_output, trial_of
+from rulegen.evaluation.metrics import scores_by_output
 from rulegen.evaluation.seen import with_seen
-from rulegen.evaluation.trial import Scoring, Trial
+from rulegen.evaluation.trial import Trial, trial_of
 from rulegen.learning.sums.refitting import refit_amounts, refit_risks
 from rulegen.model import Input, Name, Origin, Rulebase
+from rulegen.outcomes import StudyQuestion
 from rulegen.tables import ReadOptions, read_table
 from rulegen.tables.guards import fingerprint
 from rulegen.tables.table import ReadKeywords
@@ -43,7 +44,7 @@ def refit(
         reading: How to read the table, as for `read_table`.
     """
     frame = read_table(data, ReadOptions(**reading), rulebase).frame
-    return refitted(trial_of(rulebase, frame, Scoring(weight=weight, group=group)), amounts, loss)
+    return refitted(trial_of(rulebase, frame, StudyQuestion(weight=weight, group=group)), amounts, loss)
 
 
 def refitted(trial: Trial, amounts: bool, loss: str | None) -> Rulebase:
@@ -53,13 +54,13 @@ def refitted(trial: Trial, amounts: bool, loss: str | None) -> Rulebase:
         raise OptionError("--loss is squared or absolute, and applies to --amounts. Add that, or leave it out.")
     is_fitted = any(rule.evidence for rule in rulebase.rules) or any(output.risk for output in rulebase.outputs)
     if not (trial.scored or is_fitted or amounts):
-        return with_seen(rulebase, frame, trial.scoring.group)
+        return with_seen(rulebase, frame, trial.question.group)
     scores_by_output(trial)  # refuses a table with no outcomes
     if amounts:
         rulebase = refit_amounts(rulebase, frame, trial.weight, absolute=loss == "absolute")
     elif trial.risks:
         rulebase = refit_risks(rulebase, frame, trial.weight)
-    rulebase = with_seen(with_evidence(rulebase, frame, trial.weight), frame, trial.scoring.group)
+    rulebase = with_seen(with_evidence(rulebase, frame, trial.weight), frame, trial.question.group)
     inputs = tuple(_with_usual(given, trial) for given in rulebase.inputs)
     return replace(rulebase, inputs=inputs, origin=_origin(trial))
 
@@ -77,7 +78,7 @@ def _origin(trial: Trial) -> Origin:
     old = trial.rulebase.origin
     if old and set(old.columns) <= set(frame.columns):
         digests = dict.fromkeys([*old.fingerprint.split(), fingerprint(frame, old.columns)])
-        return Origin(frame.height, old.columns, " ".join(digests), trial.scoring.weight)
+        return Origin(frame.height, old.columns, " ".join(digests), trial.question.weight)
     inputs = (given.name for given in trial.rulebase.inputs if given.name in frame.columns)
-    columns = tuple(dict.fromkeys([*inputs, *(outcome.column.name for outcome in trial.scored.values())]))
-    return Origin(frame.height, columns, fingerprint(frame, columns), trial.scoring.weight)
+    columns = tuple(dict.fromkeys([*inputs, *(each.outcomes.column.name for each in trial.scored.values())]))
+    return Origin(frame.height, columns, fingerprint(frame, columns), trial.question.weight)

@@ -8,10 +8,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from rulegen.evaluation.wording import amount
 from rulegen.model.text import plural
 from rulegen.report.axes import Axis, round_step
 from rulegen.report.canvas import FAINT, INK, LETTER_WIDTH, Canvas, Svg, colour, printable
+from rulegen.report.wording import amount
 
 Floats = NDArray[np.float64]
 Flags = NDArray[np.bool_]

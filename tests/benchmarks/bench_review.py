@@ -10,12 +10,12 @@ import rulegen
 from rulegen.evaluation.diff import diff
 from rulegen.evaluation.evidence import with_evidence
 from rulegen.evaluation.metrics import evaluate
-from rulegen.evaluation.scores import score_classes
 from rulegen.review.editing.edits import thresholds
 from rulegen.review.editing.session import Session
 from rulegen.review.keys import key, keyed_rules
 from rulegen.review.server import Gate, create_app
 from tests.benchmarks.harness import RULEGEN, Timing, best_seconds, clinic_table, process_seconds
+from tests.evaluation.test_scores import score_classes
 from tests.review.helpers import open_session
 from tests.review.scores import SCORE, SURVIVAL_SCORE, admissions
 

@@ -7,14 +7,14 @@ import polars as pl
 from hypothesis import given, settings
 
 from rulegen import diff, dumps, loads, monitor
-from rulegen.cli.reports.diff import say_diff
-from rulegen.cli.reports.evaluation import say_evaluation
-from rulegen.cli.reports.monitoring import say_monitoring
+from rulegen.cli.output import say_report
 from rulegen.engine.table import TableEngine
 from rulegen.evaluation.evidence import count_evidence, from_counts, with_evidence
 from rulegen.evaluation.metrics import evaluation_of
 from rulegen.evaluation.seen import with_seen
 from rulegen.evaluation.trial import Trial
+from rulegen.report.diff import diff_report
+from rulegen.report.monitoring import monitoring_report
 from tests import strategies
 
 ROWS = 40
@@ -44,7 +44,8 @@ def test_a_rulebase_agrees_with_itself(drawn):
         assert scored.scores.answered.count == answers
         assert scored.output.kind == "number" or scored.scores.accuracy.value == 1
     json.dumps(evaluation.to_dict(), allow_nan=False)
-    say_evaluation(evaluation)
+    say_report(evaluation.report())
+    evaluation._repr_html_()
 
     counted = with_evidence(rulebase, frame)
     halves = from_counts(rulebase, count_evidence(rulebase, frame[:9]) + count_evidence(rulebase, frame[9:]))
@@ -52,9 +53,9 @@ def test_a_rulebase_agrees_with_itself(drawn):
     watched = monitor(loads(dumps(with_seen(counted, frame))), frame)
     assert {each.kind for each in watched.overall.moved} <= {"risk"}
     json.dumps(watched.to_dict(), allow_nan=False)
-    say_monitoring(watched)
+    say_report(monitoring_report(watched))
 
     shorter = replace(rulebase, rules=rulebase.rules[bool(rulebase.rules[0].conditions) :])
     changes = diff(shorter, rulebase, frame)
     assert [change.kind for change in changes.rules] == ["added"] * (shorter != rulebase)
-    say_diff(changes, rulebase)
+    say_report(diff_report(changes, rulebase))

@@ -5,8 +5,8 @@ import polars as pl
 import pytest
 
 from rulegen.evaluation.diff import diff
-from rulegen.evaluation.wording import flip_counts
 from rulegen.language import loads
+from rulegen.report.diff import flips_table
 from rulegen.statistics import Share
 from tests.evaluation import cardiac
 from tests.evaluation.ward import CASES, RULES
@@ -60,7 +60,7 @@ def test_a_case_counts_once_however_many_outputs_change():
 
 def test_the_kinds_of_flip_add_up_to_all_the_cases():
     old, new = (loads(f"input x: number\noutput y: number\notherwise y = x + {more}") for more in (1, 2))
-    kinds = flip_counts(diff(old, new, pl.DataFrame({"x": range(40)})).flips["y"])
+    kinds = flips_table(diff(old, new, pl.DataFrame({"x": range(40)})).flips["y"]).rows
     assert len(kinds) < 40 == sum(cases for *_, cases in kinds)
 
 

@@ -5,7 +5,7 @@ import polars as pl
 import pytest
 
 from rulegen.errors import RulegenError
-from rulegen.evaluation.events import check_horizon, default_horizon, follow_up_column, read_events
+from rulegen.outcomes.event_columns import check_horizon, default_horizon, follow_up_column, read_events
 from rulegen.statistics import Cohort
 
 

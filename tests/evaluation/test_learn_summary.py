@@ -7,8 +7,9 @@ import polars as pl
 import pytest
 
 from rulegen import loads
-from rulegen.cli.reports.formula import say_formula
+from rulegen.cli.output import say_report
 from rulegen.evaluation.trial import Trial
+from rulegen.report.rules import formula_parts
 from tests.evaluation.cardiac import patients, points
 from tests.learning.sums.tables import ward
 
@@ -86,7 +87,7 @@ def test_chance_and_many_unanswered_cases_are_among_the_things_to_check(cli):
 def test_a_long_formula_is_shown_by_its_base_and_its_largest_items(capsys):
     items = "".join(f"rule r{size}: days += {size} * age\n" for size in range(1, 15))
     rulebase = loads(f"format 2\ninput age: number\noutput days: sum\nrule base: days += 1\n{items}")
-    say_formula(Trial(rulebase, CASES), "days")
+    say_report(formula_parts(Trial(rulebase, CASES).scored["days"]), err=True)
     shown = capsys.readouterr().err
     assert all(words in shown for words in ("base", "+4 * age", "3 smaller items")) and "+3 * age" not in shown
 

@@ -4,9 +4,22 @@ import pytest
 from scipy.stats import binomtest
 from sklearn import metrics
 
-from rulegen.evaluation.scores import score_classes, score_numbers
-from rulegen.evaluation.wording import percent
+from rulegen.outcomes import Predictions, StudyQuestion, read_outcomes
+from rulegen.outcomes.classes import class_codes
+from rulegen.report.wording import percent
 from rulegen.statistics import Share, wilson
+
+
+def score_classes(truth, guess, answered):
+    outcomes = read_outcomes(
+        truth.to_frame("y"), StudyQuestion("y", "category", tuple(truth.drop_nulls().unique().sort()))
+    )
+    return outcomes.scores(Predictions(None, class_codes(guess, outcomes.classes), np.asarray(answered, bool)))
+
+
+def score_numbers(truth, guess, answered):
+    outcomes = read_outcomes(truth.to_frame("y"), StudyQuestion("y", "number"))
+    return outcomes.scores(Predictions(None, guess.to_numpy(), np.asarray(answered)))
 
 
 @pytest.mark.parametrize(("right", "cases"), [(0, 1), (1, 1), (0, 50), (81, 263), (999, 1000)])

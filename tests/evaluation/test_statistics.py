@@ -11,7 +11,7 @@ from sksurv.util import Surv
 from statsmodels.stats.proportion import proportion_confint
 
 from rulegen import statistics as stats
-from rulegen.evaluation.risks import score_risks
+from rulegen.outcomes.risk_scores import score_risks
 from rulegen.statistics import Z_95, Cohort
 
 RANDOM = np.random.default_rng(0)

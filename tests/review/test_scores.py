@@ -7,11 +7,12 @@ import polars as pl
 import pytest
 
 from rulegen.errors import OptionError
-from rulegen.evaluation.trial import Scoring
 from rulegen.language import load, loads, save
 from rulegen.model.fits import outdated_risks
 from rulegen.model.seals import is_approved, stale_rules
 from rulegen.model.text import rule_text
+from rulegen.outcomes import StudyQuestion
+from rulegen.outcomes.risk_pictures import risk_curve
 from rulegen.report.axes import Axis
 from rulegen.review.editing.actions import Request, UnconfirmedError, perform
 from rulegen.review.editing.session import Session
@@ -54,7 +55,7 @@ def test_a_typed_score_is_held_against_a_named_outcome(cli, tmp_path):
     assert cli("review", session.path, tmp_path / "a.csv", "--outcome", "death=yes", "-o", "a.html").exit_code == 0
     assert all(words in (tmp_path / "a.html").read_text() for words in ("ROC curve", "Observed (95% interval)"))
     assert "for a table" in cli("review", session.path, "--outcome", "death=yes").stderr
-    session = open_session(tmp_path, ITEMS, admissions(), scoring=Scoring("death=yes"))
+    session = open_session(tmp_path, ITEMS, admissions(), question=StudyQuestion("death=yes"))
     do(session, "drop_condition", "r3", condition="diabetes = yes")
     do(session, "save")
     assert not any(rule.evidence for rule in load(session.path).rules)
@@ -86,17 +87,16 @@ def test_no_mark_in_a_report_rests_on_fewer_than_five_cases(tmp_path, kind):
     groups = [row.observed for row in page.score_cards[0].rows if row.observed]
     assert min(group.cases for group in groups) >= 5 and len(groups) < len(page.score_cards[0].rows)
     assert sum(group.cases for group in groups) == page.revision.scored["death_score"].scores.answered.count
-    figures = page.summaries[0].figures
-    flagged = [cut.flagged.count for cut in figures.cuts]
-    assert -np.diff([figures.cuts[0].flagged.cases, *flagged, 0]).max() >= 5
-    assert re.search(r'points="([^"]*)"[^>]*stroke-width="2"', figures.roc())[1].count(",") == len(flagged) + 2
+    parts = {getattr(part, "title", "")[:9]: part for part in page.summaries[0].parts}
+    flagged = [row[4].measure.cases for row in parts["What each"].rows]
+    assert -np.diff([150, *flagged, 0]).max() >= 5
+    assert re.search(r'points="([^"]*)"[^>]*stroke-width="2"', parts["ROC curve"].svg)[1].count(",") == len(flagged) + 2
 
 
 def test_a_private_survival_curve_steps_by_five_events_or_more(tmp_path):
     page = Page(open_session(tmp_path, SURVIVAL_SCORE, admissions(150)), live=False, with_cases=False)
-    figures = page.summaries[0].figures
-    cohort = figures.outcome.cohort
-    curve = figures.risk_curve("", cohort, Axis.between("", 0, 1200))
+    cohort = page.summaries[0].scored.outcomes.cohort
+    curve = risk_curve("", cohort, Axis.between("", 0, 1200), page.privacy)
     events = [np.count_nonzero(cohort.event & (cohort.time <= time)) for time in curve.times]
     assert np.diff([0, *events]).min() >= 5 and np.count_nonzero(cohort.time >= curve.times[-1]) >= 5
     assert not {"1", "2", "3", "4"} & set(curve.at_risk)
@@ -196,7 +196,8 @@ def test_an_event_that_is_coded_0_is_named_on_the_card_and_the_bar(tmp_path):
     do(session, "conclude", "r3", conclusion=3)
     page = Page(session)
     assert [row.readings[1] for row in page.score_cards[0].rows if row.low in (3, 4)] == ["no", "yes"]
-    assert "Sensitivity for death = 0" in page.watched_figures and "Risk of death = 0" in page.render("page.html")
+    assert page.watched_figures["Sensitivity at the cut of all guesses"][1].cases == (frame["death"] == 0).sum()
+    assert "Risk of death = 0" in page.render("page.html")
 
 
 def test_a_refit_that_moves_the_risk_at_the_cut_says_so_until_the_sign_off(tmp_path):

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from rulegen.cli.output import progress, say_json
+from rulegen.cli.output import progress, say_json, say_report
 from rulegen.cli.reading import read_options
 from rulegen.cli.scoring import scoring_options
 
@@ -24,9 +24,9 @@ def diff(
     old: Path, new: Path, data: str | None, as_json: bool, scoring: dict[str, Any], reading: "ReadOptions"
 ) -> None:
     """Show what changed between two rulebases, and for whom."""
-    from rulegen.cli.reports.diff import say_diff
     from rulegen.evaluation.diff import diff as compare
     from rulegen.language import load
+    from rulegen.report.diff import diff_report
 
     before, after = load(old), load(new)
     with progress("Comparing"):
@@ -34,4 +34,4 @@ def diff(
     if as_json:
         say_json(found.to_dict())
     else:
-        say_diff(found, after)
+        say_report(diff_report(found, after))

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from rulegen.cli.output import progress, say, say_json
+from rulegen.cli.output import progress, say, say_json, say_report
 from rulegen.cli.reading import read_options
 from rulegen.cli.scoring import scoring_options
 
@@ -21,20 +21,20 @@ if TYPE_CHECKING:
 @read_options
 def evaluate(rules: Path, data: str, as_json: bool, scoring: dict[str, Any], reading: "ReadOptions") -> None:
     """Score a rulebase on cases whose outcomes are known."""
-    from rulegen.cli.reports.evaluation import say_evaluation
-    from rulegen.evaluation.metrics import evaluation_of, reading_notes, trial_of
-    from rulegen.evaluation.trial import Scoring
+    from rulegen.evaluation.metrics import evaluation_of, reading_notes
+    from rulegen.evaluation.trial import trial_of
     from rulegen.language import load
+    from rulegen.outcomes import StudyQuestion
     from rulegen.tables import read_table
 
     rulebase = load(rules)
     with progress("Scoring the cases"):
         table = read_table(data, reading, rulebase)
-        trial = trial_of(rulebase, table.frame, Scoring(**scoring))
+        trial = trial_of(rulebase, table.frame, StudyQuestion.asked(**scoring))
         evaluation = evaluation_of(trial)
     for note in reading_notes(table, trial):
         say(note, err=True)
     if as_json:
         say_json(evaluation.to_dict())
     else:
-        say_evaluation(evaluation)
+        say_report(evaluation.report())

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from rulegen.cli.learning_options import learning_options
-from rulegen.cli.output import deliver, output_options, progress, say_json
+from rulegen.cli.output import deliver, output_options, progress, say, say_json, say_report
 from rulegen.cli.reading import read_options
 
 if TYPE_CHECKING:
@@ -23,17 +23,19 @@ def learn(data: str, target: str, output: Path | None, as_json: bool, reading: "
 
     DATA is a file, - for standard input, or a database URL. The summary goes to standard error.
     """
-    from rulegen.cli.reports.learning import say_summary, summary_data
     from rulegen.language import dumps, save
     from rulegen.learning.studies import study
+    from rulegen.report.learning import learning_data
 
     with progress("Reading the table") as update:
         found = study(data, target=target, progress=update, **vars(reading), **options)
     if output is not None:
         save(found.rulebase, output)
     if as_json:
-        say_json(summary_data(found))
+        say_json(learning_data(found))
         return
     if output is None:
         deliver(dumps(found.rulebase), None)
-    say_summary(found, output)
+    say_report(found.report(), err=True)
+    if output is not None:
+        say(f"\nWrote {output}.", err=True)

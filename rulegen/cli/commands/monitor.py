@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from rulegen.cli.output import progress, say_json
+from rulegen.cli.output import progress, say_json, say_report
 from rulegen.cli.reading import read_options
 from rulegen.cli.scoring import scoring_options
 
@@ -27,15 +27,15 @@ def monitor(
 
     Outcomes are not needed. The exit status is 1 if something has moved by more than chance and by enough to matter.
     """
-    from rulegen.cli.reports.monitoring import say_monitoring
     from rulegen.language import load
     from rulegen.monitoring.monitor import monitor as compare
+    from rulegen.report.monitoring import monitoring_report
 
     with progress("Comparing the cases"):
         found = compare(load(rules), data, by=by, **scoring, **vars(reading))
     if as_json:
         say_json(found.to_dict())
     else:
-        say_monitoring(found)
+        say_report(monitoring_report(found))
     if found.moved:
         raise click.exceptions.Exit(1)

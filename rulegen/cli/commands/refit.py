@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from rulegen.cli.output import deliver, output_options, progress, say
+from rulegen.cli.output import deliver, output_options, progress, say, say_report
 from rulegen.cli.reading import read_options
 from rulegen.cli.scoring import OPTIONS
 
@@ -38,22 +38,26 @@ def refit(
 
     Points and a formula's amounts are kept, unless --amounts is given. What changed goes to standard error.
     """
-    from rulegen.cli.reports.refitting import say_refit
-    from rulegen.evaluation.metrics import reading_notes, trial_of
-    from rulegen.evaluation.trial import Scoring, Trial
+    from rulegen.evaluation.diff import diff_of
+    from rulegen.evaluation.metrics import reading_notes
+    from rulegen.evaluation.trial import Trial, trial_of
     from rulegen.language import dumps, load, save
     from rulegen.monitoring.refit import refitted
+    from rulegen.outcomes import StudyQuestion
+    from rulegen.report.diff import refit_report
     from rulegen.tables import read_table
 
     rulebase = load(rules)
     with progress("Refitting"):
         table = read_table(data, reading, rulebase)
-        before = trial_of(rulebase, table.frame, Scoring(weight=weight, group=group))
-        after = Trial(refitted(before, amounts, loss), before.frame, before.scoring)
+        before = trial_of(rulebase, table.frame, StudyQuestion(weight=weight, group=group))
+        after = Trial(refitted(before, amounts, loss), before.frame, before.question)
     if output is None:
         deliver(dumps(after.rulebase), None)
     else:
         save(after.rulebase, output)
     for note in reading_notes(table, before):
         say(note, err=True)
-    say_refit(before, after, amounts, output)
+    say_report(refit_report(before, after, diff_of(before, after), amounts), err=True)
+    if output is not None:
+        say(f"\nWrote {output}.", err=True)

@@ -40,7 +40,7 @@ def review(
     reading: "ReadOptions",
 ) -> None:
     """Read, question, edit and sign off a rulebase in the browser, with its figures on DATA if given."""
-    from rulegen.evaluation.trial import Scoring
+    from rulegen.outcomes import StudyQuestion
     from rulegen.review.editing.session import Session
     from rulegen.review.keys import key
     from rulegen.review.page.page import report
@@ -48,7 +48,7 @@ def review(
     if data is None and (idle := [name for name, given in {"by": by, **scoring}.items() if given is not None]):
         raise OptionError(f"--{idle[0]} is for a table of cases. Name one after the rulebase.")
     with progress("Scoring the cases"):
-        session = Session(rules, data, reading, Scoring(**scoring))
+        session = Session(rules, data, reading, StudyQuestion.asked(**scoring))
         if by is not None and by not in (columns := session.current.frame.columns):
             raise OptionError(f"the table has no column {by!r}. {suggest(by, columns)}")
         chosen = None if by is None else key(by)

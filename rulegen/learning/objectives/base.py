@@ -6,12 +6,8 @@ from dataclasses import dataclass
 from typing import ClassVar, NamedTuple
 
 import numpy as np
-import polars as pl
 
-from rulegen.engine.table import TableEngine
 from rulegen.errors import OptionError
-from rulegen.evaluation.risks import RiskScores
-from rulegen.evaluation.scores import Scores
 from rulegen.learning.data.conditions import Draft
 from rulegen.learning.data.dataset import Dataset
 from rulegen.learning.kernels import Array
@@ -19,7 +15,8 @@ from rulegen.learning.objectives.losses import Loss
 from rulegen.learning.objectives.newton import FREE, fitted_weights
 from rulegen.learning.objectives.row_losses import MeanLosses, RowLosses, weighted_means
 from rulegen.learning.objectives.targets import SQUARED, TreeTargets, standardised
-from rulegen.model import Output, Rule, Rulebase
+from rulegen.model import Output, Rule
+from rulegen.outcomes import Outcomes, Predictions
 
 Rows = Array | slice
 ALL = slice(None)
@@ -46,29 +43,22 @@ class Objective(ABC):
     classes: tuple[str, ...] = ()  # where a rule concludes one
     unit: str | None = None
 
+    @property
+    def main_output(self) -> str:
+        """The output that answers the question, and is scored."""
+        return self.target
+
     def learned_output(self, form: str) -> str:
         """The output that the learned rules conclude, or add to."""
         return self.target
 
+    def costed(self, outcomes: Outcomes, predictions: Predictions) -> Array:
+        """[row]: the loss of a finished rulebase's predictions, with whatever the user said that errors cost."""
+        return outcomes.losses(predictions)
+
     def with_exposure(self, data: Dataset) -> Dataset:
         """The rows, with whatever the loss needs that depends on all of them together."""
         return data
-
-    # Scores on held-out cases
-
-    def predictions(self, rulebase: Rulebase, cases: pl.DataFrame) -> pl.DataFrame:
-        """For each case, all that `scores` needs."""
-        decision = TableEngine(rulebase).decide(cases)[self.target]
-        answered = decision.answer.is_not_null()
-        return pl.DataFrame({"truth": cases[self.target], "guess": decision.guess, "answered": answered})
-
-    @abstractmethod
-    def scores(self, predictions: pl.DataFrame) -> Scores | RiskScores:
-        """The figures for the `predictions` of all the folds together, with any `weights_and_groups`."""
-
-    def case_losses(self, predictions: pl.DataFrame) -> Array:
-        """[case]: its loss, by which two rulebases are compared on the same cases."""
-        return np.asarray((predictions["truth"] - predictions["guess"]).to_numpy() ** 2)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -184,9 +174,3 @@ def for_lists(objective: Objective) -> ListObjective:
     if not isinstance(objective, ListObjective):
         raise OptionError(f"{objective.target!r} is learned as a point score, which has no tree. Name another --task.")
     return objective
-
-
-def weights_and_groups(predictions: pl.DataFrame) -> tuple[Array | None, Array | None]:
-    """Validation adds these two columns where the user's table has them."""
-    weight, group = (predictions[name].to_numpy() if name in predictions else None for name in ("weight", "group"))
-    return weight, group

@@ -16,6 +16,7 @@ from rulegen.learning.objectives.risk import outputs_of_risk
 from rulegen.learning.options import Options, flag
 from rulegen.model import Output, Rulebase
 from rulegen.model.text import number_text
+from rulegen.outcomes import StudyQuestion
 from rulegen.tables import Table
 from rulegen.tables.limits import check_classes
 
@@ -30,6 +31,7 @@ class ChosenObjective:
     """An objective, with the outcomes that it is to predict."""
 
     objective: Objective
+    question: StudyQuestion
     frame: pl.DataFrame  # the rows to learn from, with the target as the rulebase spells it
     outcome: Array  # [row], as in a `Dataset`
     follow_up: Array | None = None  # [row]
@@ -136,7 +138,9 @@ def _classes(frame: pl.DataFrame, table: Table, options: Options) -> ChosenObjec
     notes = []
     if frame[target].dtype.is_numeric():
         notes.append(f"{target} is taken as {len(classes)} classes. For a predicted number, add --task regression.")
-    return ChosenObjective(objective, frame.with_columns(cells), outcome, notes=tuple(notes))
+    return ChosenObjective(
+        objective, StudyQuestion(target, "category", classes), frame.with_columns(cells), outcome, notes=tuple(notes)
+    )
 
 
 def _risk(frame: pl.DataFrame, table: Table, options: Options, kept: Rulebase) -> ChosenObjective:
@@ -161,7 +165,15 @@ def _risk(frame: pl.DataFrame, table: Table, options: Options, kept: Rulebase) -
     cohort = events.cohort()
     used_up = dict.fromkeys(events.columns[1:], "holds the follow-up")
     frame = frame.filter(events.known)
-    return ChosenObjective(objective, frame, cohort.event.astype(float), cohort.time, used_up, tuple(notes))
+    question = StudyQuestion(
+        target,
+        "event",
+        event=events.event,
+        time=events.time_name,
+        horizon=objective.horizon,
+        prevalence=options.prevalence,
+    )
+    return ChosenObjective(objective, question, frame, cohort.event.astype(float), cohort.time, used_up, tuple(notes))
 
 
 def as_classes(cells: pl.Series, order: tuple[str, ...] | None) -> tuple[pl.Series, tuple[str, ...]]:
@@ -186,7 +198,9 @@ def _number(frame: pl.DataFrame, table: Table, options: Options) -> ChosenObject
         raise DataError(f"{target!r} holds numbers of size {size:g}. Check them, or use another unit.")
     _refuse_class_options(options, "a number", ("sensitivity", "error_cost", "balance", "criterion"))
     kind = Median if options.loss == "absolute" else Number
-    return ChosenObjective(kind(target=target, unit=table.units.get(target)), frame, outcome)
+    return ChosenObjective(
+        kind(target=target, unit=table.units.get(target)), StudyQuestion(target, "number"), frame, outcome
+    )
 
 
 def _refuse_class_options(options: Options, learned: str, names: tuple[str, ...]) -> None:

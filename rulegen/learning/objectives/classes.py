@@ -6,18 +6,17 @@ from math import sqrt
 from typing import Any, Self
 
 import numpy as np
-import polars as pl
 
 from rulegen.errors import OptionError, suggest
-from rulegen.evaluation.scores import ClassScores, class_codes, score_classes
 from rulegen.learning.data.conditions import Draft
 from rulegen.learning.data.dataset import Dataset
 from rulegen.learning.kernels import Array
-from rulegen.learning.objectives.base import ALL, Conclusions, ListObjective, Rows, weights_and_groups
+from rulegen.learning.objectives.base import ALL, Conclusions, ListObjective, Rows
 from rulegen.learning.objectives.row_losses import ClassLosses
 from rulegen.learning.objectives.targets import TreeTargets
 from rulegen.learning.tuning import CLASS_PRIOR, FLOOR, NOISE, NOISE_KNEE
 from rulegen.model import Output
+from rulegen.outcomes import Outcomes, Predictions
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -30,6 +29,9 @@ class Classes(ListObjective):
     @property
     def cost_matrix(self) -> Array:
         return 1 - np.eye(len(self.classes)) if self.costs is None else self.costs
+
+    def costed(self, outcomes: Outcomes, predictions: Predictions) -> Array:
+        return np.asarray(self.cost_matrix[outcomes.truth, predictions.guess])
 
     def with_cost_of_missing(self, place: int, factor: float) -> Self:
         costs = self.cost_matrix.copy()
@@ -108,14 +110,6 @@ class Classes(ListObjective):
     def list_conclusions(self, data: Dataset, drafts: Sequence[Draft]) -> Conclusions:
         output = Output(self.target, "category", self.classes, self.unit)
         return Conclusions((output,), {self.target: [self.classes[int(draft.value)] for draft in drafts]})
-
-    def scores(self, predictions: pl.DataFrame) -> ClassScores:
-        truth, guess, answered = predictions.select("truth", "guess", "answered")
-        return score_classes(truth, guess, answered, self.classes, *weights_and_groups(predictions))
-
-    def case_losses(self, predictions: pl.DataFrame) -> Array:
-        truth, guess = (class_codes(predictions[name], self.classes) for name in ("truth", "guess"))
-        return np.asarray(self.cost_matrix[truth, guess])
 
 
 def class_place(name: str, classes: tuple[str, ...], option: str) -> int:

@@ -8,14 +8,15 @@ import numpy as np
 import polars as pl
 
 from rulegen import model
+from rulegen.advice.outcomes import EVENT_WORDS
 from rulegen.errors import OptionError
-from rulegen.evaluation.events import EVENT_WORDS, Events, check_horizon, default_horizon, read_events
 from rulegen.learning.objectives.classes import class_place, error_costs
 from rulegen.learning.objectives.cuts import CutChoice
 from rulegen.learning.objectives.risk import RISK_ENDINGS, SCORE_ENDINGS, Risk, outputs_of_risk
 from rulegen.learning.objectives.survival import Survival
 from rulegen.learning.options import Options, flag
 from rulegen.model import Output, Rulebase
+from rulegen.outcomes.event_columns import Events, check_horizon, default_horizon, read_events
 from rulegen.values.spelling import folded
 
 CUT_OPTIONS = "cut", "sensitivity", "error_cost", "balance"

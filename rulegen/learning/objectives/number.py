@@ -5,15 +5,13 @@ from dataclasses import dataclass
 from typing import ClassVar
 
 import numpy as np
-import polars as pl
 
-from rulegen.evaluation.scores import Scores, score_numbers
 from rulegen.learning.data.conditions import Draft
 from rulegen.learning.data.dataset import Dataset
 from rulegen.learning.data.decimals import rounded
 from rulegen.learning.data.sampling import winsorised
 from rulegen.learning.kernels import Array
-from rulegen.learning.objectives.base import ALL, Conclusions, ListObjective, Rows, weights_and_groups
+from rulegen.learning.objectives.base import ALL, Conclusions, ListObjective, Rows
 from rulegen.learning.objectives.losses import AbsoluteLoss, HuberLoss, Loss
 from rulegen.learning.objectives.row_losses import MedianLosses, RowLosses, weighted_medians
 from rulegen.learning.objectives.targets import ABSOLUTE, TreeTargets, standardised
@@ -53,10 +51,6 @@ class Number(ListObjective):
         spread = float(winsorised(data).outcome.std())
         output = Output(self.target, "number", unit=self.unit)
         return Conclusions((output,), {self.target: [rounded(draft.value, spread) for draft in drafts]})
-
-    def scores(self, predictions: pl.DataFrame) -> Scores:
-        truth, guess, answered = predictions.select("truth", "guess", "answered")
-        return score_numbers(truth, guess, answered, *weights_and_groups(predictions))
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

@@ -6,12 +6,8 @@ from math import ceil
 from typing import ClassVar
 
 import numpy as np
-import polars as pl
 
 from rulegen import model
-from rulegen.engine.table import TableEngine
-from rulegen.evaluation.events import read_events
-from rulegen.evaluation.risks import RiskScores, score_risks
 from rulegen.learning.data.conditions import Draft, deciding_rules
 from rulegen.learning.data.dataset import Dataset
 from rulegen.learning.data.decimals import significant
@@ -24,6 +20,7 @@ from rulegen.learning.objectives.newton import FREE, independent
 from rulegen.learning.objectives.row_losses import LOG_LOSS, Deviances, RowLosses
 from rulegen.learning.tuning import GROUP_CASES, MOST_GROUPS, RISK_LIST_PENALTY, RISK_LIST_PENALTY_GROWTH, USUAL_EVENTS
 from rulegen.model import OTHERWISE, Name, Output, Rule, Rulebase
+from rulegen.outcomes.events import weights_for_prevalence
 from rulegen.statistics import Cohort, at_horizon, observed_risk
 from rulegen.values.spelling import folded
 
@@ -48,6 +45,10 @@ class Risk(CardObjective, ListObjective):
     risk_name: str
     cut: CutChoice | None = None
     prevalence: float | None = None  # the event's true rate, where the rows are a case-control sample
+
+    @property
+    def main_output(self) -> str:
+        return self.risk_name
 
     def learned_output(self, form: str) -> str:
         return self.score_name if form == "sum" else self.risk_name
@@ -92,13 +93,8 @@ class Risk(CardObjective, ListObjective):
     def cohort(self, data: Dataset) -> Cohort:
         """The rows, weighted to the prevalence if one is given."""
         event = data.outcome > 0
-        return Cohort(event, data.follow_up, self._to_prevalence(event, data.weight), data.groups)
-
-    def _to_prevalence(self, event: Array, weight: Array) -> Array:
-        rate = np.average(event, weights=weight)
-        if self.prevalence is None or rate in (0, 1):
-            return weight
-        return np.asarray(weight * np.where(event, self.prevalence / rate, (1 - self.prevalence) / (1 - rate)))
+        weight = data.weight if self.prevalence is None else weights_for_prevalence(event, data.weight, self.prevalence)
+        return Cohort(event, data.follow_up, weight, data.groups)
 
     def curves(self, data: Dataset, score: Array, shrinkage: float = 1.0) -> list[Curve]:
         """For each risk output. The slope is shrunk by a factor, and the mean risk stays the rate that was seen."""
@@ -183,42 +179,6 @@ class Risk(CardObjective, ListObjective):
         cohort = self.cohort(data)
         known, outcomes = at_horizon(cohort, self.horizon)
         return cut.threshold(risks[known], outcomes, float(np.clip(observed(cohort, self.horizon), TINY, 1 - TINY)))
-
-    # Scores on held-out cases
-
-    def predictions(self, rulebase: Rulebase, cases: pl.DataFrame) -> pl.DataFrame:
-        decisions = TableEngine(rulebase).decide(cases)
-        risk = decisions[self.risk_name]
-        declared = self.risk_outputs[0].risk
-        assert declared
-        events = read_events(cases, self.target, self.event, declared.time, part=True)
-        columns = {"event": events.happened, "risk": risk.guess.cast(pl.Float64), "answered": risk.answer.is_not_null()}
-        if events.time is not None:
-            columns["time"] = events.time
-        if self.cut is not None:
-            columns["flagged"] = decisions[self.target].guess.eq_missing(self.event)
-        return pl.DataFrame(columns)
-
-    def case_losses(self, predictions: pl.DataFrame) -> Array:
-        """Brier's, and 0 for a case that was last seen before the horizon."""
-        column = {each.name: each.to_numpy() for each in predictions}
-        known, outcomes = at_horizon(Cohort(column["event"], column.get("time")), self.horizon)
-        losses = np.zeros(len(predictions))
-        losses[known] = (column["risk"][known] - outcomes.event) ** 2
-        return losses
-
-    def scores(self, predictions: pl.DataFrame) -> RiskScores:
-        column = {each.name: each.to_numpy() for each in predictions}
-        weight = column.get("weight")
-        if self.prevalence is not None:
-            weight = self._to_prevalence(column["event"], np.ones(len(predictions)) if weight is None else weight)
-        return score_risks(
-            Cohort(column["event"], column.get("time"), weight, column.get("group")),
-            risk=column["risk"],
-            answered=column["answered"],
-            horizon=self.horizon,
-            flagged=column.get("flagged"),
-        )
 
 
 def outputs_of_risk(rulebase: Rulebase, target: str) -> list[str]:

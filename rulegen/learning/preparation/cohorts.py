@@ -5,7 +5,7 @@ from shlex import quote
 
 import polars as pl
 
-from rulegen.evaluation.events import CENSORED_WORDS, EVENT_WORDS, IN_UNIT, follow_up_column, status_word
+from rulegen.advice.outcomes import CENSORED_WORDS, EVENT_WORDS, IN_UNIT
 from rulegen.learning.data.dataset import Dataset
 from rulegen.learning.objectives.base import Objective
 from rulegen.learning.objectives.choice import ChosenObjective
@@ -14,6 +14,7 @@ from rulegen.learning.options import Options
 from rulegen.learning.preparation.inputs import wanted_columns
 from rulegen.model import Rulebase
 from rulegen.model.text import plural
+from rulegen.outcomes.event_columns import follow_up_column, status_word
 
 MOST_STATUSES = 3  # censored, the event, and one that competes with it
 NAMES_STATUS = re.compile(r"(.*[ ._-]|f)?(status|stat|event|death|dead|died|cens|censor|censored)", re.IGNORECASE)

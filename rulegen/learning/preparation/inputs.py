@@ -8,7 +8,6 @@ import numpy as np
 import polars as pl
 
 from rulegen.errors import OptionError
-from rulegen.evaluation.wording import counts_text
 from rulegen.learning.data.columns import Column, category_column, number_column, presence_column, tick_columns
 from rulegen.learning.kernels import Array
 from rulegen.learning.options import Options
@@ -16,6 +15,7 @@ from rulegen.learning.preparation.keeping import input_costs
 from rulegen.learning.preparation.privacy import without_unique_values
 from rulegen.learning.threads import in_parallel
 from rulegen.model import Input, Output, Rulebase
+from rulegen.report.wording import counts_text
 from rulegen.tables import Table
 from rulegen.tables.guards import unusable_columns
 from rulegen.values.spelling import folded

@@ -1,12 +1,13 @@
 """The one pass that a table makes on its way to the learner."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 import polars as pl
 
+from rulegen.engine.table import TableEngine
 from rulegen.errors import DataError
-from rulegen.evaluation.trial.counts import holds_counts, one_row_a_case
 from rulegen.learning.data.dataset import Dataset
 from rulegen.learning.data.folds import Fold
 from rulegen.learning.kernels import Array
@@ -27,6 +28,8 @@ from rulegen.learning.preparation.layouts import record_cautions, refuse_outcome
 from rulegen.learning.preparation.names import with_table_names
 from rulegen.learning.trees.tree import GivenTrees
 from rulegen.model import Rulebase
+from rulegen.outcomes import Outcomes, Predictions, StudyQuestion, read_outcomes
+from rulegen.outcomes.question import holds_counts, one_row_a_case
 from rulegen.tables import Table, read_table
 from rulegen.tables.frames import plain
 from rulegen.tables.guards import repeating_identifier, with_codes_as_categories, without_codes
@@ -42,6 +45,7 @@ class Job:
     table: Table
     frame: pl.DataFrame
     data: Dataset
+    question: StudyQuestion
     objective: Objective
     form: str
     kept: Rulebase  # an expert's rules
@@ -59,6 +63,15 @@ class Job:
     @property
     def target(self) -> str:
         return self.options.target
+
+    @cached_property
+    def outcomes(self) -> Outcomes:
+        return read_outcomes(self.frame, self.question)
+
+    def predictions(self, rulebase: Rulebase, rows: Array) -> Predictions:
+        """What a rulebase that was fitted to this job makes of the rows of a mask."""
+        output = next(each for each in rulebase.outputs if each.name == self.objective.main_output)
+        return self.outcomes.predictions(rulebase, TableEngine(rulebase).decide(self.frame.filter(rows)), output)
 
 
 def prepare(source: object, options: Options) -> Job:
@@ -94,6 +107,7 @@ def prepare(source: object, options: Options) -> Job:
         table,
         frame,
         data,
+        replace(chosen.question, weight=options.weight, group=group),
         chosen.objective,
         chosen.form,
         kept,

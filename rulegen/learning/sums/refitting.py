@@ -13,8 +13,6 @@ from numpy.typing import ArrayLike
 
 from rulegen.engine.table import Decisions, TableEngine
 from rulegen.errors import DataError
-from rulegen.evaluation.events import check_horizon, read_events
-from rulegen.evaluation.trial import sum_behind
 from rulegen.learning.data.dataset import Dataset
 from rulegen.learning.data.decimals import rounded, short
 from rulegen.learning.data.sampling import winsorised
@@ -27,6 +25,8 @@ from rulegen.learning.objectives.survival import Survival
 from rulegen.learning.sums.formulas import best_base, slack_of
 from rulegen.model import Arithmetic, Call, Constant, Expression, Name, Output, Rule, Rulebase, names_in
 from rulegen.model.fits import with_fit
+from rulegen.outcomes.declared import sum_behind
+from rulegen.outcomes.event_columns import check_horizon, read_events
 
 PRIOR_CASES = 2.0  # at a group's old risk, so that one with few new cases or none keeps it
 POINTS_RIDGE = 4.0  # holds an item to its old points, to within about half a unit of log odds

@@ -41,7 +41,7 @@ def with_date_tried(job: Job, name: str) -> Job:
 
     def losses(tried: Job) -> Array:
         rulebase = fit(tried, fold.training).rulebase
-        return job.objective.case_losses(job.objective.predictions(rulebase, job.frame.filter(fold.held_out)))
+        return job.objective.costed(job.outcomes.at(fold.held_out), job.predictions(rulebase, fold.held_out))
 
     saved = (losses(without) - losses(job)) * job.data.weight[fold.held_out]
     if saved.mean() > CLEAR_HELP * saved.std() / np.sqrt(len(saved)):

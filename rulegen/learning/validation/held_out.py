@@ -2,15 +2,14 @@
 
 from dataclasses import dataclass
 
-import polars as pl
+import numpy as np
 
-from rulegen.evaluation.risks import RiskScores
-from rulegen.evaluation.scores import Scores
 from rulegen.learning.data.folds import Fold, random_folds
 from rulegen.learning.fitting import fit
 from rulegen.learning.preparation import Job
 from rulegen.learning.threads import in_parallel
 from rulegen.model import Rulebase
+from rulegen.outcomes import Predictions, Scores
 
 USUAL_FOLDS = 5
 MANY_CLASSES = 100  # with more, each fit takes too much memory for several to run at once
@@ -21,7 +20,7 @@ MANY_ROWS = 20_000  # with more, one fold held out is precise enough
 class HeldOut:
     """How rules did on cases that they were not learned from."""
 
-    scores: Scores | RiskScores
+    scores: Scores
     rulebases: tuple[Rulebase, ...]  # those that earned the scores, without evidence
     latest: str | None = None  # the date by which the latest rows were held out, if they were
 
@@ -37,18 +36,14 @@ def held_out(job: Job) -> HeldOut | None:
     if not folds:
         return None
 
-    def trial(fold: Fold) -> tuple[Rulebase, pl.DataFrame]:
+    def trial(fold: Fold) -> tuple[Rulebase, Predictions]:
         rulebase = fit(job, fold.training).rulebase
-        predictions = job.objective.predictions(rulebase, job.frame.filter(fold.held_out))
-        if job.options.weight:
-            predictions = predictions.with_columns(weight=job.data.weight[fold.held_out])
-        if job.group:
-            predictions = predictions.with_columns(group=job.data.groups[fold.held_out])
-        return rulebase, predictions
+        return rulebase, job.predictions(rulebase, fold.held_out)
 
+    outcomes = job.outcomes.at(np.concatenate([np.flatnonzero(fold.held_out) for fold in folds]))
     fit_side_by_side = len(folds) > 1 and len(job.objective.classes) <= MANY_CLASSES
     rulebases, parts = zip(*in_parallel(trial, folds, worth_it=fit_side_by_side), strict=True)
-    return HeldOut(job.objective.scores(pl.concat(parts, how="vertical_relaxed")), rulebases, folds[0].date)
+    return HeldOut(outcomes.scores(Predictions.joined(parts)), rulebases, folds[0].date)
 
 
 def folds_for(job: Job) -> list[Fold]:

@@ -5,9 +5,6 @@ from math import ceil
 from typing import NamedTuple
 
 from rulegen.errors import DataError
-from rulegen.evaluation.risks import RiskScores
-from rulegen.evaluation.scores import ClassScore, ClassScores
-from rulegen.evaluation.wording import percent, share_text
 from rulegen.learning.fitting import Fitted, fit
 from rulegen.learning.objectives.base import Objective
 from rulegen.learning.objectives.classes import Classes, class_place
@@ -16,6 +13,9 @@ from rulegen.learning.preparation import Job
 from rulegen.learning.preparation.keeping import size_of
 from rulegen.learning.validation.held_out import HeldOut, held_out
 from rulegen.model import Rulebase
+from rulegen.outcomes.classes import ClassScore, ClassScores
+from rulegen.outcomes.risk_scores import RiskScores
+from rulegen.report.wording import percent, share_text
 from rulegen.statistics import Z_95, Share
 
 MOST_DOUBLINGS = 12

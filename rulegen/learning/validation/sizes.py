@@ -2,13 +2,12 @@
 
 from dataclasses import dataclass, replace
 
-from rulegen.evaluation.risks import RiskScores
-from rulegen.evaluation.scores import Scores
 from rulegen.learning.fitting import fit
 from rulegen.learning.preparation import Job
 from rulegen.learning.preparation.keeping import size_of
 from rulegen.learning.validation.held_out import held_out
 from rulegen.model import Rulebase
+from rulegen.outcomes import Scores
 
 SIZES = (1, 2, 3, 5, 8, 12, 20, 30, 50, 100, 200, 500, 1000)
 
@@ -20,10 +19,10 @@ class Size:
     max_conditions: int | None
     rules: int
     conditions: int
-    scores: Scores | RiskScores
+    scores: Scores
 
 
-def size_table(job: Job, rulebase: Rulebase, scores: Scores | RiskScores) -> tuple[Size, ...]:
+def size_table(job: Job, rulebase: Rulebase, scores: Scores) -> tuple[Size, ...]:
     """The smaller sizes, and then that of the job's own `rulebase`, which earned these `scores`."""
     rules, conditions = size_of(rulebase, job.target)
     _, kept_conditions = size_of(job.kept, job.target)

@@ -4,14 +4,14 @@ from dataclasses import replace
 
 import numpy as np
 
-from rulegen.evaluation.scores import ClassScores
-from rulegen.evaluation.wording import percent
 from rulegen.learning.fitting import Fitted, fit
 from rulegen.learning.objectives.choice import choose_objective
 from rulegen.learning.objectives.classes import Classes
 from rulegen.learning.preparation import Job
 from rulegen.learning.preparation.cohorts import too_few_events
 from rulegen.learning.validation.held_out import MANY_ROWS, USUAL_FOLDS, held_out
+from rulegen.outcomes.classes import ClassScores
+from rulegen.report.wording import percent
 
 MOST_MISSED = 1 / 3  # of the rarer class
 FEWEST_ROWS = 30  # a smaller table is an exercise or a specification, and no sample from which to estimate a risk
@@ -50,8 +50,7 @@ def with_task_chosen(job: Job) -> tuple[Job, Fitted | None, str | None]:
 def _share_missed(job: Job, fitted: Fitted, place: int) -> float:
     """On the rules' own cases or, where that does not settle it, on held-out ones."""
     cases = job.data.outcome == place
-    guesses = job.objective.predictions(fitted.rulebase, job.frame.filter(cases))
-    wrong = guesses["guess"].ne_missing(guesses["truth"]).to_numpy()
+    wrong = job.predictions(fitted.rulebase, cases).guess != place
     missed = float(np.average(wrong, weights=job.data.weight[cases]))
     if SURELY_FEW < missed <= MOST_MISSED and cases.sum() >= FEWEST_HELD_OUT and len(job.data) <= MANY_ROWS:
         trial = held_out(job)
@@ -66,4 +65,13 @@ def _as_risk(job: Job, rarer: str) -> Job:
     chosen = choose_objective(job.frame, job.table, options, job.kept)
     data = replace(job.data, outcome=chosen.outcome)
     cautions = (*job.cautions, *too_few_events(data, chosen.objective))
-    return replace(job, options=options, data=data, objective=chosen.objective, form=chosen.form, cautions=cautions)
+    question = replace(chosen.question, weight=options.weight, group=job.group)
+    return replace(
+        job,
+        options=options,
+        data=data,
+        question=question,
+        objective=chosen.objective,
+        form=chosen.form,
+        cautions=cautions,
+    )

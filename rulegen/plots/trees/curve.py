@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from rulegen.evaluation.wording import amount
 from rulegen.learning.trees.pruning import PruningCurve
 from rulegen.report.axes import Axis
 from rulegen.report.canvas import INK, Chart, Svg, colour
+from rulegen.report.wording import amount
 
 MOST_LINES = 24
 

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
-from rulegen.evaluation.wording import amount
 from rulegen.learning.objectives.targets import ABSOLUTE, ENTROPY, GAIN_RATIO, GINI, MAJORITY, PURE, SQUARED
 from rulegen.model.text import name_text, node_text, plural, value_text
 from rulegen.plots.trees.nodes import Branch, Candidate, Node
+from rulegen.report.wording import amount
 
 MOST_CLASSES = 6
 REMAINING = {

@@ -7,9 +7,9 @@ from pathlib import Path
 import polars as pl
 
 from rulegen.evaluation.declaring import input_for
-from rulegen.evaluation.metrics import trial_of
-from rulegen.evaluation.trial import Scoring, Trial
+from rulegen.evaluation.trial import trial_of
 from rulegen.model import Input, Rulebase
+from rulegen.outcomes import StudyQuestion
 from rulegen.review.editing.records import without_records
 from rulegen.tables import ReadOptions, Table, read_table
 from rulegen.tables.guards import giveaway_columns, unusable_columns
@@ -18,9 +18,9 @@ from rulegen.tables.guards import giveaway_columns, unusable_columns
 class ReviewTable:
     """A table as one rulebase reads it, with the findings that no edit can change. With no `source` it has no rows."""
 
-    def __init__(self, source: str | None, reading: ReadOptions, scoring: Scoring, rulebase: Rulebase) -> None:
+    def __init__(self, source: str | None, reading: ReadOptions, question: StudyQuestion, rulebase: Rulebase) -> None:
         self.source = source
-        self._asked = scoring
+        self._asked = question
         self._reading = reading
         self._rulebase = rulebase
         table = Table(pl.DataFrame(), pl.DataFrame()) if source is None else read_table(source, reading, rulebase)
@@ -28,9 +28,9 @@ class ReviewTable:
         self.notes = table.notes
         self.units = table.units
         self._row_numbers = table.row_numbers
-        trial = trial_of(rulebase, self.frame_for(rulebase), scoring)
-        self.scoring = trial.scoring  # with the weights and groups that the table suggests
-        self._outcome_columns = _outcome_columns(trial)
+        trial = trial_of(rulebase, self.frame_for(rulebase), question)
+        self.question = trial.question  # with the weights and groups that the table suggests
+        self._outcome_columns = [each.outcomes.columns for each in trial.scored.values()]
 
     @property
     def name(self) -> str | None:
@@ -75,12 +75,6 @@ class ReviewTable:
         outcomes = list(chain.from_iterable(self._outcome_columns))
         unusable = {*outcomes, *unusable_columns(self.frame, next(iter(outcomes), ""))}
         return {column.name: input_for(column) for column in self.frame if column.name not in unusable}
-
-
-def _outcome_columns(trial: Trial) -> list[tuple[str, ...]]:
-    """For each outcome its own column, then any of follow-up times."""
-    events = [outcome.events.columns for outcome in trial.risks.values()]
-    return [*events, *((name,) for name in trial.scored if name not in trial.risks)]
 
 
 def _markers(rulebase: Rulebase) -> object:

@@ -9,8 +9,9 @@ from rulegen.engine import CaseEngine
 from rulegen.evaluation.evidence import with_dropped_inputs, with_evidence
 from rulegen.evaluation.metrics import Evaluation, evaluation_of, is_training_data
 from rulegen.evaluation.seen import with_seen
-from rulegen.evaluation.trial import Scoring, Trial, inputs_behind, risks_behind
+from rulegen.evaluation.trial import Trial, inputs_behind
 from rulegen.model import Input, Let, Origin, Rule, Rulebase, as_written
+from rulegen.outcomes import AS_DECLARED, StudyQuestion, question_for
 from rulegen.review.editing.review_table import ReviewTable
 from rulegen.statistics import Floats
 from rulegen.tables.guards import fingerprint
@@ -23,8 +24,8 @@ class Revision:
         self.rulebase = rulebase
         self.dataset = dataset
         self.frame = dataset.frame_for(rulebase)
-        self.trial = Trial(rulebase, self.frame, dataset.scoring)
-        has_outcomes = any(outcome.column.count() for outcome in self.trial.scored.values())
+        self.trial = Trial(rulebase, self.frame, dataset.question)
+        has_outcomes = any(each.outcomes.column.count() for each in self.trial.scored.values())
         self.evaluation: Evaluation | None = evaluation_of(self.trial) if has_outcomes else None
         self.scored = self.evaluation.outputs if self.evaluation else {}
 
@@ -55,7 +56,7 @@ class Revision:
     def path_trial(self) -> Trial:
         """A trial that can also test the conditions dropped from the rules."""
         wider = with_dropped_inputs(self.rulebase, self.frame)
-        return self.trial if wider.inputs == self.rulebase.inputs else Trial(wider, self.frame, self.trial.scoring)
+        return self.trial if wider.inputs == self.rulebase.inputs else Trial(wider, self.frame, self.trial.question)
 
     @cached_property
     def testable(self) -> dict[str, Input]:
@@ -81,12 +82,12 @@ class Revision:
         """The outputs whose evidence can be counted here. Counting without the weights would change the shares."""
         if self.lacks_weights:
             return set()
-        risks = risks_behind(self.rulebase)
-        return {name for name in self.scored if (risks[name].column if name in risks else name) in self.frame}
+        declared = (each for each in self.rulebase.outputs if each.name in self.scored)
+        return {each.name for each in declared if question_for(self.rulebase, each, AS_DECLARED, self.frame.columns)}
 
     @property
     def weights(self) -> Floats | None:
-        return Scoring(weight=self.weight_column).weights(self.frame)
+        return StudyQuestion(weight=self.weight_column).weights(self.frame)
 
     @cached_property
     def recounted(self) -> Rulebase:

@@ -32,15 +32,15 @@ def refit_concerns(saved: Rulebase, refitted: Rulebase, trial: Trial) -> list[st
         scored = trial.risks[risk]
         concerns = []
         known = int(scored.known.sum())
-        answered = int((scored.known & scored.answered).sum())
+        answered = int((scored.known & scored.predictions.answered).sum())
         earlier = fits_of(saved).get(risk)
         if answered < MOST_CASES * min(known, (earlier and earlier.cases) or known):
             concerns.append(f"Only {answered:,} of the {known:,} cases have every value that {risk} now needs.")
-        events = int((scored.truth & scored.known).sum())
+        events = int((scored.outcomes.truth & scored.known).sum())
         before = sum(rule.evidence.decides.events or 0 for rule in saved.rules_for.get(risk, ()) if rule.evidence)
-        usable = int((scored.truth & scored.known & scored.answered).sum())
+        usable = int((scored.outcomes.truth & scored.known & scored.predictions.answered).sum())
         if concerns or events < before or usable < FEW_EVENTS:
-            counted = f"{plural(usable, 'event')} {horizon_text(scored.against)}".rstrip()
+            counted = f"{plural(usable, 'event')} {horizon_text(scored.outcomes.against)}".rstrip()
             concerns.append(f"The refit would rest on {counted}.")
         if events < before:
             concerns.append(f"The risks that it would replace rest on {before:,}: refit on their table instead.")

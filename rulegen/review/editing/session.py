@@ -11,12 +11,12 @@ from typing import NamedTuple
 
 from rulegen.errors import FileError
 from rulegen.evaluation.diff import Diff, diff_of
-from rulegen.evaluation.trial import AS_DECLARED, Scoring
 from rulegen.files import write_text
 from rulegen.language import dumps, form_of, loads, read_text
 from rulegen.model import Approval, Rulebase
 from rulegen.model.fits import is_typed, outdated_risks, with_fit_records
 from rulegen.model.seals import is_approved, logic_seal, stale_rules
+from rulegen.outcomes import AS_DECLARED, StudyQuestion
 from rulegen.review.editing.records import with_records, without_records
 from rulegen.review.editing.recovery import RecoveryFile, UnsavedEdits
 from rulegen.review.editing.review_table import ReviewTable
@@ -43,12 +43,16 @@ class Session:
     """`filed` holds all that the file has been since it was last opened, and `saved` is the latest of them."""
 
     def __init__(
-        self, path: Path, data: str | None = None, reading: ReadOptions | None = None, scoring: Scoring = AS_DECLARED
+        self,
+        path: Path,
+        data: str | None = None,
+        reading: ReadOptions | None = None,
+        question: StudyQuestion = AS_DECLARED,
     ) -> None:
         self.path = path
         self._authors: list[str] = []  # the tab behind each version
         copy = self.read_file()
-        self._open(copy, ReviewTable(data, reading or ReadOptions(), scoring, copy.rulebase))
+        self._open(copy, ReviewTable(data, reading or ReadOptions(), question, copy.rulebase))
         self.recovery = RecoveryFile(path)
         self.recoverable = self.recovery.left_by_others()
 

@@ -9,27 +9,25 @@ import polars as pl
 
 from rulegen.evaluation.evidence import counted_changes, one_sided, steps, tree_path
 from rulegen.evaluation.metrics import RuleScore
-from rulegen.evaluation.trial import risks_behind
-from rulegen.evaluation.trial.risk import cuts_of
-from rulegen.evaluation.wording import amount, percent
 from rulegen.explain.words import sentence
 from rulegen.model import Change, Compare, Condition, Constant, Rule, Steps, Tally, names_in
 from rulegen.model.seals import stale_rules
 from rulegen.model.text import plural
+from rulegen.outcomes.declared import cuts_of, risks_behind
 from rulegen.plots.threshold import ThresholdPlot
+from rulegen.report.wording import amount, percent
 from rulegen.review.editing.edits import thresholds
 from rulegen.review.editing.revision import Revision
 from rulegen.review.keys import keyed_rules
 from rulegen.review.page.privacy import Privacy
 from rulegen.review.page.thresholds import threshold_plot
-from rulegen.statistics import Estimate, Share, observed_risk
+from rulegen.statistics import Estimate, Share
 
 THIN_SUPPORT = 10
 UNSTABLE = 0.5  # an item that fewer of the resamples choose again may be there by chance
 ALONE_SHORTFALL = 0.1  # how much less often a rule must be right alone for the rules above to matter
 ALONE_ERROR_RATIO = 1.5
 CASES_LISTED = 100
-WORST_LISTED = 10
 
 
 def rightness(tally: Tally) -> Share:
@@ -150,15 +148,14 @@ class Card:
     @property
     def misses(self) -> pl.DataFrame | None:
         """The rows that a rule of a list gets wrong, or for a number those that it misses by most."""
-        outcome = self.revision.trial.outcomes.get(self.rule.output)
-        if outcome is None or not self.is_scored or outcome.output.adds:
+        scored = self.revision.trial.scored.get(self.rule.output)
+        if scored is None or not self.is_scored or scored.output.adds:
             return None
-        is_miss = (outcome.decision.rule_index == self.position) & outcome.known & (outcome.guess != outcome.truth)
-        rows = np.flatnonzero(is_miss)
-        if outcome.is_number:
-            rows = rows[np.argsort(-np.abs(outcome.guess[rows] - outcome.truth[rows]), kind="stable")[:WORST_LISTED]]
+        rows = scored.outcomes.misses(scored.predictions, (scored.decision.rule_index == self.position) & scored.known)
+        if rows is None:
+            return None
         rows = rows[:CASES_LISTED]
-        results = {"truth": outcome.column, "answer": outcome.decision.answer, "guess": outcome.decision.guess}
+        results = {"truth": scored.outcomes.column, "answer": scored.decision.answer, "guess": scored.decision.guess}
         return pl.DataFrame({"row": rows + 1} | {name: column.gather(rows) for name, column in results.items()})
 
 
@@ -177,10 +174,12 @@ def cards(revision: Revision, output: str, privacy: Privacy) -> list[Card]:
 
 
 def _observed_risks(revision: Revision, output: str, scores: list[RuleScore | None]) -> list[Estimate | None]:
-    if output in revision.scored and (outcome := revision.trial.risks.get(output)):
-        applying = (np.flatnonzero(rows & outcome.known) for rows in revision.trial.applying(output))
-        return [observed_risk(outcome.cohort[rows], outcome.horizon) if len(rows) else None for rows in applying]
-    risk = risks_behind(revision.rulebase).get(output)
+    if output in revision.scored and (scored := revision.trial.scored[output]).scale:
+        applying = (np.flatnonzero(rows & scored.known) for rows in revision.trial.applying(output))
+        groups = (scored.outcomes.observed(rows, scored.predictions.guess) if len(rows) else None for rows in applying)
+        return [group.observed if group else None for group in groups]
+    declared = risks_behind(revision.rulebase).get(output)
+    risk = declared.risk if declared else None
     if revision.dataset.source is not None or risk is None or risk.time is not None:
         return [None] * len(scores)
     shares = (Share(score.decides.events or 0, score.decides.cases) if score else Share(0, 0) for score in scores)

@@ -13,15 +13,15 @@ from markupsafe import Markup
 
 from rulegen.advice.events import event_text, horizon_text
 from rulegen.engine.case.cuts import Cut
-from rulegen.evaluation.diff import Diff, Figure
-from rulegen.evaluation.trial import inputs_behind, risks_behind
-from rulegen.evaluation.wording import figure_label
+from rulegen.evaluation.diff import Compared, Diff
+from rulegen.evaluation.trial import inputs_behind
 from rulegen.explain.consultation import final_outputs
 from rulegen.explain.words import Words
 from rulegen.language import dumps
 from rulegen.model import Output, Rule, as_written, count_conditions, names_in
 from rulegen.model.fits import outdated_risks
 from rulegen.model.text import plural
+from rulegen.outcomes.declared import risks_behind
 from rulegen.review.editing.records import without_records
 from rulegen.review.editing.risks import risk_cuts
 from rulegen.review.editing.session import Session
@@ -160,8 +160,16 @@ class Page:
 
     def horizon(self, output: str) -> str:
         """The time within which an output's events are counted, if they have one."""
-        scored = self.revision.trial.risks.get(output)
-        return horizon_text(scored.against if scored else risks_behind(self.rulebase).get(output))
+        scored = self.revision.trial.scored.get(output)
+        declared = risks_behind(self.rulebase).get(output)
+        if scored:
+            return horizon_text(scored.outcomes.against)
+        return horizon_text(declared.risk if declared else None)
+
+    @property
+    def scales(self) -> set[str]:
+        """The sums that are told of with what is worked out from them."""
+        return {each.scale for name, each in self.revision.scored.items() if each.scale and each.scale != name}
 
     def case_columns(self, output: str, rule: Rule | None = None) -> list[str]:
         """The rule's own inputs first. Other columns may name the patient, so only the live page has them."""
@@ -178,16 +186,16 @@ class Page:
         return self.session.changes()
 
     @property
-    def watched_figures(self) -> dict[str, tuple[Figure, Figure]]:
+    def watched_figures(self) -> dict[str, tuple[Compared, Compared]]:
         """For the bar, which is always in sight."""
-        found: dict[str, tuple[Figure, Figure]] = {}
+        found: dict[str, tuple[Compared, Compared]] = {}
         for summary in self.summaries:
             name = summary.output.name
             if figures := self.changes and self.changes.figures.get(name):
-                is_alike = sum(other.kind == summary.kind for other in self.summaries) > 1
-                for label in summary.watched(figures):
-                    words = figure_label(label, name)
-                    found[f"{label} ({name})" if is_alike and words == label else words] = figures[label]
+                found |= {
+                    f"{label} ({name})" if self.summaries[1:] else label: figures[label]
+                    for label in summary.watched(figures)
+                }
         return found
 
     @property

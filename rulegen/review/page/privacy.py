@@ -8,6 +8,7 @@ import polars as pl
 
 from rulegen.model import Compare, Constant, Has, Let, Member, Name, walk
 from rulegen.model.text import quoted
+from rulegen.report.parts import Disclosure
 from rulegen.review.editing.revision import Revision
 from rulegen.values.categories import match_category
 
@@ -15,7 +16,7 @@ SMALLEST_GROUP = 5  # nothing that is drawn or named rests on fewer cases
 SMALLEST_SUBGROUP = 10
 
 
-class Privacy:
+class Privacy(Disclosure):
     """Where the cases themselves are shown, nothing is hidden."""
 
     def __init__(self, revision: Revision, with_cases: bool) -> None:

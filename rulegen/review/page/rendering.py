@@ -5,13 +5,14 @@ from functools import cache
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from rulegen.advice.events import event_text, is_plain
-from rulegen.evaluation import wording
 from rulegen.evaluation.trial import inputs_behind
 from rulegen.explain import words
 from rulegen.language import parse_conditions
 from rulegen.model import Constant, Name, Steps, kind_of
 from rulegen.model.seals import is_approved, logic_seal
 from rulegen.model.text import plural
+from rulegen.report import diff, evaluation, wording
+from rulegen.report.html import as_html
 from rulegen.review.editing import controls, edits
 from rulegen.review.keys import condition_key, key
 from rulegen.review.page import score_card
@@ -41,6 +42,13 @@ def _templates() -> Environment:
             score_card.most_steps,
             words.comparison_words,
             event_text,
+            as_html,
+            diff.change_text,
+            diff.changed_figures,
+            diff.figure_text,
+            diff.flips_table,
+            evaluation.counting_notes,
+            evaluation.source_text,
             is_plain,
         ),
     )

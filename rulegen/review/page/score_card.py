@@ -12,13 +12,13 @@ import numpy as np
 
 from rulegen.engine import CaseEngine
 from rulegen.engine.case.wording import output_shown
-from rulegen.evaluation.trial import ScoredRisk
-from rulegen.evaluation.trial.risk import cuts_of
+from rulegen.evaluation.trial import ScoredOutput
 from rulegen.model import Condition, Constant, Input, Let, Member, Name, Output, Rule, Rulebase, Steps, names_in, walk
+from rulegen.outcomes.declared import cuts_of
 from rulegen.review.editing.revision import Revision
-from rulegen.review.page.figures import band_of, runs_of
 from rulegen.review.page.privacy import Privacy
 from rulegen.statistics import Group
+from rulegen.statistics.pooling import band_of, runs_of
 
 MOST_ROWS = 44  # as many as print on one page
 MOST_ITEMS = 30
@@ -44,7 +44,8 @@ def is_point_score(revision: Revision, output: Output) -> bool:
     """A sum of fixed or stepped amounts, unless it is held against a number of its own, as a price is."""
     items = revision.rulebase.rules_for[output.name]
     are_points = all(isinstance(item.conclusion, Constant | Steps) for item in items)
-    is_quantity = output.name in revision.trial.outcomes or output.unit not in (None, "point", "points")
+    scored = revision.trial.scored.get(output.name)
+    is_quantity = (scored and not scored.scale) or output.unit not in (None, "point", "points")
     return output.is_sum and are_points and not is_quantity and 0 < len(items) <= MOST_ITEMS
 
 
@@ -94,8 +95,8 @@ class ScoreCard:
         return cuts_of(self.revision.rulebase).get(output.name) if len(output.categories) == 2 else None
 
     @property
-    def outcome(self) -> ScoredRisk | None:
-        return self.revision.trial.risks.get(self.output.name) if self.output.name in self.revision.scored else None
+    def outcome(self) -> ScoredOutput | None:
+        return self.revision.trial.scored[self.output.name] if self.output.name in self.revision.scored else None
 
     @property
     def is_open_ended(self) -> bool:
@@ -113,7 +114,7 @@ class ScoreCard:
             for amounts in self._choices(items):
                 totals = _thinned({round(total + amount, 9) for total in totals for amount in amounts})
         if self.outcome:  # an item with no last step can take a case further
-            totals.update(np.unique(self.outcome.score[self.outcome.answered]).tolist())
+            totals.update(np.unique(self.outcome.predictions.guess[self.outcome.predictions.answered]).tolist())
         floor = -math.inf if self.output.least is None else self.output.least
         return sorted({max(total, floor) for total in totals})
 
@@ -166,14 +167,14 @@ class ScoreCard:
         """A case whose total a missing value leaves open is in no row."""
         outcome = self.outcome
         assert outcome
-        counted = np.flatnonzero(outcome.known & outcome.answered)
-        row_of = band_of(outcome.score[counted], np.array([-math.inf, *(row.low for row in rows[1:])]))
+        counted = np.flatnonzero(outcome.known & outcome.predictions.answered)
+        row_of = band_of(outcome.predictions.guess[counted], np.array([-math.inf, *(row.low for row in rows[1:])]))
         sizes = np.bincount(row_of, minlength=len(rows)).tolist()
         singly = [range(place, place + 1) for place, size in enumerate(sizes) if size]
         rows = list(rows)
         for run in singly if self.privacy.with_cases else runs_of(sizes, self.privacy.least):
             inside = counted[(row_of >= run.start) & (row_of < run.stop)]
-            group = Group.of(outcome.score[inside], outcome.cohort[inside], None, outcome.horizon)
+            group = outcome.outcomes.observed(inside, outcome.predictions.guess)
             rows[run.start : run.stop] = (rows[place]._replace(spans=0) for place in run)
             rows[run.start] = rows[run.start]._replace(observed=group, spans=len(run))
         return rows

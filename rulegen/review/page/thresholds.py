@@ -5,8 +5,6 @@ from collections.abc import Callable
 
 import numpy as np
 
-from rulegen.advice.events import event_text
-from rulegen.evaluation.trial import ScoredOutput, ScoredRisk, class_of
 from rulegen.model import Arithmetic, Call, Compare, Constant, Expression, Name, Rule, Rulebase
 from rulegen.plots.threshold import Histogram, ThresholdPlot
 from rulegen.report.axes import percent_text
@@ -14,7 +12,6 @@ from rulegen.review.editing.edits import conditions_beside
 from rulegen.review.editing.revision import Revision
 from rulegen.review.editing.risks import risks_of
 from rulegen.review.page.privacy import Privacy
-from rulegen.statistics import Mask
 from rulegen.values.reading import EPOCH, as_number
 
 
@@ -27,40 +24,26 @@ def threshold_plot(
     """
     trial = revision.trial
     served = (name for name in (rule.output, *revision.scored) if rule.output in trial.rulebase.behind(name))
-    outcome = next((trial.scored[name] for name in served if name in revision.scored), None)
-    if outcome is None or test.comparator in ("=", "!="):
+    scored = next((trial.scored[name] for name in served if name in revision.scored), None)
+    if scored is None or test.comparator in ("=", "!="):
         return None
     subject, cut, label = _on_number_line(test, trial.rulebase)
     values = trial.values(subject)
     rows = trial.reaching(rule.output, position) & trial.holds(conditions_beside(rule, test))
-    rows = rows & outcome.known & np.isfinite(values)
+    rows = rows & scored.known & np.isfinite(values)
     cut_is_left = test.comparator in ("<=", ">")
     histogram = Histogram.about(cut, values[rows], cut_is_left, privacy.least, may_log=subject is test.left)
     if histogram is None:
         return None
-    if outcome.is_number:
-        upper = histogram.averages(f"Average {outcome.output.name}", outcome.truth[rows])
-        lower = histogram.counts("Cases")
+    is_own = scored.output.name == rule.output
+    concluded = rule.conclusion.value if is_own and isinstance(rule.conclusion, Constant) else None
+    if groups := scored.outcomes.two_groups(concluded, scored.known & trial.holds(rule.conditions), privacy):
+        upper = histogram.counts(groups.words_above, groups.above[rows])
+        lower = histogram.counts(groups.words_below, ~groups.above[rows])
     else:
-        is_focus, focus, rest = _two_groups(outcome, rule, privacy)
-        upper = histogram.counts(focus, is_focus[rows])
-        lower = histogram.counts(rest, ~is_focus[rows])
+        upper = histogram.averages(f"Average {scored.output.name}", scored.outcomes.truth[rows])
+        lower = histogram.counts("Cases")
     return ThresholdPlot(histogram, upper, lower, "<" in test.comparator, label)
-
-
-def _two_groups(outcome: ScoredOutput, rule: Rule, privacy: Privacy) -> tuple[Mask, str, str]:
-    """The rows that are drawn above the axis, and the words for them and for the rest."""
-    name = outcome.output.name
-    if isinstance(outcome, ScoredRisk):
-        rest = "No event" if outcome.horizon is None else "No event seen by then"
-        return outcome.truth, event_text(outcome.against), rest
-    classes = [privacy.category(name, each) for each in outcome.classes]
-    if outcome.output.kind == "set":
-        focus = class_of(rule, outcome.classes) if rule.output == name else 0
-        return outcome.truth[:, focus], f"True {name}: {classes[focus]}", f"True {name}: not {classes[focus]}"
-    focus = _focus(outcome, rule)
-    rest = classes[1 - focus] if len(classes) == 2 else f"not {classes[focus]}"
-    return outcome.truth == focus, f"True {name}: {classes[focus]}", f"True {name}: {rest}"
 
 
 def _on_number_line(test: Compare, rulebase: Rulebase) -> tuple[Expression, float, Callable[[float], str]]:
@@ -81,14 +64,3 @@ def _day_text(days: float) -> str:
 
 def _hour_text(hours: float) -> str:
     return str(np.datetime64(round(hours * 60), "m")).replace("T", " ")
-
-
-def _focus(outcome: ScoredOutput, rule: Rule) -> int:
-    """The class that the rule concludes, or for a rule earlier in a chain the one that it most points to."""
-    if outcome.output.name == rule.output:
-        return class_of(rule, outcome.classes)
-    fitting, everyone = (
-        np.bincount(outcome.truth[rows], minlength=len(outcome.classes))
-        for rows in (outcome.known & outcome.trial.holds(rule.conditions), outcome.known)
-    )
-    return int((fitting / np.maximum(everyone, 1)).argmax())

@@ -15,7 +15,7 @@ MARKUP = """</textarea></title>"'><img src=x onerror=alert(1)><i id=planted>"""
 
 
 def accuracy(page):
-    return page.locator(".tile", has_text="Right, with guesses")
+    return page.locator(".tile", has_text="Accuracy")
 
 
 def test_edit_rescore_undo_save_and_reload(page, session):

@@ -77,7 +77,7 @@ def test_row_numbers_are_the_spreadsheets(show, session, tmp_path):
 
 
 def test_sensitivity_is_given_for_the_answers_alone(page):
-    answers, guesses = (page.locator(".measures").nth(place).locator("tr", has_text="ill") for place in (0, 1))
+    guesses, answers = (page.locator(".measures").nth(place).locator("tr", has_text="ill") for place in (0, 1))
     expect(answers.locator("td b").first).to_have_text("50.0%")
     expect(guesses.locator("td b").first).to_have_text("60.0%")
 
@@ -87,7 +87,7 @@ def test_nineteen_classes_fit_a_tablet_and_the_paper(tab, tmp_path, cases):
     open_report(tab, many_classes(tmp_path, 19, cases)).set_viewport_size(TABLET)
     assert TABLET["width"] >= tab.evaluate("document.documentElement.scrollWidth")
     pages, smallest = printed(tab)
-    matrix = "".join(pages).partition("Guesses against the truth")[2].partition("Each outcome")[0]
+    matrix = "".join(pages).partition("against the truth (rows)")[2].partition("Each class")[0]
     assert matrix.count(f"{cases:,}") == 19 and smallest >= 6
 
 

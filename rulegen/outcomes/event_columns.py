@@ -10,29 +10,23 @@ import numpy as np
 import polars as pl
 
 from rulegen.advice.events import DAYS_FROM, time_unit
-from rulegen.errors import DataError, OptionError, suggest
+from rulegen.advice.outcomes import (
+    CENSORED_WORDS,
+    EVENT_WORDS,
+    LEADING_CODE,
+    NAMES_FOLLOW_UP,
+    NAMES_NO_EVENT,
+    UNKNOWN_WORDS,
+    YES_WORDS,
+)
+from rulegen.errors import DataError, OptionError
 from rulegen.model.text import number_text, plural
+from rulegen.outcomes.question import column_of
 from rulegen.statistics import Cohort, Floats, Mask
 from rulegen.statistics.cohort import Codes
 from rulegen.values.categories import match_category
 from rulegen.values.spelling import folded
 
-YES_WORDS = {"1", "yes", "y", "true"}
-UNKNOWN_WORDS = {"", "unknown", "unk", "not known", "don't know", "missing", "not recorded", "pending"}
-EVENT_WORDS = YES_WORDS | {"t", "event", "dead", "died", "death", "deceased", "failed", "relapse"}
-CENSORED_WORDS = frozenset(
-    {"0", "no", "n", "false", "f", "none", "no event", "alive", "living", "survived", "well", "active", "withdrawn"}
-    | {"censored", "censor", "lost", "lost to follow-up", "lost to follow up"}
-)
-NAMES_NO_EVENT = re.compile(r"(?<![a-z])(cens(or(ed|ing)?)?|cnsr|alive|survived|living)(?![a-z])", re.IGNORECASE)
-UNIT = r"(?:days|weeks|wks|months|mo|mos|years|yrs)"
-IN_UNIT = rf"(?:[ ._(\[-]*(?:in[ ._-])?{UNIT}[)\]]?)?"  # as in "time (days)" and "fu_yrs"
-NAMES_FOLLOW_UP = re.compile(
-    rf"(?:(?:f|fu|surv|survival|os|pfs|dfs|rfs|event|obs|follow.?up)[ ._-]?(?:time|{UNIT})|s?time|tte|follow.?up"
-    rf"|survival|(?:time|{UNIT})[ ._-]?(?:to|until|followed|of[ ._-]follow).*|days|months){IN_UNIT}",
-    re.IGNORECASE,
-)
-LEADING_CODE = re.compile(r"^\d+ ?[:=] ?")  # as in "1:DECEASED"
 TWO_DATES = re.compile(r"\s*,\s*| to ")
 MOST_OUTCOMES = 200
 MOST_LISTED = 6
@@ -95,13 +89,6 @@ def read_events(
     notes += [f"{column} = {chosen} is the event, and {_listed(others)} is censored."] if others else []
     time_name = DAYS_FROM * (len(names) > 1) + " to ".join(names)
     return Events((column, *names), chosen, time_name, known, happened, followed, tuple(notes))
-
-
-def column_of(frame: pl.DataFrame, name: str) -> pl.Series:
-    """Whatever its letter case, if only one column fits."""
-    if (found := match_category(tuple(frame.columns), name)) is None:
-        raise DataError(f"the table has no column {name!r}. {suggest(name, frame.columns)}")
-    return frame[found]
 
 
 def _rows_by_value(cells: pl.Series) -> dict[str, Mask]:

@@ -1,0 +1,270 @@
+"""What every kind of outcome provides. Methods with a default are for the kinds that have more to say."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass, fields, replace
+from functools import cached_property
+from typing import Any, ClassVar, NamedTuple, Self
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from rulegen.engine.table import Decisions
+from rulegen.model import Output, Risk, Rulebase, Tally
+from rulegen.model.text import plural
+from rulegen.outcomes.drift import Comparison, RecordedFit
+from rulegen.outcomes.question import StudyQuestion, column_of
+from rulegen.report.parts import Cell, Disclosure, Figure, FigureTable, Note, Part, Picture
+from rulegen.report.wording import amount, percent
+from rulegen.statistics import Estimate, Floats, Group, Mask, Share
+from rulegen.statistics.cohort import Codes, Positions
+from rulegen.statistics.pooling import patients_in
+
+Rows = Mask | Positions | slice
+ALL = slice(None)
+
+
+@dataclass(frozen=True)
+class Predictions:
+    """What the rules for an `output` make of each row. A `guess` is coded as the truth is.
+
+    Where the output ranks the cases, `scale` is the output to group them by, such as the sum behind a risk, and
+    `score` has its values. `flagged` marks the rows that the rules' own cut picks out.
+    """
+
+    output: Output
+    guess: NDArray[Any]
+    answered: Mask
+    scale: Output | None = None
+    score: Floats | None = None
+    flagged: Mask | None = None
+
+    @classmethod
+    def joined(cls, parts: Sequence[Self]) -> Self:
+        """Those of several rulebases, each for its own rows. Only their guesses are on one scale."""
+        guess = np.concatenate([each.guess for each in parts])
+        flags = [each.flagged for each in parts if each.flagged is not None]
+        answered = np.concatenate([each.answered for each in parts])
+        return cls(parts[0].output, guess, answered, flagged=np.concatenate(flags) if flags else None)
+
+
+class Scores(ABC):
+    """How well an output's guesses match the outcomes, always beside the share of cases that got an answer."""
+
+    cases: int
+    answered: Share
+
+    @abstractmethod
+    def figures(self) -> list[Figure]:
+        """The figures that sum them up, beginning with `answered_figure`."""
+
+    @abstractmethod
+    def may_be_chance(self, has_costs: bool) -> bool:
+        """Whether one conclusion for all might do as well. `has_costs` says that accuracy was not the aim."""
+
+    @property
+    def brief(self) -> str:
+        """The key figures in a line."""
+        return ", ".join(f"{figure.name} {figure.value_text}" for figure in self.figures() if figure.role == "key")
+
+    def notes(self) -> Iterable[Note]:
+        """What belongs with the figures, but is no single number."""
+        return ()
+
+    def tables(self, scale: Output, disclosure: Disclosure) -> Iterable[FigureTable]:
+        """The detail behind the figures. `scale` is the output that cases are grouped by, or else the one scored."""
+        return ()
+
+    def compared(self, guesses_apart: bool) -> dict[str, Share | float | None]:
+        """The figures to set beside another rulebase's, by name: twice if `guesses_apart`, for answers and guesses."""
+        found: dict[str, Share | float | None] = {"Answered": self.answered}
+        figures = [figure for figure in self.figures()[1:] if figure.role != "context"]
+        if not guesses_apart:
+            return found | {figure.name: _compared(figure) for figure in figures}
+        found |= {f"{figure.name} of the answers": _compared(figure.of_answers or figure) for figure in figures}
+        return found | {f"{figure.name} of all guesses": _compared(figure) for figure in figures}
+
+    def size_figures(self, sought: Collection[str]) -> list[Figure]:
+        """The figures by which to choose a size. `sought` has the class that a sensitivity was asked of, if any."""
+        return [figure for figure in self.figures() if figure.role != "context"]
+
+    def cost_notes(self, sought: Collection[str]) -> Iterable[Note]:
+        """What to add to held-out figures where errors differ in cost."""
+        return ()
+
+    def bias_text(self) -> str:
+        """How far the truth lies from the answers on average, where refitting the amounts would mend that."""
+        return ""
+
+    def twinned(self, of_guesses: Figure, of_answers: Share | Estimate | float | None) -> Figure:
+        """The figure, with that of the answers alone if some cases have only a guess."""
+        if not self.answered.rest.count:
+            return of_guesses
+        return replace(of_guesses, of_answers=replace(of_guesses, measure=of_answers))
+
+
+def answered_figure(answered: Share) -> Figure:
+    return Figure("Answered", answered, percent, role="key", with_interval=False)
+
+
+def _compared(figure: Figure) -> Share | float | None:
+    """Rounded where it has no unit, so that a change which nobody would see is none."""
+    if isinstance(figure.measure, Share):
+        return figure.measure
+    return figure.value if figure.value is None or figure.style is amount else round(figure.value, 4)
+
+
+class TwoGroups(NamedTuple):
+    """The rows that a histogram draws above its axis, and the words for them and for the rest."""
+
+    above: Mask
+    words_above: str
+    words_below: str
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Outcomes(ABC):
+    """What happened to each row of a table. Every array has an entry for each row, and `truth` one for each `known`."""
+
+    task: ClassVar[str]  # as `--task` names it
+
+    question: StudyQuestion
+    column: pl.Series
+    weight: Floats | None
+    group: Codes | None  # a number that the rows of one patient share
+    truth: NDArray[Any]
+    known: Mask
+    undeclared: Mask  # the cells that are neither blank nor a value of the output
+    notes: tuple[str, ...] = ()  # on how the cells were read
+
+    @classmethod
+    @abstractmethod
+    def read(cls, frame: pl.DataFrame, question: StudyQuestion) -> Self:
+        """The outcomes in a table, with whatever the question left open settled."""
+
+    @abstractmethod
+    def predictions(self, rulebase: Rulebase, decisions: Decisions, output: Output) -> Predictions:
+        """An output's results on the same rows."""
+
+    @abstractmethod
+    def scores(self, predictions: Predictions, rows: Rows = ALL) -> Scores: ...
+
+    @abstractmethod
+    def marks(self, concluded: Any) -> NDArray[Any]:
+        """What each row adds to the tally of a rule that concludes this for it: a flag, or a number or NaN."""
+
+    @staticmethod
+    @abstractmethod
+    def tally(cases: int, total: float) -> Tally:
+        """A rule's evidence, from the total of the `marks` of its cases."""
+
+    @abstractmethod
+    def losses(self, predictions: Predictions) -> Floats:
+        """Each row's loss, by which two rulebases are compared on the same cases."""
+
+    def at(self, rows: Mask | Positions) -> Self:
+        """The outcomes of some of the rows."""
+        places = np.flatnonzero(rows) if rows.dtype == bool else rows
+        values = {field.name: getattr(self, field.name) for field in fields(self)}
+        taken: dict[str, Any] = {
+            name: value[places] for name, value in values.items() if isinstance(value, np.ndarray | pl.Series)
+        }
+        return replace(self, **taken)
+
+    def weighting(self, rows: Rows) -> tuple[Floats | None, Codes | None]:
+        """The weights and the groups of some rows."""
+        return None if self.weight is None else self.weight[rows], None if self.group is None else self.group[rows]
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        """All that the outcomes were read from."""
+        return (self.column.name,)
+
+    @property
+    def against(self) -> Risk | None:
+        """The event that outputs are held against, if they are."""
+        return None
+
+    @cached_property
+    def patients(self) -> int | None:
+        return None if self.group is None else len(np.unique(self.group))
+
+    def patients_in(self, rows: Mask) -> int:
+        return patients_in(rows, self.group)
+
+    # In a summary of learning
+
+    @property
+    def subject(self) -> str:
+        """What is foretold, such as `died = yes within 5 years`."""
+        return self.column.name
+
+    @property
+    def size_text(self) -> str:
+        rows = plural(len(self.known), "row")
+        return rows if self.patients is None else f"{rows} in {plural(self.patients, 'group')} by {self.question.group}"
+
+    def description(self) -> Iterable[str]:
+        """Sentences on how the outcomes are spread."""
+        return ()
+
+    def result_text(self, guess: float) -> str:
+        """A result in words, such as `the risk 14%`."""
+        return amount(guess)
+
+    def learned_tables(self, predictions: Predictions) -> Iterable[Part]:
+        """What each total means, in the cases that were learned from."""
+        return ()
+
+    def contrast_text(self, rows: Mask) -> str:
+        """A sentence, if the outcomes of these rows are plainly unlike the others."""
+        return ""
+
+    # On the review page
+
+    def pictures(self, predictions: Predictions, scores: Scores, disclosure: Disclosure) -> Iterable[Picture | Note]:
+        return ()
+
+    def subgroup_figures(self, predictions: Predictions, rows: Mask, disclosure: Disclosure) -> list[Figure]:
+        """The few figures that are given for each subgroup."""
+        return [figure for figure in self.scores(predictions, rows).figures() if figure.role == "key"]
+
+    def subgroup_table(self, predictions: Predictions, groups: dict[str, Mask], disclosure: Disclosure) -> FigureTable:
+        """A line for each of some labelled sets of known rows."""
+        figures = {label: self.subgroup_figures(predictions, rows, disclosure) for label, rows in groups.items()}
+        names = list(dict.fromkeys(figure.name for own in figures.values() for figure in own))
+        lines: list[list[Cell]] = []
+        for label, own in figures.items():
+            by_name = {figure.name: figure for figure in own}
+            lines.append([label, int(groups[label].sum()), *(by_name.get(name, "–") for name in names)])
+        return FigureTable("", ["Subgroup", "Cases", *names], lines)
+
+    def two_groups(self, concluded: object, fitting: Mask, disclosure: Disclosure) -> TwoGroups | None:
+        """How to draw the cases about a threshold of a rule, given the rows that it fits. `None` draws their means."""
+        return None
+
+    def misses(self, predictions: Predictions, rows: Mask) -> Positions | None:
+        """Those of a rule's rows that show where it goes wrong, if a single guess can be wrong."""
+        return None
+
+    def observed(self, rows: Positions, score: Floats) -> Group | None:
+        """What happened to some rows that are ranked together, such as those with one total."""
+        return None
+
+    # In `diff` and `monitor`
+
+    def ranking_change(self, old: Predictions, new: Predictions, rows: Mask) -> Figure | None:
+        """How much better the new predictions rank the rows, with a paired interval."""
+        return None
+
+    def drift(self, predictions: Predictions, recorded: RecordedFit) -> Iterable[Comparison]:
+        """The figures that a rulebase leads one to expect, each beside what these rows show."""
+        return ()
+
+
+def row_roles(frame: pl.DataFrame, question: StudyQuestion) -> dict[str, Any]:
+    """The fields of `Outcomes` that every kind reads alike."""
+    assert question.column is not None
+    column = column_of(frame, question.column)
+    return {"question": question, "column": column, "weight": question.weights(frame), "group": question.groups(frame)}

@@ -1,0 +1,130 @@
+"""The pictures of a risk, pooled so that no mark rests on too few cases."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from rulegen import statistics
+from rulegen.advice.events import time_unit
+from rulegen.model import Output, Risk
+from rulegen.outcomes.risk_scores import RiskScores, level_text
+from rulegen.report.axes import Axis
+from rulegen.report.charts import RiskCurve, calibration_plot, decision_plot, roc_plot, survival_plot
+from rulegen.report.parts import Disclosure, Note, Picture
+from rulegen.statistics import Cohort, CutScores, Floats, Mask
+from rulegen.statistics.cohort import Positions
+from rulegen.statistics.pooling import band_of, band_starts, runs_of
+
+CURVE_POINTS = 100
+STEADY_GROUP = 30  # cases, where there are enough: in a smaller group the observed risk is mostly noise
+
+
+@dataclass(frozen=True)
+class RiskPictures:
+    """The pictures count a case with no answer by its guess, as the figures beside them do."""
+
+    cohort: Cohort
+    score: Floats
+    risk: Floats | None
+    against: Risk
+    scale: Output
+    disclosure: Disclosure
+
+    def all(self, scores: RiskScores) -> Iterator[Picture | Note]:
+        if not len(self.cohort) or scores.observed is None or self._rarer_outcomes < self.disclosure.least:
+            yield Note("There are too few cases with the event, or too few without it, to draw any curve.")
+            return
+        yield self._roc(scores.chosen)
+        if self.risk is not None:
+            yield self._calibration(self.risk)
+            yield self._decision(self.risk)
+        if self.cohort.time is not None and self.against.horizon is not None:
+            yield self._survival(self.cohort.time, self.against.horizon)
+
+    @cached_property
+    def _by_horizon(self) -> tuple[Mask, Cohort]:
+        return statistics.at_horizon(self.cohort, self.against.horizon)
+
+    @property
+    def _rarer_outcomes(self) -> int:
+        events = self._by_horizon[1].event
+        return min(int(events.sum()), int((~events).sum()))
+
+    @cached_property
+    def _fine_bands(self) -> Positions:
+        """The band of each case whose outcome by the horizon is known."""
+        score = self.score[self._by_horizon[0]]
+        return band_of(score, band_starts(score, CURVE_POINTS, CURVE_POINTS, self.disclosure.least))
+
+    def _roc(self, cut: CutScores | None) -> Picture:
+        false_positives, sensitivities, _ = statistics.roc_curve(self._fine_bands.astype(float), self._by_horizon[1])
+        point = None
+        if (
+            cut
+            and min(cut.positive_predictive_value.cases, cut.negative_predictive_value.cases) >= self.disclosure.least
+        ):
+            point = cut.specificity.rest.value or 0, cut.sensitivity.value or 0
+        caption = "The nearer to the top left corner, the better the rules tell apart those who have the event."
+        return Picture("ROC curve", roc_plot(false_positives, sensitivities, point), caption)
+
+    def _calibration(self, risk: Floats) -> Picture:
+        least = max(self.disclosure.least, min(STEADY_GROUP, len(risk) // 8))
+        band = band_of(self.score, band_starts(self.score, 12, 10, least)).astype(float)
+        svg = calibration_plot(statistics.risk_groups(band, self.cohort, risk, self.against.horizon))
+        return Picture("Calibration", svg, "Above the line, the predicted risks are too low; below it, too high.")
+
+    def _decision(self, risk: Floats) -> Picture:
+        known, outcomes = self._by_horizon
+        band = self._fine_bands
+        pooled = (np.bincount(band, risk[known]) / np.bincount(band))[band]
+        highest = min(max(1.2 * float(np.quantile(pooled, 0.98)), 0.05), 0.95)
+        curve = statistics.decision_curve(pooled, outcomes, np.linspace(0, highest, CURVE_POINTS))
+        caption = "The rules help where their line is the highest: more events caught, after allowing for false alarms."
+        return Picture("Decision curve", decision_plot(curve), caption)
+
+    def _survival(self, times: Floats, horizon: float) -> Picture:
+        least = self.disclosure.least
+        starts = band_starts(self.score, 6, 4, max(least, min(STEADY_GROUP // 3, len(times))))
+        band = band_of(self.score, starts)
+        longest = float(np.sort(times)[-max(least, len(times) // 50)])
+        title = self.against.time or ""
+        axis = Axis.between(time_unit(title) or title, 0, float(f"{longest:.2g}") or 1)
+        members = [np.flatnonzero(band == place) for place in range(len(starts))]
+        curves = [
+            risk_curve(self._band_name(members, place), self.cohort[rows], axis, self.disclosure)
+            for place, rows in enumerate(members)
+        ]
+        caption = "The dotted upright marks the time by which the risks are given."
+        if not self.disclosure.with_cases:
+            caption += " Events are pooled in fives, so the curves are smoothed."
+        svg = survival_plot(curves[::-1], axis, horizon)
+        return Picture(f"Kaplan-Meier curves, by {self.scale.name}", svg, caption, is_wide=True)
+
+    def _band_name(self, members: list[Positions], place: int) -> str:
+        inside = self.score[members[place]]
+        low, high = (level_text(float(end), self.scale, self.disclosure) for end in (inside.min(), inside.max()))
+        if low == high:
+            return low
+        if len(members) == 1:
+            return "all cases"
+        if place == 0:  # the ends are some one patient's
+            return f"up to {high}"
+        return f"{low} or more" if place == len(members) - 1 else f"{low} to {high}"
+
+
+def risk_curve(label: str, cohort: Cohort, time: Axis, disclosure: Disclosure) -> RiskCurve:
+    """A group's risk while enough cases are followed, with a point each time that enough events have gathered."""
+    assert cohort.time is not None
+    least = disclosure.least
+    curve = statistics.kaplan_meier(cohort)
+    times = np.linspace(0, time.high, 2 * CURVE_POINTS + 1)
+    times = times[np.append(curve.at_risk, 0)[np.searchsorted(curve.time, times)] >= least]
+    events = np.diff(np.searchsorted(np.sort(cohort.time[cohort.event]), times, "right"), prepend=0)
+    if not disclosure.with_cases:
+        times = times[[run.stop - 1 for run in runs_of(events.tolist(), least)] or [-1]]
+    risks = np.append(0, curve.risk)[np.searchsorted(curve.time, times, "right")]
+    followed = (curve.followed_to(tick) for tick, _ in time.ticks)
+    at_risk = [f"<{least}" if 0 < number < least else f"{number:,}" for number in followed]
+    return RiskCurve(label, times, risks, at_risk)

@@ -1,0 +1,52 @@
+"""What to check before learned rules are used."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from rulegen.model.text import plural
+from rulegen.report.wording import counts_text, percent
+from rulegen.tables.guards import giveaway_columns, oddities
+
+if TYPE_CHECKING:
+    from rulegen.evaluation.trial import ScoredOutput
+    from rulegen.learning.preparation import Job
+    from rulegen.learning.studies import Study
+
+MOST_UNANSWERED = 0.1  # of the cases, without a caution
+
+
+def cautions_of(found: Study) -> list[str]:
+    """Those that only a summary looks for, and then those that the learner met on its way."""
+    return [*_chance_cautions(found), *_unanswered_cautions(found.main), *_table_cautions(found.job), *found.cautions]
+
+
+def _chance_cautions(found: Study) -> Iterator[str]:
+    if found.held_out is None or not found.rulebase.inputs:
+        return
+    options = found.job.options
+    has_costs = bool(options.balance or options.error_cost or options.sensitivity)
+    if found.held_out.scores.may_be_chance(has_costs):
+        yield "The held-out figures are not clearly better than one conclusion for all, so the rules may be chance."
+
+
+def _unanswered_cautions(scored: ScoredOutput) -> Iterator[str]:
+    """By the finished rules, which may need other inputs than those of the folds did."""
+    cases = int(scored.known.sum())
+    unanswered = int(scored.unanswered.sum())
+    contrast = scored.outcomes.contrast_text(scored.unanswered) if unanswered else ""
+    if unanswered > MOST_UNANSWERED * cases or contrast:
+        count = f"{unanswered:,} of {plural(cases, 'case')} ({percent(unanswered / cases)}) get no answer"
+        advice = (
+            "If a blank is itself a finding, name the input with --informative-missing. "
+            "If it will often be blank in use for no such reason, leave it out with --ignore."
+        )
+        yield f"{count}, for want of {counts_text(scored.needs)}. {contrast}{advice}" if scored.needs else f"{count}."
+
+
+def _table_cautions(job: Job) -> Iterator[str]:
+    for name, reason in giveaway_columns(job.frame.drop(list(job.left_out)), job.target).items():
+        yield f"{name} {reason.rstrip('.')}. If it is not known beforehand, leave it out with --ignore."
+    copies_are_meant = job.group is not None or job.outcomes.question.counts(job.table.frame) is not None
+    yield from oddities(job.frame.drop(job.options.ignore), job.target, grouped=copies_are_meant)

@@ -1,0 +1,201 @@
+"""The summary of `learn`: the rules, how they did on unseen cases, the table, and what to check."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any
+
+from rulegen.advice.events import event_text
+from rulegen.language import dumps
+from rulegen.model import count_conditions, names_in
+from rulegen.model.text import logic_text, plural
+from rulegen.report.cautions import cautions_of
+from rulegen.report.json import plain
+from rulegen.report.parts import Figure, FigureTable, Heading, Note, Part, caution
+from rulegen.report.rules import formula_parts, items_table
+from rulegen.report.wording import amount, counts_text, decimals, percent, some_of, without_quoted_numbers
+
+if TYPE_CHECKING:
+    from rulegen.evaluation.trial import ScoredOutput
+    from rulegen.learning.preparation import Job
+    from rulegen.learning.studies import Study
+    from rulegen.learning.validation.held_out import HeldOut
+
+MOST_LISTED = 12
+INPUT_KINDS = {
+    "number": "Numbers",
+    "category": "Categories",
+    "ordered": "Ordered categories",
+    "date": "Dates",
+    "time": "Times",
+    "tick": "Ticked boxes",
+}
+
+
+def learning_report(found: Study) -> Iterator[Part]:
+    yield from _score_parts(found) if found.main.scale else _direct_parts(found)
+    if found.sizes:
+        yield _sizes_table(found)
+    yield Heading("The table")
+    yield from map(Note, _table_lines(found.job))
+    if cautions := cautions_of(found):
+        yield Heading("Check before use", "caution")
+        yield from map(caution, cautions)
+
+
+def learning_data(found: Study) -> dict[str, Any]:
+    """What `learn --json` prints."""
+    job = found.job
+    summary = {
+        "target": job.target,
+        "task": job.outcomes.task,
+        "form": job.form,
+        "reason": found.reason,
+        "rows": len(job.frame),
+        "patients": job.outcomes.patients,
+        "held_out": found.held_out,
+        "teacher": found.teacher,
+        "stability": found.stability,
+        "items": [
+            {"rule": rule, "stability": rule.evidence and rule.evidence.stability} for rule in found.rulebase.rules
+        ],
+        "training": found.training,
+        "sizes": found.sizes,
+        "left_out": job.left_out,
+        "notes": job.notes,
+        "cautions": cautions_of(found),
+        "rulebase": dumps(found.rulebase),
+    }
+    return dict(plain(summary))
+
+
+def _score_parts(found: Study) -> Iterator[Part]:
+    """For rules that rank the cases, by points or in groups, and say what each rank means."""
+    main = found.main
+    assert main.scale
+    subject = main.outcomes.subject
+    if not found.rulebase.uses[main.scale.name]:
+        yield Heading(f"Found nothing that foretells {subject}, in {main.outcomes.size_text}")
+        same = main.outcomes.result_text(main.predictions.guess[0])
+        yield Note(f"No input does better than luck would, so all cases get {same}.")
+        return
+    form = "a point score" if found.job.form == "sum" else "risk groups"
+    yield Heading(f"Learned {form} for {subject}, from {main.outcomes.size_text}")
+    if found.reason:
+        yield Note(found.reason)
+    yield items_table(found.training[main.scale.name])
+    yield from map(Note, _closing_lines(main))
+    yield from _cost_notes(main)
+    yield from _held_out_parts(found)
+    yield from main.outcomes.learned_tables(main.predictions)
+
+
+def _closing_lines(main: ScoredOutput) -> Iterator[str]:
+    """What else the rules conclude from the score."""
+    rulebase = main.trial.rulebase
+    for rule in rulebase.rules_for.get(main.outcomes.column.name, ()):
+        if rule.conditions:
+            yield f"The cut, which you can edit: {without_quoted_numbers(logic_text(rule))}."
+    for output in rulebase.outputs:
+        if output.risk and output.risk != main.output.risk:
+            yield f"Also concluded: {output.name}, the risk of {event_text(output.risk)}."
+
+
+def _direct_parts(found: Study) -> Iterator[Part]:
+    """For rules that conclude the target itself."""
+    yield Heading(f"Learned {found.job.target} from {found.main.outcomes.size_text}")
+    if found.reason:
+        yield Note(found.reason)
+    is_sum = found.job.form == "sum"
+    yield from map(Note, _formula_lines(found) if is_sum else _list_lines(found))
+    yield from _cost_notes(found.main)
+    if is_sum:
+        yield from formula_parts(found.main)
+    yield from _held_out_parts(found)
+
+
+def _cost_notes(main: ScoredOutput) -> Iterator[Note]:
+    if main.mean_cost is not None:
+        yield Note(f"Mean test cost a case: {amount(main.mean_cost)}.")
+
+
+def _formula_lines(found: Study) -> Iterator[str]:
+    rules = found.main.rules
+    terms = sum(not rule.conditions and bool(names_in(rule.conclusion)) for rule in rules)
+    adjusting = [rule for rule in rules if rule.conditions]
+    conditions = plural(sum(count_conditions(*rule.conditions) for rule in adjusting), "condition")
+    if terms or adjusting:
+        adjustments = f", adjusted by {plural(len(adjusting), 'rule')} with {conditions}" if adjusting else ""
+        yield f"A base formula of {plural(terms, 'term')}{adjustments}."
+    else:
+        yield "No input improves on one number for all by more than luck would."
+
+
+def _list_lines(found: Study) -> Iterator[str]:
+    selects = found.job.options.selects
+    tree = found.fitted.tree
+    learned = found.fitted.paths
+    if tree:
+        tests = plural(int(tree.nodes.depth[tree.leaves].sum()), "condition")
+        yield f"The {'first ' * selects}tree has {plural(len(tree.leaves), 'path')} with {tests}."
+    if learned and selects:
+        tests = plural(found.fitted.path_conditions, "condition")
+        yield f"Chosen from it and further trees: {plural(learned, 'path')} with {tests}."
+    rules, conditions = found.size
+    kept = f", with the {rules - learned:,} kept as written" * (rules > learned)
+    yield f"After simplifying{kept}: {plural(rules, 'rule')} with {plural(conditions, 'condition')}, and an otherwise."
+    if not learned and tree:
+        advice = " To look for a rare class, add --task risk or --balance." * bool(found.main.output.categories)
+        yield f"No condition improves on one conclusion for all by more than luck would.{advice}"
+
+
+def _held_out_parts(found: Study) -> Iterator[Part]:
+    if (held_out := found.held_out) is None:
+        return
+    yield Heading(f"On cases that the rules had not seen ({_method(held_out)})")
+    figures = [figure for figure in held_out.scores.figures() if figure.role != "context" or not found.main.scale]
+    if found.teacher:  # right under the rules' own figure, to show what simplicity cost
+        figures.insert(2, Figure("A complex model's", found.teacher, decimals(3), remark="from all the inputs"))
+    yield from figures
+    yield from held_out.scores.notes()
+    if shares := sorted(found.stability.items(), key=lambda pair: -pair[1]):
+        listed = [f"{name} {percent(share, 0)}" for name, share in shares]
+        yield Note(some_of(listed, MOST_LISTED), "Chosen in resamples")
+    options = found.job.options
+    if options.balance or options.error_cost or options.sensitivity:
+        yield from held_out.scores.cost_notes(sought=options.sensitivity)
+
+
+def _method(held_out: HeldOut) -> str:
+    if held_out.folds > 1:
+        return f"{held_out.folds}-fold cross-validation"
+    rows = plural(held_out.scores.cases, "row")
+    return f"the latest {rows} by {held_out.latest}" if held_out.latest else f"{rows} held out"
+
+
+def _sizes_table(found: Study) -> FigureTable:
+    figures = [each.scores.size_figures(sought=found.job.options.sensitivity) for each in found.sizes]
+    names = [figure.name for figure in figures[-1]]
+    rows: list[list[str | int]] = []
+    for size, own in zip(found.sizes, figures, strict=True):
+        texts = {figure.name: figure.value_text for figure in own}
+        limit = size.max_conditions or "none"
+        rows.append([limit, size.rules, size.conditions, *(texts.get(name, "–") for name in names)])
+    return FigureTable("Size against held-out accuracy", ["--max-conditions", "Rules", "Conditions", *names], rows, 0)
+
+
+def _table_lines(job: Job) -> Iterator[str]:
+    yield from job.outcomes.description()
+    inputs = [each for each in job.data.columns if each.name in job.frame.columns and each.kind in INPUT_KINDS]
+    for kind, label in INPUT_KINDS.items():
+        if names := list(dict.fromkeys(column.name for column in inputs if column.kind == kind)):
+            yield f"{label}: {some_of(names, 2 * MOST_LISTED)}."
+    if blanks := {column.name: count for column in inputs if (count := job.frame[column.name].null_count())}:
+        yield f"Missing: {counts_text(dict(sorted(blanks.items(), key=lambda pair: -pair[1])), MOST_LISTED)}."
+    by_reason: dict[str, list[str]] = {}
+    for name, reason in job.left_out.items():
+        by_reason.setdefault(reason, []).append(name)
+    for reason, names in by_reason.items():
+        which = "which" if len(names) == 1 else "each of which"
+        yield f"Left out: {some_of(names, 2 * MOST_LISTED)}, {which} {reason.rstrip('.')}."
+    yield from job.notes

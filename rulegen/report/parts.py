@@ -1,0 +1,127 @@
+"""The parts that every report is made of."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from rulegen.report.wording import Style, amount, percent, range_text
+from rulegen.statistics import Estimate, Share
+
+Measure = Share | Estimate | float | None
+
+
+@dataclass(frozen=True)
+class Figure:
+    """One number, with its 95% interval if it has one.
+
+    Where some cases have only a guess, `measure` is of all the guesses and `of_answers` is of the answers alone.
+    A `key` figure is one of the few to keep in sight. A `context` figure is of the cases, whatever the rules are.
+    """
+
+    name: str
+    measure: Measure
+    style: Style = amount
+    of_answers: "Figure | None" = None
+    remark: str = ""
+    role: Literal["key", "further", "context"] = "further"
+    with_interval: bool = True
+
+    @property
+    def value(self) -> float | None:
+        return self.measure.value if isinstance(self.measure, Share | Estimate) else self.measure
+
+    @property
+    def interval(self) -> tuple[float, float] | None:
+        if isinstance(self.measure, Share | Estimate) and self.value is not None and self.with_interval:
+            return self.measure.interval
+        return None
+
+    @property
+    def value_text(self) -> str:
+        return "–" if self.value is None else self.style(self.value)
+
+    @property
+    def interval_text(self) -> str:
+        return f"({range_text(self.interval, self.style)})" if self.interval else ""
+
+    @property
+    def count_text(self) -> str:
+        """`255 of 303`, for a share."""
+        share = self.measure
+        if not (isinstance(share, Share) and share.cases):
+            return ""
+        is_weighted = share.weighted is not None and abs(share.weighted - share.count / share.cases) > 1e-9
+        return f"{share.count:,} of {share.cases:,}{' before weighting' * is_weighted}"
+
+    def __str__(self) -> str:
+        return f"{self.value_text} {self.interval_text}".rstrip()
+
+
+Cell = str | int | Figure
+
+
+def share_cell(share: Share | Estimate | None) -> Figure:
+    return Figure("", share, percent)
+
+
+@dataclass(frozen=True)
+class FigureTable:
+    """The first `left` columns hold words, and the others counts or figures. `marked` has (row, column) pairs.
+
+    A `detail` is for those who look for it, so a page may fold it away.
+    """
+
+    title: str
+    headings: Sequence[str]
+    rows: Sequence[Sequence[Cell]]
+    left: int = 1
+    marked: Collection[tuple[int, int]] = ()
+    style: Literal["plain", "matrix", "detail"] = "plain"
+
+
+@dataclass(frozen=True)
+class Picture:
+    title: str
+    svg: str
+    caption: str
+    is_wide: bool = False
+
+
+@dataclass(frozen=True)
+class Note:
+    """A sentence or, with a `label`, a finding that is no single number."""
+
+    text: str
+    label: str = ""
+    tone: Literal["plain", "caution", "removed", "added"] = "plain"
+
+
+def caution(text: str) -> Note:
+    return Note(text, tone="caution")
+
+
+@dataclass(frozen=True)
+class Heading:
+    text: str
+    tone: Literal["plain", "caution"] = "plain"
+
+
+Part = Heading | Figure | FigureTable | Picture | Note
+
+
+class Disclosure:
+    """How much a report may show of the table. This one hides nothing."""
+
+    with_cases = True
+    least = 1  # the cases that anything drawn or named must rest on
+
+    def category(self, name: str, value: str) -> str:
+        """What may be shown in place of a value of the column `name`."""
+        return value
+
+    def text(self, message: str) -> str:
+        """What may be shown of a message that could quote any value."""
+        return message
+
+
+EVERYTHING = Disclosure()
