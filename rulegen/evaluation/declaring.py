@@ -8,6 +8,7 @@ from math import ceil, floor, isfinite
 import numpy as np
 import polars as pl
 
+from rulegen.evaluation.seen import FEWEST_CASES
 from rulegen.model import Bound, Input
 from rulegen.statistics import Floats
 from rulegen.values.reading import as_number
@@ -49,8 +50,8 @@ def widened_range(least: Bound, most: Bound) -> tuple[Bound, Bound] | None:
 
 
 def usual_range(values: Floats) -> tuple[float, float] | None:
-    """The middle 80%, rounded outwards so that neither end is one patient's own value."""
-    if not len(values):
+    """The middle 80%, rounded outwards so that neither end is one patient's own value. None for too few."""
+    if len(values) < FEWEST_CASES:
         return None
     places = (round(share * (len(values) - 1)) for share in (0.1, 0.9))
     low, high = (np.partition(values, place)[place] for place in places)  # several times quicker than `np.quantile`

@@ -67,9 +67,10 @@ def refitted(trial: Trial, amounts: bool, loss: str | None) -> Rulebase:
 
 def _with_usual(given: Input, trial: Trial) -> Input:
     """So that `run` no longer warns of a change that has been allowed for."""
-    if given.usual is None or np.isnan(values := trial.values(Name(given.name))).all():
+    if given.usual is None:
         return given
-    return replace(given, usual=usual_range(values[~np.isnan(values)]))
+    values = trial.values(Name(given.name))
+    return replace(given, usual=usual_range(values[~np.isnan(values)]) or given.usual)
 
 
 def _origin(trial: Trial) -> Origin:

@@ -15,7 +15,7 @@ from rulegen.model import Output, Risk, Rulebase, Tally
 from rulegen.model.text import plural
 from rulegen.outcomes.drift import Comparison, RecordedFit
 from rulegen.outcomes.question import StudyQuestion, column_of
-from rulegen.report.parts import Cell, Disclosure, Figure, FigureTable, Note, Part, Picture
+from rulegen.report.parts import Cell, Disclosure, Figure, FigureTable, Note, Part, Picture, withheld
 from rulegen.report.wording import amount, percent
 from rulegen.statistics import Estimate, Floats, Group, Mask, Share
 from rulegen.statistics.cohort import Codes, Positions
@@ -231,14 +231,24 @@ class Outcomes(ABC):
         return [figure for figure in self.scores(predictions, rows).figures() if figure.role == "key"]
 
     def subgroup_table(self, predictions: Predictions, groups: dict[str, Mask], disclosure: Disclosure) -> FigureTable:
-        """A line for each of some labelled sets of known rows."""
-        figures = {label: self.subgroup_figures(predictions, rows, disclosure) for label, rows in groups.items()}
-        names = list(dict.fromkeys(figure.name for own in figures.values() for figure in own))
-        lines: list[list[Cell]] = []
-        for label, own in figures.items():
-            by_name = {figure.name: figure for figure in own}
-            lines.append([label, int(groups[label].sum()), *(by_name.get(name, "–") for name in names)])
-        return FigureTable("", ["Subgroup", "Cases", *names], lines)
+        """A line for each of some labelled sets of known rows, with a dash for a figure that rests on too few."""
+        figures: dict[str, dict[str, Figure]] = {}  # by name, then by group
+        for label, rows in groups.items():
+            for figure in self.subgroup_figures(predictions, rows, disclosure):
+                figures.setdefault(figure.name, {})[label] = figure
+        for own in figures.values():
+            sizes = {label: self.cases_behind(figure, groups[label]) for label, figure in own.items()}
+            for label in withheld(sizes, disclosure.least):
+                del own[label]
+        lines: list[list[Cell]] = [
+            [label, int(rows.sum()), *(own.get(label, "–") for own in figures.values())]
+            for label, rows in groups.items()
+        ]
+        return FigureTable("", ["Subgroup", "Cases", *figures], lines)
+
+    def cases_behind(self, figure: Figure, rows: Mask) -> int:
+        """The fewest cases that a figure of these rows rests on."""
+        return figure.measure.cases if isinstance(figure.measure, Share) else int(rows.sum())
 
     def two_groups(self, concluded: object, fitting: Mask, disclosure: Disclosure) -> TwoGroups | None:
         """How to draw the cases about a threshold of a rule, given the rows that it fits. `None` draws their means."""

@@ -187,6 +187,12 @@ class EventOutcomes(Outcomes):
             figures += (figure for figure in cut_figures(cut) if figure.role == "key")
         return figures
 
+    def cases_behind(self, figure: Figure, rows: Mask) -> int:
+        if isinstance(figure.measure, Share):
+            return figure.measure.cases
+        events = int(self.truth[rows].sum())
+        return min(events, int(rows.sum()) - events)
+
     def two_groups(self, concluded: object, fitting: Mask, disclosure: Disclosure) -> TwoGroups:
         return TwoGroups(self.truth, self.subject, "No event" if self.horizon is None else "No event seen by then")
 

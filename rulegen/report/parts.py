@@ -1,12 +1,13 @@
 """The parts that every report is made of."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, TypeVar
 
 from rulegen.report.wording import Style, amount, percent, range_text
 from rulegen.statistics import Estimate, Share
 
+Label = TypeVar("Label")
 Measure = Share | Estimate | float | None
 
 
@@ -122,6 +123,17 @@ class Disclosure:
     def text(self, message: str) -> str:
         """What may be shown of a message that could quote any value."""
         return message
+
+
+def withheld(sizes: Mapping[Label, int], least: int) -> set[Label]:
+    """The parts of a whole that have under `least` cases, and as many more as keep those from being worked out."""
+    hidden: set[Label] = set()
+    cases = 0
+    for label in sorted(filter(sizes.get, sizes), key=sizes.__getitem__):
+        if sizes[label] < least or 0 < cases < least:
+            hidden.add(label)
+            cases += sizes[label]
+    return hidden
 
 
 EVERYTHING = Disclosure()

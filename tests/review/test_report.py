@@ -1,17 +1,19 @@
 import datetime
 import re
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import polars as pl
 import pytest
 
+from rulegen import refit
 from rulegen.explain.words import Words
 from rulegen.language import loads, parse_conditions
 from rulegen.review.editing.session import Session
 from rulegen.review.keys import key
 from rulegen.review.page.overview import subgroups
-from rulegen.review.page.page import Page, report
+from rulegen.review.page.page import Page, View, report
 from tests.evaluation.ward import RULES
 from tests.review.helpers import do, open_session, patients
 from tests.review.scores import SCORE, admissions
@@ -191,3 +193,54 @@ def test_a_card_names_each_category_that_has_points(tmp_path, holders):
     )
     private = report(open_session(tmp_path, SCORE, frame))
     assert "rare value" not in private and "<b>other</b>" in private and "<b>anterior</b>" in private
+
+
+def private_page(session, by=None):
+    return Page(session, View(by=by and key(by)), live=False, with_cases=False)
+
+
+@pytest.mark.parametrize("rule", ["sex = m", "sex = f", "age > 50 and tsh > 6"])
+def test_the_outcome_of_one_man_among_99_women_cannot_be_worked_out(tmp_path, rule):
+    frame = patients().head(100).with_columns(sex=pl.Series(["m"] + ["f"] * 99))
+    text = f"""input sex: one of {{f, m}} input age: number input tsh: number output diagnosis: one of {{well, ill}}
+        rule r1: if {rule} then diagnosis = ill
+        otherwise diagnosis = well"""
+    session = open_session(tmp_path, text, frame)
+    page = private_page(session, "sex")
+    assert page.summaries[0].subgroups is None
+    shown = [card.score.decides.right is not None for card in page.cards["diagnosis"]]
+    assert shown == ["sex" not in rule] * 2
+    assert bool(re.search(r"\d right ·", report(session))) == all(shown) and "right ·" in report(session, None, True)
+
+
+@pytest.mark.parametrize(
+    ("text", "column", "rare", "usual", "heading"),
+    [(RULES, "diagnosis", "ill", "well", "Sensitivity, ill"), (SCORE, "death", "yes", "no", "AUC")],
+)
+def test_no_figure_of_a_subgroup_rests_on_one_case_or_gives_it_away(tmp_path, text, column, rare, usual, heading):
+    frame = admissions(200) if column == "death" else patients()
+    site = ["a"] * 20 + ["b"] * 60 + ["c"] * 120
+    frame = frame.with_columns(
+        pl.Series(column, [rare] + [usual] * 19 + frame[column][20:].to_list()), site=pl.Series(site)
+    )
+    session = open_session(tmp_path, text, frame)
+
+    def dashes(page):
+        table = page.summaries[0].subgroups
+        return [row[0] for row in table.rows if row[table.headings.index(heading)] == "–"]
+
+    assert dashes(private_page(session, "site")) == ["a", "b"]
+    assert dashes(Page(session, View(by=key("site")))) == []
+
+
+def test_a_subgroup_of_no_ticked_boxes_has_a_label():
+    boxes = pl.Series([[], ["rash", "fever"], ["fever", "rash"], None])
+    assert list(subgroups(boxes, np.ones(4, bool), 1)) == ["(none ticked)", "fever; rash", "(blank)"]
+
+
+@pytest.mark.parametrize(("known", "changes"), [(1, False), (29, False), (30, True)])
+def test_a_refit_records_usual_values_only_of_many_patients(known, changes):
+    rulebase = loads(RULES)
+    inputs = tuple(replace(given, usual=(1.0, 2.0)) if given.name == "age" else given for given in rulebase.inputs)
+    frame = patients().with_columns(pl.when(pl.int_range(200) < known).then("age"))
+    assert (refit(replace(rulebase, inputs=inputs), frame).declared["age"].usual != (1, 2)) == changes

@@ -1,7 +1,7 @@
 """What the page shows of each rule."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -15,6 +15,7 @@ from rulegen.model.seals import stale_rules
 from rulegen.model.text import plural
 from rulegen.outcomes.declared import cuts_of, risks_behind
 from rulegen.plots.threshold import ThresholdPlot
+from rulegen.report.parts import withheld
 from rulegen.report.wording import amount, percent
 from rulegen.review.editing.edits import thresholds
 from rulegen.review.editing.revision import Revision
@@ -91,13 +92,16 @@ class Card:
             yield "Unstable", "Most resamples of the training cases did not choose it, so it may be there by chance."
 
     def _alone_cautions(self) -> Iterator[tuple[str, str]]:
-        if self.score is None or self.score.alone is None or self.score.decides.cases < self.privacy.least:
+        if self.score is None or self.score.alone is None:
             return
         decides = self.score.decides
         alone = self.score.alone
         if decides.error is not None and (alone.error or 0) > ALONE_ERROR_RATIO * decides.error:
             yield "Relies on the rules above", f"Read alone, it is off by {amount(alone.error)} on average."
-        if (rightness(alone).value or 0) < (rightness(decides).value or 0) - ALONE_SHORTFALL:
+        if (
+            alone.right is not None
+            and (rightness(alone).value or 0) < (rightness(decides).value or 0) - ALONE_SHORTFALL
+        ):
             yield "Relies on the rules above", f"Read alone, it is right for {percent(rightness(alone).value, 0)}."
 
     @property
@@ -111,6 +115,10 @@ class Card:
         if not (recorded and self.is_scored):
             return recorded
         return counted_changes(self.revision.path_trial.scored[self.rule.output], self.rule)
+
+    def step_tallies(self, change: Change) -> tuple[Tally, Tally]:
+        """A step's counts before and after, without outcomes where they, or their difference, are of too few."""
+        return self.privacy.tally(change.before, change.after.cases), self.privacy.tally(change.after, 0)
 
     @property
     def lacks_columns(self) -> bool:
@@ -161,16 +169,30 @@ class Card:
 
 def cards(revision: Revision, output: str, privacy: Privacy) -> list[Card]:
     rules = revision.rulebase.rules_for[output]
-    scores = _scores(revision, output)
-    tallies = (tally for score in scores if score for tally in (score.decides, score.alone) if tally)
-    worst_error = max((tally.error or 0 for tally in tallies if tally.cases >= privacy.least), default=0)
     reaching = revision.scored[output].scores.cases if output in revision.scored else revision.frame.height
+    scores = _disclosed(_scores(revision, output), reaching, privacy)
+    tallies = (tally for score in scores if score for tally in (score.decides, score.alone) if tally)
+    worst_error = max((tally.error or 0 for tally in tallies), default=0)
     risks = _observed_risks(revision, output, scores)
     found = []
     for position, ((key, rule), score) in enumerate(zip(keyed_rules(rules).items(), scores, strict=True)):
         found.append(Card(revision, privacy, rule, key, score, risks[position], position, reaching, worst_error))
         reaching -= score.decides.cases if score else 0
     return found
+
+
+def _disclosed(scores: list[RuleScore | None], cases: int, privacy: Privacy) -> list[RuleScore | None]:
+    """The scores without the outcomes of too few cases, or any from which those would follow by subtraction."""
+    deciding = {place: each.decides.cases for place, each in enumerate(scores) if each and each.rule.sign == "="}
+    hidden = withheld(deciding, privacy.least)
+
+    def shown(place: int, score: RuleScore) -> RuleScore:
+        if place in hidden:
+            return replace(score, decides=Tally(score.decides.cases), alone=score.alone and Tally(score.alone.cases))
+        alone = score.alone and privacy.tally(score.alone, cases)
+        return replace(score, decides=privacy.tally(score.decides, cases), alone=alone)
+
+    return [score and shown(place, score) for place, score in enumerate(scores)]
 
 
 def _observed_risks(revision: Revision, output: str, scores: list[RuleScore | None]) -> list[Estimate | None]:

@@ -13,7 +13,7 @@ from rulegen.evaluation.trial import ScoredOutput
 from rulegen.explain.words import value_words
 from rulegen.model import Output
 from rulegen.report.evaluation import output_figures
-from rulegen.report.parts import FigureTable, Part
+from rulegen.report.parts import FigureTable, Part, withheld
 from rulegen.review.editing.revision import Revision
 from rulegen.review.page.privacy import Privacy
 from rulegen.statistics import Mask, Share
@@ -71,13 +71,14 @@ def summaries(revision: Revision, privacy: Privacy, by: str | None) -> list[Summ
 
 
 def subgroups(column: pl.Series, counted: Mask, least: int) -> dict[str, Mask]:
-    """The `counted` rows by a column's commonest values, or its quarters, less groups of fewer than `least`."""
-    column = column.list.join("; ") if column.dtype == pl.List else column
+    """The `counted` rows by a column's commonest values, or its quarters, less those that `least` withholds."""
+    column = column.list.sort().list.join("; ").replace("", "(none ticked)") if column.dtype == pl.List else column
     is_ordered = column.dtype.is_numeric() or column.dtype.is_temporal()
     is_spread = is_ordered and column.drop_nulls().n_unique() > FEW_NUMBERS
     groups = [*(_quarters(column) if is_spread else _values(column)), ("(blank)", column.is_null())]
     masks = {label: rows.fill_null(False).to_numpy() & counted for label, rows in groups}
-    return {label: rows for label, rows in masks.items() if np.count_nonzero(rows) >= least}
+    hidden = withheld({label: int(np.count_nonzero(rows)) for label, rows in masks.items()}, least)
+    return {label: rows for label, rows in masks.items() if rows.any() and label not in hidden}
 
 
 def _values(column: pl.Series) -> Iterator[tuple[str, pl.Series]]:

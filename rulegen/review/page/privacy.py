@@ -6,7 +6,7 @@ from functools import cached_property
 
 import polars as pl
 
-from rulegen.model import Compare, Constant, Has, Let, Member, Name, walk
+from rulegen.model import Compare, Constant, Has, Let, Member, Name, Tally, walk
 from rulegen.model.text import quoted
 from rulegen.report.parts import Disclosure
 from rulegen.review.editing.revision import Revision
@@ -50,6 +50,11 @@ class Privacy(Disclosure):
         if name not in self._frame and self.is_from_data:
             return [value for value in values if value in self._named]
         return [value for value in values if not self._is_rare(name, value)]
+
+    def tally(self, tally: Tally, other: int) -> Tally:
+        """The tally, or only its cases where they are too few, or too few more or less than those of an `other`."""
+        is_telling = any(0 < cases < self.least for cases in (tally.cases, abs(other - tally.cases)))
+        return Tally(tally.cases) if is_telling else tally
 
     def text(self, message: str) -> str:
         """A message of the checks, which may quote any category."""
