@@ -9,9 +9,9 @@ from markupsafe import Markup
 
 from rulegen.engine import Result
 from rulegen.engine.case.why import MOST_RULES_SHOWN, Derivation, explain
-from rulegen.explain.words import Words, with_unit
 from rulegen.model import Condition, Constant, Input, Let, Output, Rule, Rulebase, Steps
 from rulegen.model.text import type_text
+from rulegen.report.words import Words, with_unit
 from rulegen.values.reading import shown
 
 LONG_DECIMAL = re.compile(r"-?\d+\.\d{5,}")

@@ -8,8 +8,8 @@ import polars as pl
 import pytest
 
 from rulegen import refit
-from rulegen.explain.words import Words
 from rulegen.language import loads, parse_conditions
+from rulegen.report.words import Words
 from rulegen.review.editing.session import Session
 from rulegen.review.keys import key
 from rulegen.review.page.overview import subgroups

@@ -9,7 +9,6 @@ import polars as pl
 
 from rulegen.evaluation.evidence import counted_changes, one_sided, steps, tree_path
 from rulegen.evaluation.metrics import RuleScore
-from rulegen.explain.words import sentence
 from rulegen.model import Change, Compare, Condition, Constant, Rule, Steps, Tally, names_in
 from rulegen.model.seals import stale_rules
 from rulegen.model.text import plural
@@ -17,6 +16,7 @@ from rulegen.outcomes.declared import cuts_of, risks_behind
 from rulegen.plots.threshold import ThresholdPlot
 from rulegen.report.parts import withheld
 from rulegen.report.wording import amount, percent
+from rulegen.report.words import sentence
 from rulegen.review.editing.edits import thresholds
 from rulegen.review.editing.revision import Revision
 from rulegen.review.keys import keyed_rules

@@ -10,10 +10,10 @@ import polars as pl
 from rulegen.evaluation.diff import Compared
 from rulegen.evaluation.metrics import OutputScores
 from rulegen.evaluation.trial import ScoredOutput
-from rulegen.explain.words import value_words
 from rulegen.model import Output
 from rulegen.report.evaluation import output_figures
 from rulegen.report.parts import FigureTable, Part, withheld
+from rulegen.report.words import value_words
 from rulegen.review.editing.revision import Revision
 from rulegen.review.page.privacy import Privacy
 from rulegen.statistics import Mask, Share

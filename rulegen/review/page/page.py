@@ -16,12 +16,12 @@ from rulegen.engine.case.cuts import Cut
 from rulegen.evaluation.diff import Compared, Diff
 from rulegen.evaluation.trial import inputs_behind
 from rulegen.explain.consultation import final_outputs
-from rulegen.explain.words import Words
 from rulegen.language import dumps
 from rulegen.model import Output, Rule, as_written, count_conditions, names_in
 from rulegen.model.fits import outdated_risks
 from rulegen.model.text import plural
 from rulegen.outcomes.declared import risks_behind
+from rulegen.report.words import Words
 from rulegen.review.editing.records import without_records
 from rulegen.review.editing.risks import risk_cuts
 from rulegen.review.editing.session import Session

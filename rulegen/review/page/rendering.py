@@ -6,12 +6,11 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from rulegen.advice.events import event_text, is_plain
 from rulegen.evaluation.trial import inputs_behind
-from rulegen.explain import words
 from rulegen.language import parse_conditions
 from rulegen.model import Constant, Name, Steps, kind_of
 from rulegen.model.seals import is_approved, logic_seal
 from rulegen.model.text import plural
-from rulegen.report import diff, evaluation, wording
+from rulegen.report import diff, evaluation, wording, words
 from rulegen.report.html import as_html
 from rulegen.review.editing import controls, edits
 from rulegen.review.keys import condition_key, key

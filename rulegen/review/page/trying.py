@@ -11,8 +11,8 @@ from rulegen.engine.bounds import OPERATIONS, Bounds, point
 from rulegen.engine.case.outliers import outlier_cautions
 from rulegen.engine.case.why import Attempt, Derivation, explain
 from rulegen.engine.case.wording import bounds_shown
-from rulegen.explain.words import signed
 from rulegen.model import Input, Output, Rule, Rulebase
+from rulegen.report.words import signed
 from rulegen.review.keys import key
 
 
