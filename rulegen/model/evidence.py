@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from rulegen.model.expressions import Condition
 
-DESIGN_COLUMNS = ("competing_column", "entry", "patient", "counts", "centre", "exposure")  # the fields that name one
+DESIGN_COLUMNS = ("competing_column", "entry", "patient", "counts", "centre", "outcome", "exposure")  # each names one
 
 
 @dataclass(frozen=True, slots=True)
@@ -66,6 +66,7 @@ class Design:
     patient: str | None = None  # the column that says whose row it is
     counts: str | None = None  # the column of how many cases a row stands for
     centre: str | None = None
+    outcome: str | None = None  # the column that a rate foretells, where the output has another name
     exposure: str | None = None
     loss: str | None = None
     power: float | None = None  # of the Tweedie loss
