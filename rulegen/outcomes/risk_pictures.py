@@ -118,7 +118,7 @@ def risk_curve(label: str, cohort: Cohort, time: Axis, disclosure: Disclosure) -
     """A group's risk while enough cases are followed, with a point each time that enough events have gathered."""
     assert cohort.time is not None
     least = disclosure.least
-    curve = statistics.kaplan_meier(cohort)
+    curve = statistics.incidence_curve(cohort)
     times = np.linspace(0, time.high, 2 * CURVE_POINTS + 1)
     times = times[np.append(curve.at_risk, 0)[np.searchsorted(curve.time, times)] >= least]
     events = np.diff(np.searchsorted(np.sort(cohort.time[cohort.event]), times, "right"), prepend=0)

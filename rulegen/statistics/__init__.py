@@ -4,6 +4,7 @@ from rulegen.statistics.calibration import (
     Group,
     brier,
     calibration_slope,
+    expected_risk,
     observed_over_expected,
     risk_groups,
 )
@@ -11,7 +12,8 @@ from rulegen.statistics.cohort import Cohort, Floats, Mask
 from rulegen.statistics.cuts import CutScores, DecisionCurve, cut_of, cuts, decision_curve, roc_curve
 from rulegen.statistics.discrimination import concordance, concordance_change
 from rulegen.statistics.estimates import Z_95, Estimate, Share, wilson
-from rulegen.statistics.survival import KaplanMeier, at_horizon, kaplan_meier, observed_risk
+from rulegen.statistics.risk_sets import RiskSets, coverage, log_rank
+from rulegen.statistics.survival import IncidenceCurve, at_horizon, incidence_curve, observed_risk
 
 __all__ = [
     "Z_95",
@@ -21,18 +23,22 @@ __all__ = [
     "Estimate",
     "Floats",
     "Group",
-    "KaplanMeier",
+    "IncidenceCurve",
     "Mask",
+    "RiskSets",
     "Share",
     "at_horizon",
     "brier",
     "calibration_slope",
     "concordance",
     "concordance_change",
+    "coverage",
     "cut_of",
     "cuts",
     "decision_curve",
-    "kaplan_meier",
+    "expected_risk",
+    "incidence_curve",
+    "log_rank",
     "observed_over_expected",
     "observed_risk",
     "risk_groups",

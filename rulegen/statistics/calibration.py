@@ -1,17 +1,19 @@
 """How near predicted risks are to the risks observed."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from rulegen.statistics.cohort import Cohort, Floats, bands
 from rulegen.statistics.estimates import Estimate
+from rulegen.statistics.risk_sets import RiskSets, coverage, tied_events
 from rulegen.statistics.survival import at_horizon, observed_risk
 
 MOST_GROUPS, POOLED_GROUPS = 30, 10
 SUREST = 1e-6  # a risk is held this far from 0 and 1, where it has no logit
 MOST_STEPS = 40
+LEAST_COVERAGE = 0.5  # of the hazard up to the horizon, for a group to have an observed risk
 
 # From coefficients to the log likelihood, each row's share of its gradient (rows, terms), and the information matrix.
 Likelihood = Callable[[Floats], tuple[float, Floats, Floats]]
@@ -31,9 +33,9 @@ class Group:
     @classmethod
     def of(cls, score: Floats, cohort: Cohort, risk: Floats | None, horizon: float | None) -> "Group":
         events = cohort.seen_by(horizon)
-        predicted = None if risk is None else _mean(risk, cohort)
+        predicted = None if risk is None else expected_risk(risk, cohort, horizon)
         observed = observed_risk(cohort, horizon)
-        return cls(float(score.min()), float(score.max()), len(cohort), int(events.sum()), predicted, observed)
+        return cls(float(score.min()), float(score.max()), cohort.cases, int(events.sum()), predicted, observed)
 
 
 def risk_groups(
@@ -41,8 +43,26 @@ def risk_groups(
 ) -> list[Group]:
     """A group for each score, from the lowest. Past `most` distinct scores, up to ten bands of about equal size."""
     ends = bands(score, most, min(most, POOLED_GROUPS))
-    members = (np.flatnonzero((score >= low) & (score <= high)) for low, high in ends)
-    return [Group.of(score[rows], cohort[rows], None if risk is None else risk[rows], horizon) for rows in members]
+    members = [np.flatnonzero((score >= low) & (score <= high)) for low, high in ends]
+    groups = [Group.of(score[rows], cohort[rows], None if risk is None else risk[rows], horizon) for rows in members]
+    if cohort.entry is None:
+        return groups
+    covered = coverage(cohort, members, np.ones(len(cohort)) if risk is None else _hazard(risk), horizon)
+    return [
+        replace(each, observed=_extended(each.observed, share)) for each, share in zip(groups, covered, strict=True)
+    ]
+
+
+def _extended(observed: Estimate | None, share: float) -> Estimate | None:
+    """The risk over the whole time, from that over a share of its hazard."""
+    if observed is None or share < LEAST_COVERAGE:
+        return None
+    value, low, high = (float(1 - (1 - risk) ** (1 / share)) for risk in (observed.value, *observed.interval))
+    return Estimate(value, (low, high))
+
+
+def _hazard(risk: Floats) -> Floats:
+    return np.asarray(-np.log1p(-risk.clip(SUREST, 1 - SUREST)))
 
 
 def brier(risk: Floats, cohort: Cohort, horizon: float | None = None) -> float:
@@ -53,11 +73,25 @@ def brier(risk: Floats, cohort: Cohort, horizon: float | None = None) -> float:
 
 def observed_over_expected(risk: Floats, cohort: Cohort, horizon: float | None = None) -> Estimate | None:
     """Above 1, the risks are too low on the whole."""
-    observed, expected = observed_risk(cohort, horizon), _mean(risk, cohort)
+    observed, expected = observed_risk(cohort, horizon), expected_risk(risk, cohort, horizon)
     if observed is None or expected <= 0:
         return None
     low, high = observed.interval
     return Estimate(observed.value / expected, (low / expected, high / expected))
+
+
+def expected_risk(risk: Floats, cohort: Cohort, horizon: float | None = None) -> float:
+    """The risk that would be observed if these risks were right. It is their mean, if all were followed from the start.
+
+    Late entrants are survivors, and the healthy have more intervals. So then the rows' hazards are averaged over
+    those at risk at each time.
+    """
+    if cohort.entry is None or horizon is None or not cohort.weights[cohort.seen_by(horizon)].any():
+        return _mean(risk, cohort)
+    risk_sets = RiskSets(cohort, horizon)
+    (observed,) = risk_sets.baseline(np.ones(len(cohort)), (horizon,))
+    (over_expected,) = risk_sets.baseline(_hazard(risk), (horizon,))
+    return float(-np.expm1(-observed / over_expected))
 
 
 def _mean(values: Floats, cohort: Cohort) -> float:
@@ -68,7 +102,7 @@ def calibration_slope(risk: Floats, cohort: Cohort, horizon: float | None = None
     """Below 1, the risks are too extreme. `None` if they do not vary, or part the outcomes perfectly.
 
     It is the coefficient of their logit in a logistic regression or, with follow-up times, that of their
-    complementary log-log in a Cox regression up to the horizon. The interval is the sandwich estimator's.
+    complementary log-log in a Cox or Fine-Gray regression up to the horizon. The interval is the sandwich estimator's.
     """
     risk = risk.clip(SUREST, 1 - SUREST)
     if not cohort.event.any() or risk.min() == risk.max():
@@ -79,7 +113,7 @@ def calibration_slope(risk: Floats, cohort: Cohort, horizon: float | None = None
     if cohort.time is None:
         fitted = _last_coefficient(_logistic(np.log(risk / (1 - risk)), alike), 2)
     else:
-        fitted = _last_coefficient(_cox(np.log(-np.log1p(-risk)), alike, horizon), 1)
+        fitted = _last_coefficient(_cox(np.log(_hazard(risk)), RiskSets(alike, horizon, tied_events(cohort))), 1)
     if fitted is None:
         return None
     slope, influence = fitted
@@ -103,28 +137,12 @@ def _logistic(predictor: Floats, cohort: Cohort) -> Likelihood:
     return likelihood
 
 
-def _cox(predictor: Floats, cohort: Cohort, horizon: float | None) -> Likelihood:
-    """The partial likelihood, with Breslow's handling of ties."""
+def _cox(predictor: Floats, risk_sets: RiskSets) -> Likelihood:
     predictor = predictor - predictor.mean()
-    _, moment = cohort.timeline
-    weight = cohort.weights
-    event_weight = weight * cohort.seen_by(horizon)
-    events = np.bincount(moment, event_weight)
-
-    def over_risk_sets(values: Floats) -> Floats:
-        return np.bincount(moment, values)[::-1].cumsum()[::-1].astype(float)
 
     def likelihood(coefficients: Floats) -> tuple[float, Floats, Floats]:
-        log_hazard = coefficients[0] * predictor
-        hazard = weight * np.exp(log_hazard)
-        total = over_risk_sets(hazard)
-        mean = over_risk_sets(hazard * predictor) / total
-        variance = over_risk_sets(hazard * predictor**2) / total - mean**2
-        baseline = events / total
-        expected = hazard * (predictor * baseline.cumsum()[moment] - (baseline * mean).cumsum()[moment])
-        gradients = event_weight * (predictor - mean[moment]) - expected
-        fit = (event_weight * log_hazard).sum() - events @ np.log(total)
-        return float(fit), gradients[:, None], np.array([[events @ variance]])
+        fit, gradients, information = risk_sets.likelihood(predictor, coefficients[0])
+        return fit, gradients[:, None], np.array([[information]])
 
     return likelihood
 

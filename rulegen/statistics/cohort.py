@@ -1,7 +1,7 @@
 """Cases with their outcomes, and how much each of them counts."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import KW_ONLY, dataclass, fields, replace
 from functools import cached_property
 from typing import Any
 
@@ -22,6 +22,8 @@ class Cohort:
 
     `time` is the follow-up: until the event or, where there was none, until the case was last seen.
     `weight` is a sampling weight, so its scale makes no difference. Rows with one `group` are one patient's.
+    A row is at risk after its `entry`, up to and including its `time`, so a patient may have one for each interval.
+    `competing` marks the rows that ended in another event, after which this one cannot happen.
     `time_code` rises with the time. A part of a cohort inherits it, so that the times are sorted only once.
     """
 
@@ -29,6 +31,9 @@ class Cohort:
     time: Floats | None = None
     weight: Floats | None = None
     group: Codes | None = None
+    _: KW_ONLY
+    entry: Floats | None = None
+    competing: Mask | None = None
     time_code: Positions | None = None
 
     def __post_init__(self) -> None:
@@ -43,8 +48,8 @@ class Cohort:
             if rows.all():
                 return self
             rows = np.flatnonzero(rows)  # far quicker to index by
-        others: tuple[Any, ...] = self.time, self.weight, self.group, self.time_code
-        return Cohort(self.event[rows], *(None if each is None else each[rows] for each in others))
+        arrays = {field.name: getattr(self, field.name) for field in fields(self)}
+        return replace(self, **{name: array[rows] for name, array in arrays.items() if array is not None})
 
     @cached_property
     def timeline(self) -> tuple[Floats, Positions]:
@@ -52,6 +57,44 @@ class Cohort:
         assert self.time is not None and self.time_code is not None
         one_each, moment = distinct(self.time_code)
         return self.time[one_each], moment
+
+    @cached_property
+    def first_moment(self) -> Positions:
+        """[row]: the place in the timeline from which it is at risk."""
+        assert self.entry is not None
+        return np.searchsorted(self.timeline[0], self.entry, "right")
+
+    @cached_property
+    def first_interval(self) -> Positions:
+        """[row]: the row with which its follow-up began. That is itself, unless it continues one of its patient's."""
+        rows = np.arange(len(self))
+        if self.time is None or self.entry is None or self.group is None:
+            return rows
+        order = np.lexsort((self.entry, self.group))
+        this, last = order[1:], order[:-1]
+        continues = np.zeros(len(self), bool)
+        continues[1:] = (self.group[this] == self.group[last]) & (self.entry[this] >= self.time[last])
+        continues[1:] &= ~self.ended[last]
+        rows[order] = order[np.maximum.accumulate(np.where(continues, 0, rows))]
+        return rows
+
+    @property
+    def cases(self) -> int:
+        """The number of rows, where the intervals of one follow-up count once."""
+        return len(self) if self.entry is None else int((self.first_interval == np.arange(len(self))).sum())
+
+    @property
+    def ended(self) -> Mask:
+        """The rows that ended in an event of any kind."""
+        return self.event if self.competing is None else self.event | self.competing
+
+    def at_risk(self, values: Floats | None = None) -> Floats:
+        """[moment]: the number of rows at risk, or the sum of their values."""
+        times, moment = self.timeline
+        change = np.bincount(moment, values).astype(float)
+        if self.entry is not None:
+            change[:-1] -= np.bincount(self.first_moment, values, len(times))[1:]
+        return change[::-1].cumsum()[::-1]
 
     @property
     def weights(self) -> Floats:
@@ -77,6 +120,10 @@ class Cohort:
         if self.time is not None:
             times, moment = self.timeline
             alike = alike * len(times) + moment
+            if self.competing is not None:
+                alike = 2 * alike + self.competing
+            if self.entry is not None:
+                alike = distinct(alike)[1] * len(times) + self.first_moment
         one_each, place = distinct(alike)
         weight = np.bincount(place, self.weights).astype(float)
         return rank[one_each], replace(self[one_each], weight=weight, group=None), place

@@ -1,6 +1,7 @@
 """The risk of an event by a given time, where some cases were last seen before it."""
 
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -8,11 +9,42 @@ from numpy.typing import NDArray
 from rulegen.statistics.cohort import Cohort, Floats, Mask
 from rulegen.statistics.estimates import Z_95, Estimate, Share, wilson
 
+ROUNDING = 1e-9  # of a sum of weights, from which those of late entries were taken away
+
 
 @dataclass(frozen=True)
-class KaplanMeier:
-    """Each array has an entry for each distinct time, in order: the risk of the event up to and including that time,
-    its 95% interval, and the rows still followed then.
+class Attrition:
+    """For each distinct time: the weight at risk, the share of it that then had an event of any kind, and the chance
+    of having had none before.
+    """
+
+    at_risk: Floats
+    hazard: Floats
+    survival: Floats
+
+    @classmethod
+    def of(cls, cohort: Cohort) -> Self:
+        weight = None if cohort.weight is None else cohort.weights
+        ending = np.bincount(cohort.timeline[1], cohort.ended if weight is None else weight * cohort.ended)
+        at_risk = np.maximum(cohort.at_risk(weight), ending)
+        if cohort.entry is not None:
+            # Those who enter later prove that some survive, so a risk set that dies out is given one survivor.
+            dies_out = np.append(ending[:-1] > (1 - ROUNDING) * at_risk[:-1], False)
+            at_risk += dies_out * at_risk / cohort.at_risk()
+        at_risk[at_risk == 0] = ROUNDING
+        hazard = ending / at_risk
+        return cls(at_risk, hazard, np.append(1, np.cumprod(1 - hazard))[:-1])
+
+    @property
+    def observed(self) -> Floats:
+        """In proportion to the chance of being under observation then: of having entered, and not yet been lost."""
+        return self.at_risk / np.maximum(self.survival, ROUNDING)
+
+
+@dataclass(frozen=True)
+class IncidenceCurve:
+    """For each distinct `time`, in order: the risk of the event up to and including it, its 95% interval, and the rows
+    at risk then. It `is_complete` if no case is left free of every event.
     """
 
     time: Floats
@@ -20,47 +52,90 @@ class KaplanMeier:
     low: Floats
     high: Floats
     at_risk: NDArray[np.intp]
+    is_complete: bool
+    cohort: Cohort
 
     def risk_by(self, horizon: float) -> Estimate | None:
-        """`None` past the end of the follow-up, unless every case has had the event by then."""
-        if not len(self.time) or (horizon > self.time[-1] and self.risk[-1] < 1):
+        """`None` past the end of the follow-up, unless the curve is complete, and where no outcome by then is known."""
+        if not len(self.time) or (horizon > self.time[-1] and not self.is_complete):
+            return None
+        if self.cohort.entry is not None and not at_horizon(self.cohort, horizon)[0].any():
             return None
         last = int(np.searchsorted(self.time, horizon, "right")) - 1
         if last < 0:
-            return Estimate(0.0, wilson(0, int(self.at_risk[0])))
+            return Estimate(0.0, wilson(0, self.followed_to(horizon)))
         return Estimate(float(self.risk[last]), (float(self.low[last]), float(self.high[last])))
 
     def followed_to(self, time: float) -> int:
-        """The number at risk at any time."""
-        return int(np.append(self.at_risk, 0)[np.searchsorted(self.time, time)])
+        """The number at risk at any time. At 0, it is those who were followed from the start."""
+        return int(_at_risk_at(self.cohort, time).sum())
 
 
-def kaplan_meier(cohort: Cohort) -> KaplanMeier:
-    """The product-limit estimate, with Greenwood's variance on the log-log scale.
+def _at_risk_at(cohort: Cohort, time: float) -> Mask:
+    assert cohort.time is not None
+    entered = True if cohort.entry is None else (cohort.entry < time) | (cohort.entry == 0)
+    return (cohort.time >= time) & entered
 
-    That has no width at a risk of 0 or 1, where Wilson's interval is given instead.
+
+def incidence_curve(cohort: Cohort) -> IncidenceCurve:
+    """The Aalen-Johansen estimate, which is Kaplan and Meier's where nothing competes.
+
+    The interval is on the log-log scale. That has no width at a risk of 0 or 1, where Wilson's is given instead.
     """
     times, moment = cohort.timeline
-    ending = cohort.totals(moment, len(times))
-    rows, weight, squared = ending[::-1].cumsum(axis=0)[::-1].T
-    hazard = cohort.totals(moment * 2 + cohort.event, 2 * len(times))[1::2, 1] / weight
-    effective = weight**2 / squared
-    survival = np.cumprod(1 - hazard)
+    attrition = Attrition.of(cohort)
+    hazard = among_spared = attrition.hazard
+    if cohort.competing is not None:
+        hazard = np.bincount(moment, cohort.weights * cohort.event) / attrition.at_risk
+        competed = np.append(0, np.cumsum(attrition.survival * (attrition.hazard - hazard)))[:-1]
+        among_spared = hazard * (attrition.survival / (attrition.survival + competed))
+    spared = np.cumprod(1 - among_spared, dtype=float)
+    rows = cohort.at_risk()
+    effective = _effective_at_risk(cohort, rows)
     with np.errstate(divide="ignore", invalid="ignore"):
-        greenwood = np.cumsum(hazard / (1 - hazard) / effective)
-        stretch = np.exp(Z_95 * np.sqrt(greenwood) / -np.log(survival))
-        low, high = 1 - survival ** (1 / stretch), 1 - survival**stretch
+        error = np.sqrt(_variance(spared, hazard, attrition, effective))
+        stretch = np.exp(np.minimum(Z_95 * error / spared / -np.log(spared), 700))
+        low, high = 1 - spared ** (1 / stretch), 1 - spared**stretch
     unproved = Z_95**2 / (effective + Z_95**2)
-    low = np.where(survival == 0, 1 - unproved[:1], low)
-    high = np.where(survival == 1, unproved, np.where(survival == 0, 1, high))
-    return KaplanMeier(times, 1 - survival, low, high, rows.astype(np.intp))
+    low = np.where(spared == 1, 0, np.where(spared == 0, 1 - unproved.min(initial=1), low))
+    high = np.where(spared == 1, unproved, np.where(spared == 0, 1, high))
+    return IncidenceCurve(times, 1 - spared, low, high, rows.astype(np.intp), 1 in attrition.hazard, cohort)
+
+
+def _effective_at_risk(cohort: Cohort, rows: Floats) -> Floats:
+    """[moment]: how many independent cases the `rows` at risk are worth (Kish, 1965).
+
+    A patient's rows are worth one case between them, but intervals follow one another, and so share nothing.
+    """
+    if cohort.weight is None and cohort.group is None:
+        return rows
+    weight = of_patient = cohort.weights
+    if cohort.group is not None:
+        first = cohort.first_interval
+        beginning = np.bincount(cohort.group, weight * (first == np.arange(len(cohort))))
+        of_patient = beginning[cohort.group] - weight[first] + weight
+    squared = cohort.at_risk(weight * of_patient)
+    return np.divide(cohort.at_risk(weight) ** 2, squared, out=np.ones(len(rows)), where=squared > 0).clip(1)
+
+
+def _variance(spared: Floats, hazard: Floats, attrition: Attrition, cases: Floats) -> Floats:
+    """[moment]: that of the risk, by the delta method. Where nothing competes it is Greenwood's.
+
+    Each earlier moment adds a quadratic in the risk that has accrued since, so the sums are kept by power.
+    """
+    square = np.where(attrition.hazard < 1, attrition.hazard / (1 - attrition.hazard), 0) / cases
+    linear = attrition.survival * hazard / cases
+    constant = attrition.survival * (1 - hazard) * linear
+    variance = spared**2 * square.cumsum() + 2 * spared * (linear - square * spared).cumsum()
+    variance += (square * spared**2 - 2 * linear * spared + constant).cumsum()
+    return np.asarray(variance.clip(0))
 
 
 def observed_risk(cohort: Cohort, horizon: float | None = None) -> Estimate | None:
-    """The share with the event or, with follow-up times, the Kaplan-Meier risk by the horizon."""
+    """The share with the event or, with follow-up times, its cumulative incidence by the horizon."""
     if cohort.time is not None:
         assert horizon is not None
-        return kaplan_meier(cohort).risk_by(horizon)
+        return incidence_curve(cohort).risk_by(horizon)
     by_outcome = cohort.totals(cohort.event, 2)
     share = Share.of(by_outcome[1], by_outcome.sum(axis=0))
     return None if share.value is None else Estimate(share.value, share.interval)
@@ -69,18 +144,25 @@ def observed_risk(cohort: Cohort, horizon: float | None = None) -> Estimate | No
 def at_horizon(cohort: Cohort, horizon: float | None) -> tuple[Mask, Cohort]:
     """The rows whose outcome by the horizon is known, and those rows as a cohort with no times.
 
-    They stand in for the rows that were lost earlier, each weighted by the inverse of its chance of having been
-    followed so long (Graf and others, 1999). Any statistic of a plain event then holds for the horizon.
+    They stand in for the rows that were lost earlier or entered later, each weighted by the inverse of its chance of
+    having been observed (Graf and others, 1999). Any statistic of a plain event then holds for the horizon.
+    After a competing event, the event is known not to happen. A patient's intervals are stood for by the first, so
+    that an outcome is set against what was known at entry.
     """
     if cohort.time is None:
         return np.ones(len(cohort), bool), cohort
     assert horizon is not None
     times, moment = cohort.timeline
+    attrition = Attrition.of(cohort)
+    ended = cohort.ended & (cohort.time <= horizon)
+    surviving = _at_risk_at(cohort, horizon) & ~ended
+    survival = np.prod(1 - attrition.hazard[times <= horizon])
     weight = cohort.weights
-    lost = np.bincount(moment, weight * ~cohort.event)
-    later = np.append(np.bincount(moment, weight)[:0:-1].cumsum()[::-1], 0)
-    staying = np.divide(later, later + lost, out=np.ones(len(lost)), where=lost > 0)
-    followed = np.append(1, staying.cumprod())[np.minimum(moment, np.searchsorted(times, horizon))]
-    event = cohort.seen_by(horizon)
-    known = event | (cohort.time >= horizon)
-    return known, Cohort(event, None, weight / followed, cohort.group)[known]
+    weight *= np.where(ended, 1 / attrition.observed[moment], survival / (weight[surviving].sum() or 1))
+    known = ended | surviving
+    outcomes = Cohort(cohort.seen_by(horizon), None, weight, cohort.group)
+    if cohort.entry is None:
+        return known, outcomes[known]
+    last = np.full(len(cohort), -1)
+    last[cohort.first_interval[known]] = np.flatnonzero(known)
+    return last >= 0, outcomes[last[last >= 0]]

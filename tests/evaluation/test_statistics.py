@@ -82,7 +82,7 @@ def test_the_calibration_slope_is_statsmodels(weight):
 
 
 def test_with_times_the_slope_is_a_cox_coefficient():
-    fitted = sm.PHReg(TIME, np.log(-np.log(1 - RISK))[:, None], EVENT & (TIME <= 8), ties="breslow").fit()
+    fitted = sm.PHReg(TIME, np.log(-np.log(1 - RISK))[:, None], EVENT & (TIME <= 8), ties="efron").fit()
     slope = stats.calibration_slope(RISK, TIMED, 8)
     assert slope.value == approx(fitted.params[0], rel=1e-4)
     assert error_of(slope) == approx(fitted.bse[0], rel=0.2)  # theirs is the model's, and ours the sandwich
@@ -96,7 +96,7 @@ def test_there_is_no_slope_where_none_can_be_fitted():
 
 def test_kaplan_meier_is_scikit_survivals():
     times, survival, (low, high) = kaplan_meier_estimator(EVENT, TIME, conf_type="log-log")
-    curve = stats.kaplan_meier(TIMED)
+    curve = stats.incidence_curve(TIMED)
     np.testing.assert_allclose(
         [curve.time, 1 - curve.risk, 1 - curve.high, 1 - curve.low], [times, survival, low, high]
     )
@@ -170,7 +170,8 @@ def test_a_weight_counts_as_copies_do_whatever_its_scale(time, horizon):
         slope = scores.calibration.slope.value
         return scores.concordance.value, scores.observed.value, scores.calibration.brier, slope, scores.cuts[4].lift
 
-    copied = score_risks(Cohort(EVENT, time)[COPIES], risk=RISK[COPIES], horizon=horizon)
+    # Copies of one patient, since Efron's method counts the patients whose events are tied.
+    copied = score_risks(Cohort(EVENT, time, group=np.arange(ROWS))[COPIES], risk=RISK[COPIES], horizon=horizon)
     weighted = score_risks(Cohort(EVENT, time, WEIGHT * 1e300), risk=RISK, horizon=horizon)
     assert figures(weighted) == approx(figures(copied))
 

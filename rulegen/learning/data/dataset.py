@@ -18,6 +18,8 @@ class Dataset:
     groups: Array  # [row]: a number that the rows of one patient share
     follow_up: Array | None = None  # [row]: the time to the event, or to when the case was last seen
     exposure: Array | None = None  # [row]: the events expected of an average case in that time
+    entry: Array | None = None  # [row]: the time after which it was at risk, where that is not always the start
+    competing: Array | None = None  # [row]: whether it ended in another event, which rules this one out
 
     def __len__(self) -> int:
         return len(self.outcome)
@@ -31,6 +33,8 @@ class Dataset:
             groups=self.groups[rows],
             follow_up=None if self.follow_up is None else self.follow_up[rows],
             exposure=None if self.exposure is None else self.exposure[rows],
+            entry=None if self.entry is None else self.entry[rows],
+            competing=None if self.competing is None else self.competing[rows],
         )
 
     def weighted(self, weight: Array) -> Self:

@@ -21,7 +21,7 @@ from rulegen.learning.objectives.row_losses import LOG_LOSS, Deviances, RowLosse
 from rulegen.learning.tuning import GROUP_CASES, MOST_GROUPS, RISK_LIST_PENALTY, RISK_LIST_PENALTY_GROWTH, USUAL_EVENTS
 from rulegen.model import OTHERWISE, Name, Output, Rule, Rulebase
 from rulegen.outcomes.events import weights_for_prevalence
-from rulegen.statistics import Cohort, at_horizon, observed_risk
+from rulegen.statistics import Cohort, at_horizon, coverage, observed_risk
 from rulegen.values.spelling import folded
 
 SCORE_ENDINGS = "score", "points"  # of the outputs' names; the second is for where a column has the first
@@ -94,7 +94,7 @@ class Risk(CardObjective, ListObjective):
         """The rows, weighted to the prevalence if one is given."""
         event = data.outcome > 0
         weight = data.weight if self.prevalence is None else weights_for_prevalence(event, data.weight, self.prevalence)
-        return Cohort(event, data.follow_up, weight, data.groups)
+        return Cohort(event, data.follow_up, weight, data.groups, entry=data.entry, competing=data.competing)
 
     def curves(self, data: Dataset, score: Array, shrinkage: float = 1.0) -> list[Curve]:
         """For each risk output. The slope is shrunk by a factor, and the mean risk stays the rate that was seen."""
@@ -114,19 +114,22 @@ class Risk(CardObjective, ListObjective):
         return [LogisticCurve(round(low + correction, 2) if slope else low + correction, slope)]
 
     def group_risks(self, data: Dataset, group: Array, values: Array) -> list[list[float]]:
-        """[risk output][group]: the share with the event, or the Kaplan-Meier risk by each horizon.
+        """[risk output][group]: the share with the event, or the cumulative incidence by each horizon.
 
         A group was chosen for standing out, partly by luck. So a small one is drawn towards its fitted `value`.
         """
         cohort = self.cohort(data)
-        groups = [cohort[group == place] for place in range(len(values))]
+        members = [np.flatnonzero(group == place) for place in range(len(values))]
+        groups = [cohort[rows] for rows in members]
         horizons = [output.risk.horizon for output in self.risk_outputs if output.risk]
         risks = {}
         earlier = np.zeros(len(values))
         for horizon in sorted(horizons, key=lambda each: each or 0):
             overall = np.clip(observed(cohort, horizon), 0.5 / len(data), 1 - 0.5 / len(data))
+            covered = coverage(cohort, members, values[group] + TINY, horizon)
             seen = np.array([observed(each, horizon) for each in groups])
-            cases = np.array([_cases_known(each, horizon) for each in groups]) / data.design_effect
+            seen = np.where(covered < 1, 1 - (1 - seen) ** (1 / (covered + TINY)), seen)
+            cases = covered * [_cases_known(each, horizon) for each in groups] / data.design_effect
             fitted = (cases * self.risks_of_values(data, values, overall) + GROUP_PRIOR * overall) / (
                 cases + GROUP_PRIOR
             )
@@ -210,7 +213,8 @@ def _cases_known(cohort: Cohort, horizon: float | None) -> int:
     """Those whose outcome by the horizon is known."""
     if cohort.time is None or horizon is None:
         return len(cohort)
-    return int((cohort.event | (cohort.time >= horizon)).sum())
+    entered = True if cohort.entry is None else cohort.entry < horizon
+    return cohort[entered & (cohort.ended | (cohort.time >= horizon))].cases
 
 
 def observed(cohort: Cohort, horizon: float | None) -> float:

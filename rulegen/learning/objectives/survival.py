@@ -1,7 +1,8 @@
 """Time to an event: rules conclude a hazard ratio, and lose the Poisson form of Cox's likelihood.
 
-A row's exposure is the cumulative baseline hazard at the end of its follow-up. Given the exposures, proportional
+A row's exposure is the baseline hazard that accrued while it was at risk. Given the exposures, proportional
 hazards are a Poisson regression of the events (Laird and Olivier, 1981; LeBlanc and Crowley, 1992).
+Where events compete the hazard is Fine and Gray's, so that a risk is a cumulative incidence.
 """
 
 from dataclasses import dataclass, replace
@@ -21,9 +22,11 @@ from rulegen.learning.objectives.targets import TreeTargets
 from rulegen.learning.tuning import SURVIVAL_LIST_PENALTY
 from rulegen.model import Output
 from rulegen.model.text import number_text
+from rulegen.statistics import RiskSets
 
 LEAST_EXPOSURE = 0.05  # of the mean, added for a tree, which would otherwise chase each of the earliest events
 MOST_ALTERNATIONS = 40  # between the baseline and the slope, which converge to Cox's estimate
+ROUGH_ROUNDS, ROUGH_BANDS, ROUGH_PRIOR = 20, 8, 10.0  # the prior is in events, and holds a band to its hazard so far
 LEAST_EVENTS = 0.5  # counted by a horizon, so that no risk is 0
 MOST_HAZARD = 20.0  # cumulative, so that no risk is 1
 READABLE_HAZARD = 1e-5, 5.0  # at a score of 0; outside these, the formula is centred on a usual score
@@ -45,9 +48,16 @@ class Survival(Risk):
         return "Poisson loss"
 
     def with_exposure(self, data: Dataset) -> Dataset:
-        """By the Nelson-Aalen estimate."""
-        baseline = Baseline(data)
-        return replace(data, exposure=baseline.exposure(np.ones(len(data))))
+        """By the baseline of all the rows together or, with late entry, by that of a rough model.
+
+        Those who enter late, or have grown sicker, would otherwise have their hazard put down to the time.
+        """
+        risk_sets = RiskSets(self.cohort(data))
+        exposure = risk_sets.exposure(np.ones(len(data))) + TINY
+        if data.entry is None or not data.columns or not data.outcome.any():
+            return replace(data, exposure=exposure)
+        exposure = _adjusted_exposure(data, risk_sets, exposure)
+        return replace(data, exposure=exposure * self.events(data) / (data.weight @ exposure))
 
     def losses(self, data: Dataset, predicted: Array | float, rows: Rows = ALL) -> Array:
         ratio = np.maximum(predicted, TINY)
@@ -84,41 +94,35 @@ class Survival(Risk):
         return tuple(Output(name, "number", risk=risk) for name, risk in zip(names, risks, strict=True))
 
     def curves(self, data: Dataset, score: Array, shrinkage: float = 1.0) -> list[Curve]:
-        """Cox's slope, shrunk by a factor, with Breslow's baseline at each horizon. One slope keeps them in order."""
-        baseline = Baseline(data)
+        """Cox's slope, shrunk by a factor, with the baseline at each horizon. One slope keeps them in order."""
+        risk_sets = RiskSets(self.cohort(data))
         usual = float(np.round(np.median(score)))
         slope = 0.0
         for _ in range(MOST_ALTERNATIONS):
-            exposure = baseline.exposure(np.exp(slope * (score - usual)))
+            exposure = risk_sets.exposure(np.exp(slope * (score - usual))) + TINY
             scores, pooled = pooled_by_score(replace(data, exposure=exposure), score)
             slope, previous = self.slope(pooled, scores), slope
             if abs(slope - previous) <= 1e-3 * abs(slope):
                 break
         slope = short_slope(shrinkage * slope, scores)
-        hazards = baseline.hazards(np.exp(slope * (score - usual)), self.horizons)
+        ratios = np.exp(slope * (score - usual))
+        hazards = risk_sets.baseline(ratios, self.horizons).clip(LEAST_EVENTS / (data.weight @ ratios))
         at_zero = np.log(hazards) - slope * usual
         centre = 0.0 if log(READABLE_HAZARD[0]) < at_zero.min() and at_zero.max() < log(READABLE_HAZARD[1]) else usual
         ratio = exp(slope * (centre - usual))
         return [SurvivalCurve.of_hazard(min(hazard * ratio, MOST_HAZARD), slope, centre) for hazard in hazards]
 
 
-class Baseline:
-    """Breslow's estimate of the cumulative baseline hazard, given each row's hazard ratio. Ties share one risk set."""
-
-    def __init__(self, data: Dataset) -> None:
-        assert data.follow_up is not None
-        self._weight = data.weight
-        self._times, self._moment = np.unique(data.follow_up, return_inverse=True)
-        self._events = np.bincount(self._moment, data.weight * data.outcome)
-
-    def _at_risk(self, ratios: Array) -> Array:
-        return np.cumsum(np.bincount(self._moment, self._weight * ratios)[::-1])[::-1]
-
-    def exposure(self, ratios: Array) -> Array:
-        """[row]: the hazard by the end of its follow-up."""
-        return np.asarray(np.cumsum(self._events / self._at_risk(ratios))[self._moment] + TINY)
-
-    def hazards(self, ratios: Array, horizons: tuple[float, ...]) -> Array:
-        at_risk = self._at_risk(ratios)
-        by_time = np.append(0, np.cumsum(self._events / at_risk))
-        return np.asarray(by_time[np.searchsorted(self._times, horizons, "right")].clip(LEAST_EVENTS / at_risk[0]))
+def _adjusted_exposure(data: Dataset, risk_sets: RiskSets, exposure: Array) -> Array:
+    """[row]: by the baseline of a model that, in each round, refits the bands of the column that it fits worst."""
+    places = np.linspace(0, len(data) - 1, ROUGH_BANDS).astype(int)
+    banded = [np.searchsorted(np.sort(each.values)[places], each.values).astype(np.uint8) for each in data.columns]
+    seen = np.array([np.bincount(band, data.weight * data.outcome, ROUGH_BANDS) for band in banded]) + ROUGH_PRIOR
+    ratio = np.ones(len(data))
+    for _ in range(ROUGH_ROUNDS):
+        by_row = data.weight * ratio * exposure
+        expected = np.array([np.bincount(band, by_row, ROUGH_BANDS) for band in banded]) + ROUGH_PRIOR
+        worst = int(((seen - expected) ** 2 / expected).sum(axis=1).argmax())
+        ratio *= (seen[worst] / expected[worst])[banded[worst]]
+        exposure = risk_sets.exposure(ratio) + TINY
+    return exposure
