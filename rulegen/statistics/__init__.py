@@ -12,7 +12,7 @@ from rulegen.statistics.cohort import Cohort, Floats, Mask
 from rulegen.statistics.cuts import CutScores, DecisionCurve, cut_of, cuts, decision_curve, roc_curve
 from rulegen.statistics.discrimination import concordance, concordance_change
 from rulegen.statistics.estimates import Z_95, Estimate, Share, wilson
-from rulegen.statistics.risk_sets import RiskSets, coverage, log_rank
+from rulegen.statistics.risk_sets import RiskSets, coverage
 from rulegen.statistics.survival import IncidenceCurve, at_horizon, incidence_curve, observed_risk
 
 __all__ = [
@@ -38,7 +38,6 @@ __all__ = [
     "decision_curve",
     "expected_risk",
     "incidence_curve",
-    "log_rank",
     "observed_over_expected",
     "observed_risk",
     "risk_groups",

@@ -103,15 +103,3 @@ def coverage(cohort: Cohort, groups: Sequence[Positions], ratio: Floats, horizon
     hazard = np.diff(risk_sets.baseline(ratio, risk_sets.times), prepend=0)
     at_risk = (cohort.at_risk(np.bincount(rows, minlength=len(cohort)).astype(float)) for rows in groups)
     return np.array([hazard[each > 0].sum() / hazard.sum() for each in at_risk])
-
-
-def log_rank(x: Floats, cohort: Cohort) -> float:
-    """The z of the robust score test of a covariate: above 0 where higher values have the event sooner.
-
-    It is 0 where the rows cannot tell. Every row needs a value.
-    """
-    if not cohort.event.any() or not np.ptp(x):
-        return 0.0
-    _, gradients, information = RiskSets(cohort).likelihood((x - x.mean()) / np.ptp(x), 0.0)
-    error = cohort.standard_error(gradients)
-    return float(gradients.sum() / error) if min(information, error) > 1e-12 else 0.0

@@ -13,15 +13,15 @@ from tests.studies import STUDIES, worsening
 pytestmark = pytest.mark.filterwarnings("error")
 
 # For each (late, competing, whole): `survfit`'s risk by 5 and its error; then, on the rows of `finegray`, `concordance`
-# and its error, `coxph`'s slope up to 5 and its robust error, its baseline hazard, and its robust score test's z.
+# and its error, `coxph`'s slope up to 5 and its robust error, and its baseline hazard.
 FROM_R = {
-    (False, False, True): (0.57752, 0.02418, 0.64403, 0.01663, 0.28389, 0.03715, 0.40412, 9.03214),
-    (True, False, False): (0.60874, 0.02604, 0.62132, 0.01640, 0.25925, 0.04183, 0.46775, 7.78176),
-    (True, False, True): (0.58745, 0.02538, 0.63658, 0.01744, 0.26947, 0.04088, 0.43026, 8.11811),
-    (False, True, False): (0.45658, 0.02410, 0.62233, 0.01777, 0.26751, 0.04137, 0.29184, 6.00180),
-    (False, True, True): (0.44827, 0.02390, 0.63072, 0.01868, 0.26440, 0.04117, 0.28699, 5.99505),
-    (True, True, False): (0.47882, 0.02840, 0.59900, 0.02150, 0.23361, 0.04888, 0.34034, 4.22952),
-    (True, True, True): (0.45992, 0.02679, 0.60789, 0.02154, 0.23115, 0.04651, 0.32469, 4.45789),
+    (False, False, True): (0.57752, 0.02418, 0.64403, 0.01663, 0.28389, 0.03715, 0.40412),
+    (True, False, False): (0.60874, 0.02604, 0.62132, 0.01640, 0.25925, 0.04183, 0.46775),
+    (True, False, True): (0.58745, 0.02538, 0.63658, 0.01744, 0.26947, 0.04088, 0.43026),
+    (False, True, False): (0.45658, 0.02410, 0.62233, 0.01777, 0.26751, 0.04137, 0.29184),
+    (False, True, True): (0.44827, 0.02390, 0.63072, 0.01868, 0.26440, 0.04117, 0.28699),
+    (True, True, False): (0.47882, 0.02840, 0.59900, 0.02150, 0.23361, 0.04888, 0.34034),
+    (True, True, True): (0.45992, 0.02679, 0.60789, 0.02154, 0.23115, 0.04651, 0.32469),
 }
 
 
@@ -57,7 +57,7 @@ def test_the_figures_are_rs(design):
     order, slope = stats.concordance(score, cohort), stats.calibration_slope(risk_of(score), cohort, 5)
     (baseline,) = stats.RiskSets(cohort).baseline(np.exp(slope.value * score), [5])
     found = [order.value, error_of(order.interval), slope.value, error_of(slope.interval), baseline]
-    assert [*found, stats.log_rank(score, cohort)] == approx(others, abs=1e-5)
+    assert found == approx(others, abs=1e-5)
 
 
 @pytest.mark.parametrize("design", FROM_R)
@@ -83,7 +83,7 @@ def test_cutting_a_follow_up_into_intervals_changes_no_figure(design):
         counts = [cohort.cases, *(curve.followed_to(time) for time in (0, 2, 3.3))]
         sensitivity = stats.cut_of(score > 2, cohort, horizon=5).sensitivity
         ends = [end for each in (*estimates, sensitivity) for end in (each.value, *each.interval)]
-        return [*ends, *counts, stats.brier(risk, cohort, 5), stats.log_rank(score, cohort)]
+        return [*ends, *counts, stats.brier(risk, cohort, 5)]
 
     score, cohort = drawn(*design)
     patient = np.arange(len(score))
@@ -142,7 +142,6 @@ def test_tiny_and_odd_cohorts_give_what_figures_they_can():
         found = [each(risk, cohort, 2) for each in by_horizon] + [stats.cut_of(risk > 0, cohort, 0.2, 2)]
         found += [
             stats.concordance(risk, cohort),
-            stats.log_rank(risk, cohort),
             stats.risk_groups(risk, cohort, risk, 2),
         ]
         if stats.observed_risk(cohort, 2):
