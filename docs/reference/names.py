@@ -14,6 +14,7 @@ from rulegen import (
     dumps,
     evaluate,
     from_sklearn,
+    gather,
     learn,
     load,
     loads,
@@ -35,6 +36,8 @@ from rulegen.evaluation.diff import Diff, RuleChange
 from rulegen.evaluation.metrics import Evaluation, OutputScores
 from rulegen.explain.causes import Cause, Causes
 from rulegen.explain.consultation import Question
+from rulegen.gathering.cases import Gathered
+from rulegen.gathering.recipe import Recipe
 from rulegen.learning.studies import Study
 from rulegen.learning.validation.held_out import HeldOut
 from rulegen.monitoring.monitor import Monitoring, Part

@@ -70,6 +70,9 @@ def test_the_lets_of_kept_rules_are_offered_but_for_those_that_read_a_conclusion
     found = rulegen.study(patients, target="shock", keep=kept)
     assert found.rulebase.lets == kept.lets
     assert "index" in found.rulebase.uses["shock"] and "echo" not in found.job.frame
+    assert "index" not in rulegen.learn(patients, target="shock", keep=kept, ignore="index").uses["shock"]
+    with pytest.raises(rulegen.RulegenError, match="not offered"):
+        rulegen.learn(patients, target="shock", keep=kept, ignore="echo")
 
 
 @pytest.mark.parametrize(

@@ -41,6 +41,9 @@ def calculations_of(frame: pl.DataFrame, kept: Rulebase, options: Options) -> Ru
         if read := min(scope.behind(name).intersection(barred), default=None):
             raise OptionError(f"--let {name} reads {read!r}, which {barred[read]}. Calculate it from other columns.")
     lets = tuple(let for let in scope.lets if scope.behind(let.name).isdisjoint(barred))
+    numbers = {let.name for let in lets if scope.kinds[let.name] == "number"}
+    for name in {*options.ignore, *options.increasing, *options.decreasing} - {*frame.columns, *numbers}:
+        raise OptionError(f"the kept let {name!r} is not offered as an input, so no option can name it. Drop it.")
     used = scope.behind(*(let.name for let in lets))
     return Rulebase(inputs=tuple(each for each in scope.inputs if each.name in used), lets=lets, missing=())
 

@@ -14,7 +14,7 @@ from rulegen.tables.table import listed_columns
 
 
 def refuse_outcome_apart(frame: pl.DataFrame, source: object, options: Options) -> None:
-    if layout := outcome_apart(frame.drop(options.ignore), options.target):
+    if layout := outcome_apart(frame.drop(options.ignore, strict=False), options.target):
         raise DataError(f"{layout.description}. Join them first:\n  {_command(layout, source, options, frame)}")
 
 
