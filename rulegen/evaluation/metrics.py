@@ -2,21 +2,23 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Unpack
 
 import polars as pl
 
 from rulegen.errors import DataError, suggest
+from rulegen.evaluation.subgroups import subgroups_of
 from rulegen.evaluation.trial import ScoredOutput, Trial, trial_of
 from rulegen.model import Origin, Output, Risk, Rule, Rulebase, Tally
 from rulegen.outcomes import Scores
 from rulegen.outcomes.event_columns import time_columns
-from rulegen.outcomes.question import QuestionKeywords, split_options
+from rulegen.outcomes.question import QuestionKeywords, column_of, split_options
 from rulegen.report.evaluation import evaluation_report
 from rulegen.report.html import Reported
 from rulegen.report.json import plain
 from rulegen.report.parts import Part
+from rulegen.report.subgroups import Subgroups
 from rulegen.tables import read_table
 from rulegen.tables.guards import drifted_inputs, fingerprint
 from rulegen.tables.table import Table
@@ -39,6 +41,7 @@ class OutputScores:
     `needs` counts, for each input, the cases that it leaves with no answer; `no_conclusion`, those that no rule fits.
     `undeclared` counts the outcomes that the output cannot take: as classes they are wrong, and else left out.
     A risk or a score is held `against` an event, and its groups and cuts are by the output that `scale` names.
+    `subgroups` are there where a column was named for them.
     """
 
     output: Output
@@ -52,6 +55,7 @@ class OutputScores:
     against: Risk | None = None
     scale: str | None = None
     notes: tuple[str, ...] = ()
+    subgroups: Subgroups | None = None
 
     def __repr__(self) -> str:
         return f"{self.output.name}: {self.scores.brief}"
@@ -95,12 +99,15 @@ class Evaluation(Reported):
         return dict(plain(self))
 
 
-def evaluate(rulebase: Rulebase, data: object, **options: Unpack[QuestionKeywords]) -> Evaluation:
+def evaluate(
+    rulebase: Rulebase, data: object, *, by: str | None = None, **options: Unpack[QuestionKeywords]
+) -> Evaluation:
     """Score each output that has a column in `data`, and each risk whose event has one.
 
     Args:
         rulebase: The rules to score.
         data: A path, a database URL, or a polars, pandas or Arrow table.
+        by: A column for each of whose values, or quarters, the figures are given too. It need not be an input.
         outcome: An event to hold every score against, such as `{"died": "yes"}`. With a column's name alone, the
             event is its rarer value or, with `time`, the usual spelling of an event.
         time: The column of follow-up times, or two columns of dates, for an event that some cases have not had yet.
@@ -110,16 +117,22 @@ def evaluate(rulebase: Rulebase, data: object, **options: Unpack[QuestionKeyword
         options: The others say how to read the table, as for `read_table`.
     """
     question, reading = split_options(options)
-    return evaluation_of(trial_of(rulebase, read_table(data, reading, rulebase).frame, question))
+    return evaluation_of(trial_of(rulebase, read_table(data, reading, rulebase).frame, question, by), by)
 
 
-def evaluation_of(trial: Trial) -> Evaluation:
+def evaluation_of(trial: Trial, by: str | None = None) -> Evaluation:
+    outputs = scores_by_output(trial)
+    if by is not None:
+        column = column_of(trial.frame, by).name
+        figured = {name: trial.figures_for(trial.scored[name]) for name in outputs}
+        subgroups = {each: subgroups_of(each, column) for each in set(figured.values())}
+        outputs = {name: replace(each, subgroups=subgroups[figured[name]]) for name, each in outputs.items()}
     return Evaluation(
         rows=trial.frame.height,
         training_data=is_training_data(trial.rulebase.origin, trial.table),
         rows_with_problems=trial.decisions.problems.count(),
         drifted=drifted_inputs(trial.frame, trial.rulebase),
-        outputs=scores_by_output(trial),
+        outputs=outputs,
         weight=trial.question.weight,
         weight_is_count=trial.question.counts(trial.frame) is not None,
         group=trial.question.group,

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
 from functools import cache, cached_property, lru_cache, partial, reduce
 from typing import Any
 
@@ -13,7 +14,7 @@ from rulegen.engine.table import Decisions, TableEngine
 from rulegen.errors import OptionError
 from rulegen.model import Condition, Constant, Output, Rule, Rulebase, Tally, names_in
 from rulegen.outcomes import AS_DECLARED, Outcomes, Scores, StudyQuestion, question_for, read_outcomes
-from rulegen.outcomes.question import one_row_a_case
+from rulegen.outcomes.question import column_of, one_row_a_case
 from rulegen.statistics import Mask
 
 CACHE_BYTES = 100_000_000
@@ -188,9 +189,15 @@ class ScoredOutput:
         return first
 
 
-def trial_of(rulebase: Rulebase, frame: pl.DataFrame, asked: StudyQuestion) -> Trial:
-    """A trial as a user asks for one: with the defaults that the table suggests, and no option passed over."""
+def trial_of(rulebase: Rulebase, frame: pl.DataFrame, asked: StudyQuestion, by: str | None = None) -> Trial:
+    """A trial as a user asks for one: with the defaults that the table suggests, and no option passed over.
+
+    The codes of centres, or of the subgroups that `by` makes, repeat as patients' do, but are not taken for those.
+    """
+    others = [name for name in frame.columns if name not in (centre_of(rulebase), by and column_of(frame, by).name)]
     question = asked.with_defaults(rulebase, frame)
+    if question.group not in (None, *others):
+        question = replace(question, group=asked.with_defaults(rulebase, frame[others]).group)
     counts = question.counts(frame)
     trial = Trial(rulebase, frame if counts is None else one_row_a_case(frame, counts.name), question)
     trial.table = frame
@@ -200,6 +207,11 @@ def trial_of(rulebase: Rulebase, frame: pl.DataFrame, asked: StudyQuestion) -> T
         if asked.time or asked.horizon is not None:
             raise OptionError("--time and --horizon are for an event. Name it, as in --outcome died=yes.")
     return trial
+
+
+def centre_of(rulebase: Rulebase) -> str | None:
+    """The column whose centres were held out in learning."""
+    return next((each.design.centre for each in rulebase.outputs if each.design and each.design.centre), None)
 
 
 def is_read_alone(rule: Rule) -> bool:

@@ -15,7 +15,7 @@ from rulegen.model import Output, Risk, Rulebase, Tally
 from rulegen.model.text import plural
 from rulegen.outcomes.drift import Comparison, RecordedFit
 from rulegen.outcomes.question import StudyQuestion, column_of
-from rulegen.report.parts import Cell, Disclosure, Figure, FigureTable, Note, Part, Picture, withheld
+from rulegen.report.parts import Disclosure, Figure, FigureTable, Note, Part, Picture, count_figure
 from rulegen.report.wording import amount, percent
 from rulegen.statistics import Estimate, Floats, Group, Mask, Share
 from rulegen.statistics.cohort import Codes, Positions
@@ -30,7 +30,8 @@ class Predictions:
     """What the rules for an `output` make of each row. A `guess` is coded as the truth is.
 
     Where the output ranks the cases, `scale` is the output to group them by, such as the sum behind a risk, and
-    `score` has its values. `flagged` marks the rows that the rules' own cut picks out.
+    `score` has its values. `flagged` marks the rows that the rules' own cut picks out, which get the second of
+    its `classes`.
     """
 
     output: Output
@@ -39,6 +40,7 @@ class Predictions:
     scale: Output | None = None
     score: Floats | None = None
     flagged: Mask | None = None
+    classes: tuple[str, str] | None = None
 
     @classmethod
     def joined(cls, parts: Sequence[Self]) -> Self:
@@ -46,7 +48,8 @@ class Predictions:
         guess = np.concatenate([each.guess for each in parts])
         flags = [each.flagged for each in parts if each.flagged is not None]
         answered = np.concatenate([each.answered for each in parts])
-        return cls(parts[0].output, guess, answered, flagged=np.concatenate(flags) if flags else None)
+        flagged = np.concatenate(flags) if flags else None
+        return cls(parts[0].output, guess, answered, flagged=flagged, classes=parts[0].classes)
 
 
 class Scores(ABC):
@@ -74,6 +77,30 @@ class Scores(ABC):
 
     def tables(self, scale: Output, disclosure: Disclosure) -> Iterable[FigureTable]:
         """The detail behind the figures. `scale` is the output that cases are grouped by, or else the one scored."""
+        return ()
+
+    def by_group(self, output: Output, disclosure: Disclosure) -> list[Figure]:
+        """The figures that are given for each subgroup or centre."""
+        return [figure for figure in self.figures() if figure.role != "context"]
+
+    def flagged(self, output: Output, disclosure: Disclosure) -> dict[str, Share]:
+        """The share of the cases that get each conclusion, for a fairness review to compare between groups."""
+        return {}
+
+    def counts(self) -> list[Figure]:
+        """The size of the sample, as a paper states it."""
+        return [count_figure("Cases", self.cases)]
+
+    def methods(self) -> Iterable[str]:
+        """Sentences for a paper, on how the figures are worked out."""
+        return ()
+
+    def misfits(self, scale: Output) -> Iterable[str]:
+        """A clause on each way in which the results are far from what happened, even for rules that rank well."""
+        return ()
+
+    def held_out_tables(self, saved: Self) -> Iterable[FigureTable]:
+        """What the summary of learning adds to held-out figures. `saved` are the finished rules' on their own rows."""
         return ()
 
     def compared(self, guesses_apart: bool) -> dict[str, Share | float | None]:
@@ -226,29 +253,9 @@ class Outcomes(ABC):
     def pictures(self, predictions: Predictions, scores: Scores, disclosure: Disclosure) -> Iterable[Picture | Note]:
         return ()
 
-    def subgroup_figures(self, predictions: Predictions, rows: Mask, disclosure: Disclosure) -> list[Figure]:
-        """The few figures that are given for each subgroup."""
-        return [figure for figure in self.scores(predictions, rows).figures() if figure.role == "key"]
-
-    def subgroup_table(self, predictions: Predictions, groups: dict[str, Mask], disclosure: Disclosure) -> FigureTable:
-        """A line for each of some labelled sets of known rows, with a dash for a figure that rests on too few."""
-        figures: dict[str, dict[str, Figure]] = {}  # by name, then by group
-        for label, rows in groups.items():
-            for figure in self.subgroup_figures(predictions, rows, disclosure):
-                figures.setdefault(figure.name, {})[label] = figure
-        for own in figures.values():
-            sizes = {label: self.cases_behind(figure, groups[label]) for label, figure in own.items()}
-            for label in withheld(sizes, disclosure.least):
-                del own[label]
-        lines: list[list[Cell]] = [
-            [label, int(rows.sum()), *(own.get(label, "–") for own in figures.values())]
-            for label, rows in groups.items()
-        ]
-        return FigureTable("", ["Subgroup", "Cases", *figures], lines)
-
-    def cases_behind(self, figure: Figure, rows: Mask) -> int:
-        """The fewest cases that a figure of these rows rests on."""
-        return figure.measure.cases if isinstance(figure.measure, Share) else int(rows.sum())
+    def subgroup_scores(self, predictions: Predictions, rows: Rows) -> Scores:
+        """As `scores`, but they need not have the detail for `tables`."""
+        return self.scores(predictions, rows)
 
     def two_groups(self, concluded: object, fitting: Mask, disclosure: Disclosure) -> TwoGroups | None:
         """How to draw the cases about a threshold of a rule, given the rows that it fits. `None` draws their means."""

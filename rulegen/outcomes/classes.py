@@ -14,16 +14,16 @@ from rulegen.model.text import plural
 from rulegen.outcomes.base import ALL, Outcomes, Predictions, Rows, Scores, TwoGroups, answered_figure, row_roles
 from rulegen.outcomes.drift import Comparison, RecordedFit, shares_differ, with_rest
 from rulegen.outcomes.question import StudyQuestion
-from rulegen.report.parts import Cell, Disclosure, Figure, FigureTable, Note, share_cell
-from rulegen.report.wording import counts_text, percent, share_text
-from rulegen.statistics import Floats, Mask, Share
+from rulegen.report.parts import Cell, Disclosure, Figure, FigureTable, Note
+from rulegen.report.wording import attained, counts_text, percent, share_text
+from rulegen.statistics import CutScores, Floats, Mask, Share
 from rulegen.statistics.cohort import Codes, Positions, totals
 from rulegen.statistics.shifts import homogeneity
 from rulegen.values.categories import match_category
 
 UNDECLARED = "(other)"
 MOST_LISTED = 12
-FEW_CLASSES = 4  # each of which has its sensitivity given by subgroup
+FEW_CLASSES = 4  # each of which has its own figures by subgroup
 LARGEST_MATRIX = 40  # classes
 MATRIX_LETTERS = 60  # as many as fit across a tablet or a sheet of paper, beside the names
 CONFUSIONS_LISTED = 20
@@ -42,6 +42,7 @@ class ClassScore:
     name: str
     guessed: tuple[int, ...]
     answered: Share
+    given: Share  # of all cases
     sensitivity: Share
     specificity: Share
     positive_predictive_value: Share
@@ -63,21 +64,21 @@ class SetScores(Scores):
     classes_answered: tuple[ClassScore, ...]
 
     def figures(self) -> list[Figure]:
-        accuracy = Figure("Accuracy", self.accuracy, percent, role="key")
+        accuracy = Figure("Accuracy", self.accuracy, percent, role="key", better="higher", pooled_on="logit")
         return [answered_figure(self.answered), self.twinned(accuracy, self.accuracy_answered)]
 
     def may_be_chance(self, has_costs: bool) -> bool:
         return False
+
+    def methods(self) -> Iterator[str]:
+        yield "Each class is held against all the others. Every share has Wilson's interval."
 
     def tables(self, scale: Output, disclosure: Disclosure) -> Iterator[FigureTable]:
         sources = {"all cases": self.classes}
         if self.answered.rest.count:
             sources = {"all guesses": self.classes, "the answers alone": self.classes_answered}
         for source, classes in sources.items():
-            rows: list[list[Cell]] = [
-                [_named(each.name, scale, disclosure), *(share_cell(getattr(each, key)) for key in MEASURES)]
-                for each in classes
-            ]
+            rows: list[list[Cell]] = [[_named(each.name, scale, disclosure), *measure_cells(each)] for each in classes]
             title = f"Each class against the rest, from {source}, with 95% intervals"
             yield FigureTable(title, ["Class", *MEASURES.values()], rows)
 
@@ -104,6 +105,31 @@ class ClassScores(SetScores):
         names = [_named(each.name, scale, disclosure) for each in self.classes]
         yield from self._matrices(names) if len(names) <= LARGEST_MATRIX else [self._confusions(names)]
         yield from super().tables(scale, disclosure)
+
+    def by_group(self, output: Output, disclosure: Disclosure) -> list[Figure]:
+        figures = super().by_group(output, disclosure)
+        for name, each in self._few_classes(output, disclosure).items():
+            figures.append(Figure(f"Sensitivity, {name}", each.sensitivity, attained, pooled_on="logit"))
+            figures.append(Figure(f"PPV, {name}", each.positive_predictive_value, attained))
+        return figures
+
+    def flagged(self, output: Output, disclosure: Disclosure) -> dict[str, Share]:
+        return {f"Given {name}": each.given for name, each in self._few_classes(output, disclosure).items()}
+
+    def _few_classes(self, output: Output, disclosure: Disclosure) -> dict[str, ClassScore]:
+        few = self.classes[: len(output.categories)] if len(output.categories) <= FEW_CLASSES else ()
+        return {_named(each.name, output, disclosure): each for each in few}
+
+    def held_out_tables(self, saved: Self) -> Iterator[FigureTable]:
+        """The folds' figures for a class say nothing of saved rules that never conclude it."""
+        pairs = sorted(zip(self.classes, saved.classes, strict=True), key=lambda pair: -pair[0].sensitivity.cases)
+        rows: list[list[Cell]] = []
+        for each, own in pairs[:MOST_LISTED]:
+            recall, _, precision, _ = measure_cells(each)
+            figures: list[Cell] = [precision, recall] if own.given.count else ["never concluded", "0%"]
+            rows.append([each.name, each.sensitivity.cases, *figures])
+        title = f"The {MOST_LISTED} commonest classes" * (len(pairs) > MOST_LISTED)
+        yield FigureTable(title, ["Class", "Cases", "Precision (PPV)", "Recall (sensitivity)"], rows)
 
     def _matrices(self, names: list[str]) -> Iterator[FigureTable]:
         """Where names would not fit across a page, columns are numbered as the rows, and go on in further tables."""
@@ -142,8 +168,8 @@ class ClassScores(SetScores):
         figures = super().size_figures(sought)
         for each in map(self.of_class, sought):
             figures += (
-                Figure("Sensitivity", each.sensitivity, percent),
-                Figure("Specificity", each.specificity, percent),
+                Figure("Sensitivity", each.sensitivity, attained),
+                Figure("Specificity", each.specificity, attained),
             )
         return figures
 
@@ -155,6 +181,10 @@ class ClassScores(SetScores):
                 cases = f"{plural(self.answered.rest.count, 'case')}, {each.answered.rest.count:,} of them {each.name}"
                 yield Note(f"Left unanswered, and counted by their guess: {cases}.")
                 yield Note("The setting was chosen on these same folds, so confirm it on new cases.")
+
+
+def measure_cells(scores: ClassScore | CutScores) -> list[Figure]:
+    return [Figure(name, getattr(scores, key), attained) for key, name in MEASURES.items()]
 
 
 def _named(name: str, output: Output, disclosure: Disclosure) -> str:
@@ -206,15 +236,6 @@ class ClassOutcomes(Outcomes):
     def description(self) -> Iterator[str]:
         counts = zip(self.classes, np.bincount(self.truth, minlength=len(self.classes)).tolist(), strict=True)
         yield f"Classes: {counts_text(dict(sorted(counts, key=lambda pair: -pair[1])), MOST_LISTED)}."
-
-    def subgroup_figures(self, predictions: Predictions, rows: Mask, disclosure: Disclosure) -> list[Figure]:
-        scores = self.scores(predictions, rows)
-        output = predictions.output
-        few = scores.classes[: len(output.categories)] if len(output.categories) <= FEW_CLASSES else ()
-        found = (
-            Figure(f"Sensitivity, {_named(each.name, output, disclosure)}", each.sensitivity, percent) for each in few
-        )
-        return [*scores.figures()[:2], *found]
 
     def two_groups(self, concluded: object, fitting: Mask, disclosure: Disclosure) -> TwoGroups:
         """The class that the rule concludes, or for a rule earlier in a chain the one that it most points to."""
@@ -313,6 +334,7 @@ def _class_scores(names: Sequence[str], confusion: Floats, sure: Floats) -> Iter
             name,
             guessed=tuple(confusion[code, :, 0].astype(int).tolist()),
             answered=Share.of(sure[code].sum(axis=0), actual[code]),
+            given=Share.of(called[code], everyone),
             sensitivity=Share.of(hits, actual[code]),
             specificity=Share.of(cleared, everyone - actual[code]),
             positive_predictive_value=Share.of(hits, called[code]),

@@ -14,7 +14,7 @@ from rulegen.engine.table import Decisions
 from rulegen.errors import DataError, OptionError
 from rulegen.model import Output, Risk, Rulebase, Tally
 from rulegen.model.text import plural
-from rulegen.outcomes.base import ALL, Outcomes, Predictions, Rows, Scores, TwoGroups, answered_figure, row_roles
+from rulegen.outcomes.base import ALL, Outcomes, Predictions, Rows, Scores, TwoGroups, row_roles
 from rulegen.outcomes.classes import ClassOutcomes, class_codes
 from rulegen.outcomes.declared import cuts_of, sum_behind
 from rulegen.outcomes.drift import Comparison, RecordedFit
@@ -22,10 +22,10 @@ from rulegen.outcomes.event_columns import check_horizon, default_horizon, read_
 from rulegen.outcomes.question import StudyQuestion
 from rulegen.outcomes.risk_drift import risk_comparisons
 from rulegen.outcomes.risk_pictures import RiskPictures
-from rulegen.outcomes.risk_scores import RiskScores, concordance_name, cut_figures, score_risks
+from rulegen.outcomes.risk_scores import RiskScores, concordance_name, score_risks
 from rulegen.report.parts import Disclosure, Figure, Heading, Note, Part, Picture
 from rulegen.report.wording import decimals, percent
-from rulegen.statistics import Cohort, Floats, Group, Mask, Share, wilson
+from rulegen.statistics import Cohort, Floats, Group, Mask, wilson
 from rulegen.statistics.calibration import MOST_GROUPS
 from rulegen.statistics.cohort import Positions
 from rulegen.values.categories import match_category
@@ -94,10 +94,13 @@ class EventOutcomes(Outcomes):
             totals = _numbers(decisions, total)
             if not (np.diff(guess[np.argsort(totals)]) < 0).any():
                 scale, score = total, totals
-        flagged = None
+        flagged = classes = None
         if output.risk and (flag := cuts_of(rulebase).get(output.risk.column)):
             flagged = decisions[output.risk.column].guess.eq_missing(flag).to_numpy()
-        return Predictions(output, guess, np.isfinite(guess) & decisions[output.name].settled, scale, score, flagged)
+            cut = next(each for each in rulebase.outputs if each.name == output.risk.column)
+            classes = " or ".join(name for name in cut.categories if name != flag), flag
+        answered = np.isfinite(guess) & decisions[output.name].settled
+        return Predictions(output, guess, answered, scale, score, flagged, classes)
 
     def risks(self, predictions: Predictions) -> Floats | None:
         """The guesses, if they are declared as risks by this horizon."""
@@ -115,6 +118,7 @@ class EventOutcomes(Outcomes):
             horizon=self.horizon,
             flagged=None if predictions.flagged is None else predictions.flagged[rows],
             most_groups=most_groups,
+            classes=predictions.classes,
         )
 
     def marks(self, concluded: Any) -> Mask:
@@ -168,30 +172,8 @@ class EventOutcomes(Outcomes):
         taken = self.cohort[rows], predictions.score[rows], None if risk is None else risk[rows]
         return RiskPictures(*taken, self.against, scale, disclosure).all(scores)
 
-    def subgroup_figures(self, predictions: Predictions, rows: Mask, disclosure: Disclosure) -> list[Figure]:
-        """Only these are worked out, since all of a risk's figures for each subgroup would make each edit wait."""
-        by_answer = self.cohort[rows].totals(predictions.answered[rows], 2)
-        guessed = np.flatnonzero(rows & np.isfinite(predictions.guess))
-        cohort, guess = self.cohort[guessed], predictions.guess[guessed]
-        figures = [answered_figure(Share.of(by_answer[1], by_answer.sum(axis=0)))]
-        figures.append(Figure("Events", int(self.truth[rows].sum()), "{:,}".format))
-        if not len(guessed):
-            return figures
-        figures.append(Figure("Observed risk", statistics.observed_risk(cohort, self.horizon), percent))
-        figures.append(Figure(concordance_name(self.horizon), statistics.concordance(guess, cohort), decimals(2)))
-        if self.risks(predictions) is not None:
-            ratio = statistics.observed_over_expected(guess, cohort, self.horizon)
-            figures.append(Figure("Observed over expected", ratio, decimals(2)))
-        if predictions.flagged is not None:
-            cut = statistics.cut_of(predictions.flagged[guessed], cohort, horizon=self.horizon)
-            figures += (figure for figure in cut_figures(cut) if figure.role == "key")
-        return figures
-
-    def cases_behind(self, figure: Figure, rows: Mask) -> int:
-        if isinstance(figure.measure, Share):
-            return figure.measure.cases
-        events = int(self.truth[rows].sum())
-        return min(events, int(rows.sum()) - events)
+    def subgroup_scores(self, predictions: Predictions, rows: Rows) -> RiskScores:
+        return self.scores(predictions, rows, most_groups=1)
 
     def two_groups(self, concluded: object, fitting: Mask, disclosure: Disclosure) -> TwoGroups:
         return TwoGroups(self.truth, self.subject, "No event" if self.horizon is None else "No event seen by then")

@@ -1,7 +1,7 @@
 """Outcomes that are amounts."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field, replace
 from math import log, sqrt
 from typing import Any, Self
 
@@ -16,8 +16,9 @@ from rulegen.outcomes.question import StudyQuestion
 from rulegen.report.charts import Spread, prediction_plot
 from rulegen.report.parts import Disclosure, Figure, Note, Picture
 from rulegen.report.wording import amount, decimals
-from rulegen.statistics import Floats, Mask, Share
-from rulegen.statistics.cohort import Positions, scaled, totals
+from rulegen.statistics import Estimate, Floats, Mask, Share
+from rulegen.statistics.cohort import Codes, Positions, scaled, totals
+from rulegen.statistics.errors import mean_of, ratio_of_means
 from rulegen.statistics.pooling import band_of, band_starts
 from rulegen.statistics.shifts import normal_tail
 
@@ -34,6 +35,7 @@ class Fit:
     """The errors over the `cases` that have a number. R² is `None` where the truth does not vary.
 
     `error_range` holds nine in ten of the errors, each of which is the truth less the guess. `bias` is their mean.
+    `intervals` are by the name of the field.
     """
 
     cases: int
@@ -42,18 +44,35 @@ class Fit:
     mae: float | None = None
     error_range: tuple[float, float] | None = None
     bias: float | None = None
+    intervals: dict[str, tuple[float, float]] = field(default_factory=dict)
 
     @classmethod
-    def of(cls, truth: Floats, guess: Floats, weight: Floats) -> Self:
+    def of(cls, truth: Floats, guess: Floats, weight: Floats, group: Codes | None = None) -> Self:
         if not weight.any():
             return cls(0)
         errors = truth - guess
-        squared = float(np.average(np.square(errors), weights=weight))
-        spread = float(np.average(np.square(truth - np.average(truth, weights=weight)), weights=weight))
-        r2 = 1 - squared / spread if truth.min() < truth.max() and spread else None
+        ones = np.ones(len(errors))
+        found = {
+            "rmse": _through(sqrt, ratio_of_means(np.square(errors), ones, weight, group)),
+            "mae": ratio_of_means(np.abs(errors), ones, weight, group),
+            "bias": mean_of(errors, weight, group),
+        }
+        spread = np.square(truth - np.average(truth, weights=weight))
+        if truth.min() < truth.max() and np.average(spread, weights=weight):
+            found["r2"] = _through(lambda left: 1 - left, ratio_of_means(np.square(errors), spread, weight, group))
         low, high = np.quantile(errors, [0.05, 0.95], weights=weight, method="inverted_cdf").tolist()
-        mae = float(np.average(np.abs(errors), weights=weight))
-        return cls(len(truth), r2, sqrt(squared), mae, (low, high), float(np.average(errors, weights=weight)))
+        values = {name: each.value for name, each in found.items()}
+        intervals = {name: each.interval for name, each in found.items() if each.interval[0] < each.interval[1]}
+        return cls(len(truth), error_range=(low, high), intervals=intervals, **values)
+
+    def measure(self, name: str) -> Estimate | float | None:
+        value: float | None = getattr(self, name)
+        return Estimate(value, self.intervals[name]) if value is not None and name in self.intervals else value
+
+
+def _through(function: Callable[[float], float], found: Estimate) -> Estimate:
+    low, high = sorted(map(function, found.interval))
+    return Estimate(function(found.value), (low, high))
 
 
 @dataclass(frozen=True)
@@ -66,14 +85,23 @@ class NumberScores(Scores):
     fit_answered: Fit
 
     def figures(self) -> list[Figure]:
-        fit, answers = self.fit, self.fit_answered
-        return [
-            answered_figure(self.answered),
-            self.twinned(Figure("R²", fit.r2, decimals(3), remark="variation explained", role="key"), answers.r2),
-            self.twinned(Figure("RMSE", fit.rmse, remark="root mean square error", role="key"), answers.rmse),
-            self.twinned(Figure("MAE", fit.mae, remark="average error", role="key"), answers.mae),
-            self.twinned(Figure("Bias", fit.bias, remark=self.bias_text()), answers.bias),
-        ]
+        figures = {
+            "r2": Figure("R²", None, decimals(3), remark="variation explained", role="key", better="higher"),
+            "rmse": Figure("RMSE", None, remark="root mean square error", role="key", pooled_on="log"),
+            "mae": Figure("MAE", None, remark="average error", role="key", pooled_on="log"),
+            "bias": Figure("Bias", None, remark=self.bias_text(), pooled_on="plain"),
+        }
+        twins = (
+            self.twinned(replace(figure, measure=self.fit.measure(name)), self.fit_answered.measure(name))
+            for name, figure in figures.items()
+        )
+        return [answered_figure(self.answered), *twins]
+
+    def methods(self) -> Iterator[str]:
+        yield (
+            "Errors are the truth less the result, and the bias is their mean. Its interval is Student's. Those of the "
+            "RMSE, the MAE and R² are by the delta method, on the log scale."
+        )
 
     def may_be_chance(self, has_costs: bool) -> bool:
         return (self.fit.r2 or 0) <= 0
@@ -115,7 +143,10 @@ class NumberOutcomes(Outcomes):
         sure = scored & predictions.answered[rows]
         _, unanswered, answers = totals(known.astype(np.intp) + sure, 3, weight, group)
         weights = scaled(weight, len(known))
-        fit, fit_answered = (Fit.of(truth[each], guess[each], weights[each]) for each in (scored, sure))
+        fit, fit_answered = (
+            Fit.of(truth[each], guess[each], weights[each], None if group is None else group[each])
+            for each in (scored, sure)
+        )
         return NumberScores(int(known.sum()), Share.of(answers, unanswered + answers), fit, fit_answered)
 
     def marks(self, concluded: Any) -> Floats:

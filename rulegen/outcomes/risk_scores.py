@@ -10,11 +10,33 @@ from rulegen import statistics
 from rulegen.model import Output
 from rulegen.model.text import plural
 from rulegen.outcomes.base import Scores, answered_figure
-from rulegen.outcomes.classes import MEASURES
-from rulegen.report.parts import EVERYTHING, Cell, Disclosure, Figure, FigureTable, Note, caution, share_cell
-from rulegen.report.wording import decimals, percent, predicted_text, score_text
+from rulegen.outcomes.classes import ClassScore, ClassScores, measure_cells, score_codes
+from rulegen.report.parts import (
+    EVERYTHING,
+    Cell,
+    Disclosure,
+    Figure,
+    FigureTable,
+    Note,
+    caution,
+    count_figure,
+    share_cell,
+)
+from rulegen.report.wording import attained, decimals, percent, predicted_text, score_text, share_text
 from rulegen.statistics import Cohort, CutScores, Estimate, Floats, Group, Mask, Share
 from rulegen.statistics.calibration import MOST_GROUPS
+from rulegen.statistics.intercept import calibration_intercept
+from rulegen.statistics.meta_analysis import Scale
+
+MOST_CUTS = 500
+STEADY_GROUP = 30  # cases
+FAR_ODDS = 2  # how many times the odds must be out, even at the near end of their interval, for a risk to be far off
+FAR_RISK = 0.03  # and by how much the risk must be
+CALIBRATION: tuple[tuple[str, str, int, Scale | None, tuple[str, str]], ...] = (
+    ("slope", "Calibration slope", 1, "plain", ("too extreme", "too cautious")),
+    ("intercept", "Calibration intercept", 0, None, ("too high", "too low")),
+    ("observed_over_expected", "Observed over expected", 1, "log", ("too high", "too low")),
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,6 +47,7 @@ class Calibration:
     brier_of_one_risk: float
     slope: Estimate | None
     observed_over_expected: Estimate | None
+    intercept: Estimate | None
 
 
 @dataclass(frozen=True)
@@ -34,7 +57,8 @@ class RiskScores(Scores):
 
     With follow-up times, `concordance` is Harrell's C over all of them, and every other figure is for the `horizon`.
     Without, it is the `auc`. `calibration` is `None` for a score that gives no risks.
-    `cuts` has one for each group but the lowest, and `chosen` is the cut that the rules themselves make.
+    `cuts` has one at each score but the lowest or, past `MOST_CUTS`, at each group. `chosen` is the cut that the rules
+    themselves make, and `as_classes` scores it as class rules are scored.
     """
 
     cases: int
@@ -43,6 +67,7 @@ class RiskScores(Scores):
     horizon: float | None
     answered: Share
     unscored: int  # cases without even a guess, which are in no figure but `answered`
+    events_by_then: int = 0
     observed: Estimate | None = None
     auc: Estimate | None = None
     concordance: Estimate | None = None
@@ -54,6 +79,19 @@ class RiskScores(Scores):
     cuts: tuple[CutScores, ...] = ()
     chosen: CutScores | None = None
     chosen_answered: CutScores | None = None
+    as_classes: ClassScores | None = None
+
+    @property
+    def accuracy(self) -> Share | None:
+        return self.as_classes.accuracy if self.as_classes else None
+
+    @property
+    def accuracy_answered(self) -> Share | None:
+        return self.as_classes.accuracy_answered if self.as_classes else None
+
+    @property
+    def classes(self) -> tuple[ClassScore, ...]:
+        return self.as_classes.classes if self.as_classes else ()
 
     @property
     def measure(self) -> str:
@@ -62,6 +100,7 @@ class RiskScores(Scores):
 
     def figures(self) -> list[Figure]:
         ranking = Figure(self.measure, self.concordance, decimals(3), remark="0.5 is chance", role="key")
+        ranking = replace(ranking, better="higher", pooled_on="logit")
         figures = [answered_figure(self.answered), self.twinned(ranking, self.concordance_answered)]
         if self.calibration:
             figures += self._calibration_figures(self.calibration, self.calibration_answered)
@@ -74,17 +113,55 @@ class RiskScores(Scores):
         return figures
 
     def _calibration_figures(self, guesses: Calibration, answers: Calibration | None) -> Iterator[Figure]:
-        slope = answers.slope if answers else None
-        remark = _verdict(slope, "too extreme", "too cautious")
-        yield self.twinned(Figure("Calibration slope", guesses.slope, decimals(2), remark=remark), slope)
-        ratio = answers.observed_over_expected if answers else None
-        remark = _verdict(ratio, "too high", "too low")
-        observed = Figure("Observed over expected", guesses.observed_over_expected, decimals(2), remark=remark)
-        yield self.twinned(observed, ratio)
+        for key, name, ideal, scale, verdicts in CALIBRATION:
+            of_answers = getattr(answers, key, None)
+            remark = _verdict(of_answers, ideal, *verdicts)
+            figure = Figure(name, getattr(guesses, key), decimals(2), remark=remark, pooled_on=scale)
+            yield self.twinned(figure, of_answers)
         remark = f"one risk for all gets {guesses.brier_of_one_risk:.4f}"
         yield self.twinned(
             Figure("Brier score", guesses.brier, decimals(4), remark=remark), answers.brier if answers else None
         )
+
+    def counts(self) -> list[Figure]:
+        return [
+            *super().counts(),
+            count_figure("Events" if self.horizon is None else "Events by then", self.events_by_then),
+        ]
+
+    def by_group(self, output: Output, disclosure: Disclosure) -> list[Figure]:
+        """Whatever sets the cases with the event against the others tells of the fewer of them."""
+        answered, *figures = (replace(each, of_answers=None) for each in self.figures())
+        rarer = min(self.events_by_then, self.cases - self.events_by_then)
+        figures.sort(key=lambda each: each.role != "context")
+        figures = [each if isinstance(each.measure, Share) else replace(each, rests_on=rarer) for each in figures]
+        return [replace(self.counts()[1], rests_on=rarer), answered, *figures]
+
+    def flagged(self, output: Output, disclosure: Disclosure) -> dict[str, Share]:
+        return {"Flagged": self.chosen.flagged, "Not flagged": self.chosen.flagged.rest} if self.chosen else {}
+
+    def misfits(self, scale: Output) -> Iterator[str]:
+        for group in sorted(filter(_is_far_off, self.groups), key=lambda group: -group.cases):
+            cases = f"the {group.cases:,} cases with {scale.name} {_group_text(group, scale)}"
+            yield f"{cases} are given {predicted_text(group.predicted)}, but {share_text(group.observed)} had the event"
+
+    def methods(self) -> Iterator[str]:
+        if self.horizon is None:
+            yield "Discrimination is the area under the ROC curve (AUC), with DeLong's interval. Shares have Wilson's."
+            slope, link = "logistic", "logit"
+        else:
+            yield (
+                "Discrimination is Harrell's C over all the follow-up, with the infinitesimal jackknife's interval. "
+                "Other figures are for the horizon. Observed risks are Kaplan-Meier's or, with competing events, "
+                "Aalen-Johansen's. The Brier score and a cut's figures weigh each case by the inverse of its chance of "
+                "being followed so long."
+            )
+            slope, link = "Cox (with competing events, Fine-Gray)", "complementary log-log"
+        if self.calibration:
+            yield (
+                f"The calibration slope is the coefficient of the risks' {link} in a {slope} regression, with a robust "
+                f"interval. The intercept is what must be added to that {link} for the mean risk to be right."
+            )
 
     def may_be_chance(self, has_costs: bool) -> bool:
         return self.concordance is None or self.concordance.interval[0] <= 0.5
@@ -128,7 +205,7 @@ class RiskScores(Scores):
         for cut in cuts:
             is_chosen = self.chosen is not None and self.chosen.flagged.count == cut.flagged.count
             level = level_text(cut.at_least or 0, scale, disclosure) + " (the cut)" * is_chosen
-            shares = (share_cell(getattr(cut, measure)) for measure in MEASURES)
+            shares = measure_cells(cut)
             ratios = cut.positive_likelihood_ratio, cut.negative_likelihood_ratio, cut.lift
             benefit = "–" if cut.net_benefit is None else f"{cut.net_benefit:z.3f} at {percent(cut.threshold, 0)}"
             further = (Figure("", ratio, decimals(2), with_interval=False) for ratio in ratios)
@@ -145,9 +222,9 @@ def concordance_name(horizon: float | None) -> str:
 def cut_figures(cut: CutScores) -> list[Figure]:
     flagged = f"{percent(cut.flagged.value)} of all cases are flagged"
     return [
-        Figure("Sensitivity at the cut", cut.sensitivity, percent, role="key"),
-        Figure("Specificity at the cut", cut.specificity, percent, role="key"),
-        Figure("Flagged with the event", cut.positive_predictive_value, percent, remark=flagged),
+        Figure("Sensitivity at the cut", cut.sensitivity, attained, role="key"),
+        Figure("Specificity at the cut", cut.specificity, attained, role="key"),
+        Figure("Flagged with the event", cut.positive_predictive_value, attained, remark=flagged),
     ]
 
 
@@ -161,11 +238,19 @@ def _group_text(group: Group, scale: Output) -> str:
     return " to ".join(dict.fromkeys(level_text(end, scale) for end in (group.low, group.high)))
 
 
-def _verdict(figure: Estimate | None, if_below: str, if_above: str) -> str:
-    """What it means where a figure that should be 1 is clearly not."""
-    if figure is None or figure.interval[0] <= 1 <= figure.interval[1]:
-        return "1 is ideal"
-    return f"the risks are {if_below if figure.value < 1 else if_above}"
+def _verdict(figure: Estimate | None, ideal: int, if_below: str, if_above: str) -> str:
+    """What it means where a figure is clearly not the ideal one."""
+    if figure is None or figure.interval[0] <= ideal <= figure.interval[1]:
+        return f"{ideal} is ideal"
+    return f"the risks are {if_below if figure.value < ideal else if_above}"
+
+
+def _is_far_off(group: Group) -> bool:
+    if group.predicted is None or group.observed is None or group.cases < STEADY_GROUP:
+        return False
+    low, high = group.observed.interval
+    lesser, greater = sorted((group.predicted, min(max(group.predicted, low), high)))
+    return greater - lesser > FAR_RISK and greater * (1 - lesser) > FAR_ODDS * lesser * (1 - greater)
 
 
 def _far_apart(cuts: tuple[CutScores, ...], least: int) -> list[CutScores]:
@@ -189,10 +274,12 @@ def score_risks(
     horizon: float | None = None,
     flagged: ArrayLike | None = None,
     most_groups: int = MOST_GROUPS,
+    classes: tuple[str, str] | None = None,
 ) -> RiskScores:
     """Give each row's `risk`, its `score`, or both, with NaN for none. Cases are grouped and cut by the score.
 
-    A cohort with follow-up times needs a `horizon`. `flagged` marks the rows that the rules' own cut picks out.
+    A cohort with follow-up times needs a `horizon`. `flagged` marks the rows that the rules' own cut picks out, which
+    get the second of its `classes`.
     """
     risks = None if risk is None else np.asarray(risk, float)
     scores = np.asarray(risk if score is None else score, float)
@@ -201,6 +288,7 @@ def score_risks(
     by_answer = cohort.totals(sure, 2)
     answers = Share.of(by_answer[1], by_answer.sum(axis=0))
     counted = RiskScores(len(cohort), cohort.patients, int(cohort.event.sum()), horizon, answers, int((~scored).sum()))
+    counted = replace(counted, events_by_then=int(cohort.seen_by(horizon).sum()))
     if not scored.any():
         return counted
     found = _with_figures(counted, scores[scored], _at(risks, scored), sure[scored], cohort[scored], most_groups)
@@ -210,7 +298,10 @@ def score_risks(
     flags = np.asarray(flagged, bool)
     chosen = statistics.cut_of(flags, cohort, rate, horizon)
     of_answers = chosen if sure.all() else statistics.cut_of(flags[sure], cohort[sure], rate, horizon)
-    return replace(found, chosen=chosen, chosen_answered=of_answers)
+    known, seen = statistics.at_horizon(cohort, horizon)
+    codes = seen.event.astype(np.intp), flags[known].astype(np.intp)
+    as_classes = score_codes(*codes, sure[known], classes or ("no", "yes"), seen.weight, seen.group)
+    return replace(found, chosen=chosen, chosen_answered=of_answers, as_classes=as_classes)
 
 
 def _with_figures(
@@ -222,8 +313,9 @@ def _with_figures(
     calibration = _calibration(risk, cohort, horizon)
     known, outcomes = statistics.at_horizon(cohort, horizon)
     groups = statistics.risk_groups(score[sure], cohort[sure], _at(risk, sure), horizon, most_groups)
-    lows = [group.low for group in groups[1:]]
-    thresholds = [_threshold(group, score, risk) for group in groups[1:]]
+    levels = np.unique(score[sure]) if most_groups == MOST_GROUPS else None
+    lows = [group.low for group in groups[1:]] if levels is None or len(levels) > MOST_CUTS else levels[1:].tolist()
+    thresholds = _thresholds(lows, groups, score, risk)
     return replace(
         counted,
         observed=statistics.observed_risk(cohort, horizon),
@@ -242,11 +334,12 @@ def _at(risk: Floats | None, rows: Mask) -> Floats | None:
     return None if risk is None else risk[rows]
 
 
-def _threshold(group: Group, score: Floats, risk: Floats | None) -> float | None:
-    """The risk from which one acts by cutting at a group: as it is predicted or, failing that, as it was observed."""
+def _thresholds(lows: list[float], groups: list[Group], score: Floats, risk: Floats | None) -> list[float | None]:
+    """The risk from which one acts by cutting at each score: as predicted, or else as observed in its group."""
     if risk is not None:
-        return float(risk[score == group.low].min())
-    return group.observed.value if group.observed else None
+        return [float(risk[score == low].min()) for low in lows]
+    observed = (next(group.observed for group in groups if low <= group.high) for low in lows)
+    return [each.value if each else None for each in observed]
 
 
 def _calibration(risk: Floats | None, cohort: Cohort, horizon: float | None) -> Calibration | None:
@@ -257,4 +350,5 @@ def _calibration(risk: Floats | None, cohort: Cohort, horizon: float | None) -> 
         brier_of_one_risk=overall.value * (1 - overall.value),
         slope=statistics.calibration_slope(risk, cohort, horizon),
         observed_over_expected=statistics.observed_over_expected(risk, cohort, horizon),
+        intercept=calibration_intercept(risk, cohort, horizon),
     )

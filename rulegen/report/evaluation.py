@@ -30,6 +30,9 @@ def evaluation_report(evaluation: Evaluation) -> Iterator[Part]:
         scale = evaluation.scale_of(scored)
         yield from scored.scores.tables(scale.output, EVERYTHING)
         yield (items_table if scale.output.adds or scored.scale else list_table)(scale, "Rule by rule")
+        if scored.subgroups:
+            yield Heading(f"{scored.output.name}, by {scored.subgroups.by}")
+            yield from scored.subgroups.parts()
 
 
 def source_text(training_data: bool | None) -> str:

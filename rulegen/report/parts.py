@@ -4,8 +4,9 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal, TypeVar
 
-from rulegen.report.wording import Style, amount, percent, range_text
+from rulegen.report.wording import Style, amount, attained, percent, range_text
 from rulegen.statistics import Estimate, Share
+from rulegen.statistics.meta_analysis import Scale
 
 Label = TypeVar("Label")
 Measure = Share | Estimate | float | None
@@ -17,6 +18,8 @@ class Figure:
 
     Where some cases have only a guess, `measure` is of all the guesses and `of_answers` is of the answers alone.
     A `key` figure is one of the few to keep in sight. A `context` figure is of the cases, whatever the rules are.
+    One that says which way is `better` is held against the folds' after learning. One that names a scale to be
+    `pooled_on` is pooled across centres. It `rests_on` the cases that privacy counts, if those are not a share's.
     """
 
     name: str
@@ -26,6 +29,14 @@ class Figure:
     remark: str = ""
     role: Literal["key", "further", "context"] = "further"
     with_interval: bool = True
+    better: Literal["higher", "lower"] | None = None
+    pooled_on: Scale | None = None
+    rests_on: int = 0
+
+    @property
+    def basis(self) -> int:
+        """The cases that it could tell of, or 0 where that is no concern."""
+        return self.rests_on or (self.measure.cases if isinstance(self.measure, Share) else 0)
 
     @property
     def value(self) -> float | None:
@@ -43,7 +54,8 @@ class Figure:
 
     @property
     def interval_text(self) -> str:
-        return f"({range_text(self.interval, self.style)})" if self.interval else ""
+        style = percent if self.style is attained else self.style
+        return f"({range_text(self.interval, style)})" if self.interval else ""
 
     @property
     def count_text(self) -> str:
@@ -59,6 +71,10 @@ class Figure:
 
 
 Cell = str | int | Figure
+
+
+def count_figure(name: str, count: int) -> Figure:
+    return Figure(name, count, "{:,.0f}".format, role="context")
 
 
 def share_cell(share: Share | Estimate | None) -> Figure:
@@ -115,6 +131,7 @@ class Disclosure:
 
     with_cases = True
     least = 1  # the cases that anything drawn or named must rest on
+    least_subgroup = 1
 
     def category(self, name: str, value: str) -> str:
         """What may be shown in place of a value of the column `name`."""

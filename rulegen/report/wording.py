@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Sequence
+from math import floor
 
 from rulegen.engine.case import wording
 from rulegen.model import Output, Tally
@@ -13,6 +14,13 @@ Style = Callable[[float], str]  # how a number is written
 
 def percent(value: float | None, digits: int = 1) -> str:
     return "–" if value is None else wording.percent(value, digits)
+
+
+def attained(share: float) -> str:
+    """A percentage that is never rounded up to a whole or a half, which may be an aim that it misses: `98.96%`."""
+    thousandths = round(1000 * share)
+    is_flattered = thousandths % 5 == 0 and 500 < thousandths < 1000 and thousandths > 1000 * share + 1e-9
+    return percent(floor(10_000 * share) / 10_000, 2) if is_flattered else percent(share)
 
 
 def amount(value: float | None) -> str:
@@ -41,7 +49,7 @@ def interval_text(share: Share | Estimate, digits: int = 1) -> str:
 
 def share_text(share: Share | Estimate | None) -> str:
     """`84.2% (79.6–87.8%)`"""
-    return f"{percent(share.value)} ({interval_text(share)})" if share and share.value is not None else "–"
+    return f"{attained(share.value)} ({interval_text(share)})" if share and share.value is not None else "–"
 
 
 def without_quoted_numbers(logic: str) -> str:

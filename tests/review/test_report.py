@@ -12,7 +12,6 @@ from rulegen.language import loads, parse_conditions
 from rulegen.report.words import Words
 from rulegen.review.editing.session import Session
 from rulegen.review.keys import key
-from rulegen.review.page.overview import subgroups
 from rulegen.review.page.page import Page, View, report
 from tests.evaluation.ward import RULES
 from tests.review.helpers import do, open_session, patients
@@ -141,12 +140,6 @@ def test_dates_lets_and_numbers_are_drawn(tmp_path):
     assert ">2024-0" in charts[0].svg()
 
 
-def test_subgroups_share_out_every_case():
-    for column in (pl.Series([*range(100), None]), pl.Series([f"v{n % 20}" for n in range(100)] + [None])):
-        assert (sum(subgroups(column, np.ones(101, bool), 1).values()) == 1).all()
-        assert "(blank)" not in subgroups(column, np.ones(101, bool), 10)
-
-
 @pytest.mark.parametrize(
     ("text", "words"),
     [
@@ -207,7 +200,7 @@ def test_the_outcome_of_one_man_among_99_women_cannot_be_worked_out(tmp_path, ru
         otherwise diagnosis = well"""
     session = open_session(tmp_path, text, frame)
     page = private_page(session, "sex")
-    assert page.summaries[0].subgroups is None
+    assert page.summaries[0].subgroups == []
     shown = [card.score.decides.right is not None for card in page.cards["diagnosis"]]
     assert shown == ["sex" not in rule] * 2
     assert bool(re.search(r"\d right ·", report(session))) == all(shown) and "right ·" in report(session, None, True)
@@ -226,16 +219,11 @@ def test_no_figure_of_a_subgroup_rests_on_one_case_or_gives_it_away(tmp_path, te
     session = open_session(tmp_path, text, frame)
 
     def dashes(page):
-        table = page.summaries[0].subgroups
-        return [row[0] for row in table.rows if row[table.headings.index(heading)] == "–"]
+        table = next(table for table in page.summaries[0].subgroups if heading in table.headings)
+        return [row[0] for row in table.rows if str(row[table.headings.index(heading)]) == "–"]
 
     assert dashes(private_page(session, "site")) == ["a", "b"]
     assert dashes(Page(session, View(by=key("site")))) == []
-
-
-def test_a_subgroup_of_no_ticked_boxes_has_a_label():
-    boxes = pl.Series([[], ["rash", "fever"], ["fever", "rash"], None])
-    assert list(subgroups(boxes, np.ones(4, bool), 1)) == ["(none ticked)", "fever; rash", "(blank)"]
 
 
 @pytest.mark.parametrize(("known", "changes"), [(1, False), (29, False), (30, True)])

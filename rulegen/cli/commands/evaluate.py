@@ -16,10 +16,13 @@ if TYPE_CHECKING:
 @click.command()
 @click.argument("rules", type=click.Path(path_type=Path))
 @click.argument("data")
+@click.option("--by", metavar="COLUMN", help="Also give the figures for each value of this column.")
 @click.option("--json", "as_json", is_flag=True, help="Print the figures as JSON.")
 @scoring_options
 @read_options
-def evaluate(rules: Path, data: str, as_json: bool, scoring: dict[str, Any], reading: "ReadOptions") -> None:
+def evaluate(
+    rules: Path, data: str, by: str | None, as_json: bool, scoring: dict[str, Any], reading: "ReadOptions"
+) -> None:
     """Score a rulebase on cases whose outcomes are known."""
     from rulegen.evaluation.metrics import evaluation_of, reading_notes
     from rulegen.evaluation.trial import trial_of
@@ -30,9 +33,9 @@ def evaluate(rules: Path, data: str, as_json: bool, scoring: dict[str, Any], rea
     rulebase = load(rules)
     with progress("Scoring the cases"):
         table = read_table(data, reading, rulebase)
-        trial = trial_of(rulebase, table.frame, StudyQuestion.asked(**scoring))
-        evaluation = evaluation_of(trial)
-    for note in reading_notes(table, trial):
+        trial = trial_of(rulebase, table.frame, StudyQuestion.asked(**scoring), by)
+        evaluation = evaluation_of(trial, by)
+    for note in reading_notes(table, trial, by):
         say(note, err=True)
     if as_json:
         say_json(evaluation.to_dict())

@@ -94,7 +94,7 @@ def test_trying_a_case(page):
 
 def test_subgroups(page):
     page.get_by_label("Subgroups by").select_option(label="ward")
-    expect(page.locator(".subgroups tbody th")).to_have_text(["north", "south"])
+    expect(page.locator(".subgroups tbody").first.locator("th")).to_have_text(["north", "south"])
 
 
 def test_approving_saves_a_typed_note_and_an_edit_voids_it(page, session):

@@ -37,11 +37,11 @@ def many_classes(folder, classes, cases=20):
 def test_a_subgroup_is_sized_by_the_cases_that_have_an_outcome(tab, tmp_path):
     row = pl.int_range(200)
     frame = patients().with_columns(
-        site=pl.when(row < 12).then(pl.lit("annexe")).otherwise(pl.lit("main")),
+        site=pl.when(row < 12).then(pl.lit("annexe")).when(row < 60).then(pl.lit("east")).otherwise(pl.lit("main")),
         diagnosis=pl.when(row >= 11).then("diagnosis"),
     )
     open_report(tab, open_session(tmp_path, RULES, frame), by=key("site"))
-    expect(tab.locator(".subgroups tbody th")).to_have_text(["main"])
+    expect(tab.locator(".subgroups tbody").first.locator("th")).to_have_text(["main", "(all others)"])
 
 
 def test_an_undecided_link_of_a_chain_is_not_counted_or_drawn(show, tmp_path):
