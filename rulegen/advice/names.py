@@ -55,3 +55,10 @@ DATE = Hint(r"(?!.*to date)(.* )?(\w*(?<!up|di|li)date|\w*datum|fecha|dob|born|b
 
 # Tips numerals towards categories, if they are few or all shaped as 250.1 is. Spares numbered labels a question.
 CODE = Hint(r"(.* )?(icd|dx|diag|cpt|drg)( .*)?|(.* )?(code|diagnosis|procedure|version)( \d+)?")
+
+# Raises a caution where a score uses it.
+PROTECTED = Hint(
+    r"(.* )?(sex|gender|female|male|wom[ae]n|race|racial|ethnic\w*|black|n?white|nonwhite|afam|hispan\w*|latin[oax]"
+    r"|asian|caucasian|religio\w*|nationality|citizen\w*|marital|married|disab\w*|pregnan\w*|caste"
+    r"|geschlecht|sexe|sexo|sesso|g[eé]nero|raza|ethnie)( (?!(blood|cells?|count|matter|collar)\b)\w+)*"
+)

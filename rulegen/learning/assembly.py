@@ -12,7 +12,8 @@ from rulegen.learning.data.learned import Learned
 from rulegen.learning.objectives.cuts import CUT
 from rulegen.learning.preparation import Job
 from rulegen.learning.preparation.keeping import input_costs
-from rulegen.model import Input, Kind, Output, Rule, Rulebase, names_in
+from rulegen.model import Input, Kind, Rule, Rulebase, names_in
+from rulegen.values.markers import Markers
 
 
 def assembled(job: Job, columns: list[Column], learned: Learned) -> Rulebase:
@@ -29,26 +30,41 @@ def assembled(job: Job, columns: list[Column], learned: Learned) -> Rulebase:
     used |= dict.fromkeys(names_in(*(let.expression for let in lets)))
     declared = {*kept.declared, *(let.name for let in lets)}
     # In the order of their first use, which does not depend on that of the table's columns.
-    fresh_inputs = [_input(job, by_name[name]) for name in used if name in by_name and name not in declared]
+    fresh_inputs = [
+        _input(job, by_name[name], learned.codes.get(name, ()))
+        for name in used
+        if name in by_name and name not in declared
+    ]
     has_cut = any(rule.id == CUT and rule.output == job.target for rule in kept.rules)
     rules = tuple(rule for rule in learned.rules if not (has_cut and rule.id == CUT))
     costs = input_costs(job.options, kept)
 
-    def with_options(declared: Input) -> Input:
-        markers = dict.fromkeys([*declared.missing, *job.table.markers.get(declared.name, ())])
-        return replace(declared, cost=costs.get(declared.name), missing=tuple(markers))
+    # A code that a card tests is no marker of its input. If it was one for all inputs, it stays one for each other.
+    tested = {code for codes in learned.codes.values() for code in codes}
+    demoted = [marker for marker in job.table.missing or () if Markers([marker]).numbers & tested]
 
-    def guessing_inputs(output: Output) -> Output:
-        """Only an input's blank can have a guess."""
-        return replace(output, guesses=tuple(pair for pair in output.guesses if pair[0] not in job.calculations.uses))
+    def with_options(declared: Input) -> Input:
+        given = dict.fromkeys([*declared.missing, *job.table.markers.get(declared.name, ()), *demoted])
+        own_codes = learned.codes.get(declared.name, ())
+        markers = tuple(marker for marker in given if Markers([marker]).numbers.isdisjoint(own_codes))
+        return replace(declared, cost=costs.get(declared.name), missing=markers)
+
+    outputs = {each.name: each for each in kept.outputs}
+    for output in learned.outputs:
+        earlier = outputs.get(output.name, replace(output, guesses=()))
+        guesses = dict(earlier.guesses)
+        for name, points in output.guesses:
+            if name not in job.calculations.uses:  # only an input's blank can have a guess
+                guesses[name] = guesses.get(name, 0) + points
+        outputs[output.name] = replace(earlier, guesses=tuple(guesses.items()))
 
     return replace(
         kept,
         inputs=tuple(map(with_options, (*kept.inputs, *fresh_inputs))),
         lets=(*kept.lets, *lets),
-        outputs=(*kept.outputs, *(guessing_inputs(each) for each in learned.outputs if each.name not in kept.declared)),
+        outputs=tuple(outputs.values()),
         rules=(*kept.rules, *_numbered(rules, taken={rule.id for rule in kept.rules})),
-        missing=job.table.missing,
+        missing=job.table.missing and tuple(each for each in job.table.missing if each not in demoted),
     )
 
 
@@ -68,16 +84,19 @@ def _numbered(rules: tuple[Rule, ...], taken: set[str]) -> Iterator[Rule]:
             yield replace(rule, id=number)
 
 
-def _input(job: Job, column: Column) -> Input:
+def _input(job: Job, column: Column, codes: tuple[float, ...]) -> Input:
+    """Its range takes in the `codes` that rules test."""
     name = column.name
     plain = Input(name, "number", ask=job.table.labels.get(name))
     if column.kind in ("category", "ordered", "tick", "presence"):
         kind: Kind = "set" if column.kind == "tick" else "category"
         return replace(plain, kind=kind if column.categories else "text", categories=column.categories)
     if column.is_flag:  # so that a 2, from a table that is coded 1 and 2, is reported as invalid
-        return replace(plain, range=(0.0, 1.0))
+        return replace(plain, range=(min([0.0, *codes]), max([1.0, *codes])))
     known = column.values[~np.isnan(column.values)]
     bounds = widened_range(column.bound(known.min()), column.bound(known.max())) if len(known) else None
     if column.kind == "date" or column.kind == "time":
         return replace(plain, kind=column.kind, range=bounds)
+    if bounds and codes:
+        bounds = min(bounds[0], *codes), max(bounds[1], *codes)
     return replace(plain, range=bounds, unit=job.table.units.get(name), usual=usual_range(known))

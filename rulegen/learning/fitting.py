@@ -3,11 +3,13 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
+from math import inf
 from operator import call
 from typing import Any, cast
 
 import numpy as np
 
+from rulegen.errors import OptionError
 from rulegen.evaluation.evidence import with_evidence_and_seen
 from rulegen.learning.assembly import assembled
 from rulegen.learning.data.conditions import Draft
@@ -19,15 +21,17 @@ from rulegen.learning.lists.learner import LearnedList, learn_list
 from rulegen.learning.objectives.base import CardObjective, for_lists
 from rulegen.learning.objectives.number import Number
 from rulegen.learning.preparation import Job
-from rulegen.learning.preparation.keeping import limits_after
+from rulegen.learning.preparation.codes import as_read_by
+from rulegen.learning.preparation.keeping import inputs_of, limits_after
 from rulegen.learning.preparation.pooling import with_pools
 from rulegen.learning.preparation.privacy import fewest_cases
+from rulegen.learning.sums.cards.learner import learn_card
+from rulegen.learning.sums.cards.scaling import Scaling
 from rulegen.learning.sums.formulas import learn_formula
-from rulegen.learning.sums.scores.learner import learn_score
 from rulegen.learning.threads import in_parallel
 from rulegen.learning.trees.classical import TreeLearner, leaf_rules, require_first
 from rulegen.learning.trees.tree import Tree
-from rulegen.model import Origin, Rulebase
+from rulegen.model import Origin, Rulebase, names_in
 from rulegen.tables.guards import fingerprint
 
 THREADS_PAY = 15_000  # rows
@@ -42,6 +46,7 @@ class Fitted:
     paths: int  # those that became rules
     path_conditions: int  # before any were dropped
     notes: tuple[str, ...]
+    cautions: tuple[str, ...]
     teacher: TeacherPredictions | None
 
 
@@ -51,11 +56,14 @@ def fit(job: Job, rows: Array | None = None) -> Fitted:
     open_rows = job.open_rows if rows is None else job.open_rows[rows]
     data = _left_to_learn(seen, open_rows)
     data, notes = with_pools(data, job.objective)
-    learned, tree = (_learned_sum(job, data, rows), None) if job.form == "sum" else _learned_list(job, data)
+    learned, tree = _learned(job, data, rows)
     if rows is None:
         require_first(tree, job.options)
     rulebase = assembled(job, seen.columns, learned)
-    return Fitted(rulebase, tree, learned.paths, learned.path_conditions, (*notes, *learned.notes), learned.teacher)
+    notes += learned.notes
+    return Fitted(
+        rulebase, tree, learned.paths, learned.path_conditions, tuple(notes), learned.cautions, learned.teacher
+    )
 
 
 def _left_to_learn(data: Dataset, open_rows: Array) -> Dataset:
@@ -66,12 +74,27 @@ def _left_to_learn(data: Dataset, open_rows: Array) -> Dataset:
     return left.weighted(left.weight)
 
 
+def _learned(job: Job, data: Dataset, rows: Array | None) -> tuple[Learned, Tree | None]:
+    """A card keeps to `max_inputs` as it searches. Any other form is learned again, from the inputs that led it."""
+    if job.options.scaling and (job.form != "sum" or data.follow_up is not None or job.kept_totals is not None):
+        raise OptionError("--scaling is for a new point score of a plain risk. Leave out --form, --time and --keep.")
+    learned, tree = (_learned_sum(job, data, rows), None) if job.form == "sum" else _learned_list(job, data)
+    names = {column.name for column in data.columns} - set(inputs_of(job.kept))
+    parts = (part for rule in learned.rules for part in (*rule.conditions, rule.conclusion))
+    used = [name for name in names_in(*parts) if name in names]
+    if len(used) <= (most := limits_after(job.kept, job.options).inputs if job.options.max_inputs else inf):
+        return learned, tree
+    left_out = names - set(used[: int(most)])
+    return _learned(job, replace(data, columns=[each for each in data.columns if each.name not in left_out]), rows)
+
+
 def _learned_sum(job: Job, data: Dataset, rows: Array | None) -> Learned:
     kept = job.kept_totals if rows is None or job.kept_totals is None else job.kept_totals[rows]
     limits = limits_after(job.kept, job.options)
     limits = replace(limits, min_cases=max(limits.min_cases, job.options.min_leaf or 0))
     if isinstance(job.objective, CardObjective):
-        return learn_score(data, job.objective, limits, kept)
+        scaling = Scaling(*job.options.scaling) if job.options.scaling else None
+        return learn_card(data, job.objective, limits, kept, scaling)
     assert isinstance(job.objective, Number)
     return learn_formula(data, job.objective, limits, kept)
 
@@ -107,7 +130,7 @@ def evidenced(rulebase: Rulebase, job: Job) -> Rulebase:
     weights = None if job.options.weight is None else job.data.weight
     tasks: list[Callable[[], Any]] = [
         partial(with_evidence_and_seen, rulebase, job.frame, weights, job.group),
-        partial(fingerprint, job.table.frame, columns),
+        partial(fingerprint, as_read_by(rulebase, job.table.frame), columns),
     ]
     counted, digest = in_parallel(call, tasks, worth_it=len(job.frame) > THREADS_PAY)
     return replace(cast(Rulebase, counted), origin=Origin(len(job.frame), columns, digest, job.options.weight))

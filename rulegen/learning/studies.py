@@ -17,6 +17,7 @@ from rulegen.learning.options.signatures import takes
 from rulegen.learning.preparation import Job, prepare
 from rulegen.learning.preparation.keeping import size_of
 from rulegen.learning.threads import one_blas_thread
+from rulegen.learning.validation.blanks import BlankHint, blank_hint
 from rulegen.learning.validation.dates import untried_date, with_date_tried
 from rulegen.learning.validation.held_out import HeldOut, held_out
 from rulegen.learning.validation.sensitivity import Settled, cut_cautions, for_sensitivity
@@ -45,6 +46,7 @@ class Study(Reported):
     reason: str | None = None  # why a risk or classes were learned, where that was left open
     teacher: Estimate | None = None  # the held-out AUC or Harrell's C of the model that the rules learn from
     stability: dict[str, float] = field(default_factory=dict)  # the share of resamples that chose each input again
+    blank_hint: BlankHint | None = None  # where informative blanks would help a card
 
     def __repr__(self) -> str:
         rules, conditions = self.size
@@ -117,14 +119,16 @@ def _study_of(job: Job) -> Study:
     cautions += cut_cautions(job.objective, trial) + _broken_examples(fitted.rulebase)
     job = replace(job, notes=(*job.notes, *fitted.notes))
     rulebase = evidenced(fitted.rulebase, job)
-    found = Study(rulebase, trial, sizes, (*job.cautions, *cautions), job, fitted, reason)
+    found = Study(rulebase, trial, sizes, (*job.cautions, *fitted.cautions, *cautions), job, fitted, reason)
     return _with_risk_figures(found) if trial and isinstance(job.objective, CardObjective) else found
 
 
 def _with_risk_figures(found: Study) -> Study:
     rulebase, stability = with_stability(found.rulebase, found.job)
     teacher = concordance(*found.fitted.teacher) if found.fitted.teacher else None
-    return replace(found, rulebase=rulebase, stability=stability, teacher=teacher)
+    return replace(
+        found, rulebase=rulebase, stability=stability, teacher=teacher, blank_hint=blank_hint(found.job, rulebase)
+    )
 
 
 def _settled(job: Job) -> tuple[Settled, str | None]:

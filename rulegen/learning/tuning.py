@@ -84,6 +84,7 @@ LEARNING_RATE = 0.25  # high, since the folds' models are averaged, which steadi
 BOOSTED_DEPTH = 3  # as deep as an item of a sum is long
 LEAF_ROWS = 10  # the fewest in a boosted leaf, since the step of a smaller one is mostly luck
 LEAF_RIDGE = 6.0  # added to a leaf's hessians, which shrinks the steps of small leaves most
+MOST_SPLIT = 40  # categories of a column that the boosted trees use
 COLUMNS_TRIED = 0.35  # the share of them, at each split
 
 # The trees that offer paths

@@ -19,7 +19,9 @@ MOST_UNANSWERED = 0.1  # of the cases, without a caution
 
 def cautions_of(found: Study) -> list[str]:
     """Those that only a summary looks for, and then those that the learner met on its way."""
-    return [*_chance_cautions(found), *_unanswered_cautions(found.main), *_table_cautions(found.job), *found.cautions]
+    hint = [str(found.blank_hint)] if found.blank_hint else []
+    unanswered = _unanswered_cautions(found.main, is_hinted=bool(hint))
+    return [*_chance_cautions(found), *unanswered, *hint, *_table_cautions(found.job), *found.cautions]
 
 
 def _chance_cautions(found: Study) -> Iterator[str]:
@@ -31,17 +33,15 @@ def _chance_cautions(found: Study) -> Iterator[str]:
         yield "The held-out figures are not clearly better than one conclusion for all, so the rules may be chance."
 
 
-def _unanswered_cautions(scored: ScoredOutput) -> Iterator[str]:
+def _unanswered_cautions(scored: ScoredOutput, is_hinted: bool) -> Iterator[str]:
     """By the finished rules, which may need other inputs than those of the folds did."""
     cases = int(scored.known.sum())
     unanswered = int(scored.unanswered.sum())
     contrast = scored.outcomes.contrast_text(scored.unanswered) if unanswered else ""
     if unanswered > MOST_UNANSWERED * cases or contrast:
         count = f"{unanswered:,} of {plural(cases, 'case')} ({percent(unanswered / cases)}) get no answer"
-        advice = (
-            "If a blank is itself a finding, name the input with --informative-missing. "
-            "If it will often be blank in use for no such reason, leave it out with --ignore."
-        )
+        advice = "" if is_hinted else "If a blank is itself a finding, name the input with --informative-missing. "
+        advice += "If an input will often be blank in use for no reason, leave it out with --ignore."
         yield f"{count}, for want of {counts_text(scored.needs)}. {contrast}{advice}" if scored.needs else f"{count}."
 
 

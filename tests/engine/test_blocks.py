@@ -10,7 +10,7 @@ import rulegen
 from rulegen.engine.blocks import blocks
 from rulegen.engine.table import TableEngine
 
-LIVER = rulegen.load(Path(__file__).parents[2] / "rulebases" / "liver.rules")
+LIVER = rulegen.load(Path(__file__).with_name("ladders.rules"))
 CARD = rulegen.load(Path(__file__).parents[1] / "conformance" / "card.rules")
 WELL = {"bilirubin": 0.2, "prothrombin": 9, "stage": 1, "albumin": 4, "edema": "none", "age": 30, "sex": "female"}
 PLAIN = {"bilirubin": 0, "eyes": "open", "pulse": 70, "systolic": 120, "months": 12, "note": "well"}

@@ -209,6 +209,6 @@ def test_the_audit_is_never_the_rulebase(cli, clinic):
 def test_reasons_come_with_each_reply_and_on_the_form(serve, rulebases):
     served = serve(rulebases / "liver.rules", "--reasons", "1")
     score = served.decide({"edema": "resistant", "sex": "male"}).json["outputs"]["failed_score"]
-    assert score["reasons"] == [{"input": "edema", "points": 2}]
+    assert score["reasons"] == [{"input": "edema", "points": 4}]
     form = served.ask("POST", "/", "edema=resistant", Content_Type="application/x-www-form-urlencoded")
-    assert "reasons for failed_score: edema (+2)" in form.text
+    assert "reasons for failed_score: edema (+4)" in form.text

@@ -8,6 +8,7 @@ from typing import Literal, NamedTuple, Self
 import numpy as np
 import polars as pl
 
+from rulegen.learning.data.orders import bands_in_order
 from rulegen.learning.kernels import Array
 from rulegen.model import Bound
 
@@ -40,6 +41,7 @@ class Column:
     box: str = ""
     zone: datetime.tzinfo | None = None  # of times that came with a UTC offset
     pooling: Pooling | None = None
+    missing_codes: Array | None = None  # [row]: the number, such as -7, that stood for a blank that is informative
 
     @property
     def unordered(self) -> bool:
@@ -51,7 +53,8 @@ class Column:
         return np.asarray(np.fmin(self.values, len(self.categories)), np.intp)
 
     def at(self, rows: Array) -> Self:
-        return replace(self, values=self.values[rows])
+        missing_codes = None if self.missing_codes is None else self.missing_codes[rows]
+        return replace(self, values=self.values[rows], missing_codes=missing_codes)
 
     def bound(self, number: float) -> Bound:
         """A value as a rulebase writes it."""
@@ -79,7 +82,8 @@ def number_column(cells: pl.Series) -> Column:
 
 
 def category_column(cells: pl.Series, order: tuple[str, ...] | None = None) -> Column:
-    categories = order or tuple(sorted(cells.drop_nulls().unique().to_list()))
+    seen = sorted(cells.drop_nulls().unique().to_list())
+    categories = order or tuple(dict.fromkeys([*bands_in_order(seen), *seen]))
     places = cells.cast(pl.Enum(categories)).to_physical().to_numpy().astype(float)
     return Column(cells.name, "ordered" if order else "category", places, categories)
 

@@ -1,6 +1,6 @@
 """What the learner of one form of rulebase hands back."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from rulegen.learning.kernels import Array
@@ -25,3 +25,5 @@ class Learned:
     path_conditions: int = 0  # before any were dropped
     notes: tuple[str, ...] = ()
     teacher: TeacherPredictions | None = None
+    codes: dict[str, tuple[float, ...]] = field(default_factory=dict)  # by input: those that rules test as numbers
+    cautions: tuple[str, ...] = ()

@@ -10,5 +10,6 @@ class Limits:
 
     rules: float = inf
     conditions: float = inf
+    inputs: float = inf
     min_cases: int = 0  # the fewest rows that a rule may rest on
     depth: float = inf  # the most tests in an item of a sum

@@ -23,7 +23,7 @@ from rulegen.tables.limits import check_classes
 FEW_VALUES = 10  # a whole-number target with no more than these means classes
 LARGEST_NUMBER = 1e50  # so that the square of a squared error neither overflows nor vanishes
 TASKS_OF_KIND = {"category": ("classification", "risk"), "number": ("regression",)}
-RISK_OPTIONS = "event", "time", "horizon", "cut", "prevalence"
+RISK_OPTIONS = "event", "time", "horizon", "cut", "prevalence", "scaling"
 
 
 @dataclass(frozen=True)

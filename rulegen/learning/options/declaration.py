@@ -31,6 +31,8 @@ from rulegen.model import Rulebase
 from rulegen.tables.table import ReadOptions
 
 MOST_FOLDS = 100
+MOST_DOUBLING = 1000
+EVERY_COLUMN = "*"
 
 Progress = Callable[[str], None]
 
@@ -82,10 +84,16 @@ class Options(ReadOptions):
     prevalence: float | None = option(
         number("SHARE", CHANCE), "The event's true rate, where the table is a case-control sample.", CLASSIFIER
     )
+    scaling: Sequence[float] = option(
+        numbers("POINTS,ODDS,DOUBLING", POSITIVE),
+        "A lender's scale: 600,50,20 is 600 points at odds of 50 to 1, and 20 more to double them.",
+        CLASSIFIER,
+    )
 
     # The size and shape of the rules
     max_rules: int | None = option(count(1), "The most rules, not counting the otherwise.", *ESTIMATORS)
     max_conditions: int | None = option(count(1), "The most conditions in all the rules together.", *ESTIMATORS)
+    max_inputs: int | None = option(count(1), "The most inputs that the rules may read.", *ESTIMATORS)
     min_cases: int | None = option(count(1), "The fewest cases that a rule may rest on.", *ESTIMATORS)
     increasing: Sequence[str] = option(COLUMNS, "The risk or number may only rise with this column.", *ESTIMATORS)
     decreasing: Sequence[str] = option(COLUMNS, "The risk or number may only fall with this column.", *ESTIMATORS)
@@ -121,7 +129,7 @@ class Options(ReadOptions):
     )
     ordered: Mapping[str, Sequence[str]] = option(ORDERS, "The order of a column's categories.", TREE, *ESTIMATORS)
     informative_missing: Sequence[str] = option(
-        COLUMNS, "Let rules test whether a column is missing.", TREE, *ESTIMATORS
+        COLUMNS, "Let rules test whether a column is missing; '*' for every column.", TREE, *ESTIMATORS
     )
 
     # Trees
@@ -169,6 +177,10 @@ class Options(ReadOptions):
         """Whether rules are selected from many trees, and not simply read off one."""
         return self.method == "tuned" and self.simplify is None
 
+    def is_informative(self, column: str) -> bool:
+        """Whether a blank in it is a finding."""
+        return column in self.informative_missing or EVERY_COLUMN in self.informative_missing
+
 
 def declarations(taker: str | None = None) -> dict[str, Declaration]:
     """The learner's own options, or those of them that one taker has."""
@@ -201,6 +213,11 @@ def _refuse_contradictions(options: Options) -> None:
     if not options.selects and (options.increasing or options.decreasing or options.form == "sum"):
         raise OptionError(
             "--increasing, --decreasing and --form sum need the default learner. Leave out --method and --simplify."
+        )
+    if options.scaling and (len(options.scaling) != 3 or not 1 <= options.scaling[2] <= MOST_DOUBLING):
+        raise OptionError(
+            f"--scaling takes points, the odds at those points, and 1 to {MOST_DOUBLING} points to double the odds. "
+            "Give three numbers, as in 600,50,20."
         )
     if not options.prune and options.method == "tuned":
         raise OptionError("--no-prune applies to the classical methods. Add --method c45 or --method cart.")

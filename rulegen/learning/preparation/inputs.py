@@ -11,6 +11,7 @@ from rulegen.errors import OptionError
 from rulegen.learning.data.columns import Column, category_column, number_column, presence_column, tick_columns
 from rulegen.learning.kernels import Array
 from rulegen.learning.options import Options
+from rulegen.learning.preparation.codes import codes_apart
 from rulegen.learning.preparation.keeping import input_costs
 from rulegen.learning.preparation.privacy import without_unique_values
 from rulegen.learning.threads import in_parallel
@@ -66,6 +67,7 @@ def input_columns(
     def read(cells: pl.Series) -> tuple[list[Column], int]:
         """Its columns, and how many of its cells were withheld."""
         name = cells.name
+        cells, codes = codes_apart(cells, table) if options.is_informative(name) else (cells, None)
         order = _checked_order(cells, options.ordered[name]) if name in options.ordered else table.orders.get(name)
         columns = [
             replace(column, feature_cost=feature_costs[name] / cheapest, direction=_direction(column, options))
@@ -75,7 +77,9 @@ def input_columns(
         if cells.dtype in (pl.String, pl.List) and not order and name not in kept.declared:
             columns = without_unique_values(columns, groups)
             withheld = int(np.isnan(columns[0].values).sum()) - cells.null_count() if columns else 0
-        if name in options.informative_missing and name not in calculations.uses:
+        if codes is not None:
+            columns = [replace(column, missing_codes=codes.to_numpy()) for column in columns]
+        if options.is_informative(name) and cells.has_nulls() and name not in calculations.uses:
             columns.append(replace(presence_column(cells), feature_cost=feature_costs[name] / cheapest))
         return columns, withheld
 

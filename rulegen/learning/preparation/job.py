@@ -21,6 +21,7 @@ from rulegen.learning.preparation.calculations import (
     unread_columns,
     with_calculated,
 )
+from rulegen.learning.preparation.codes import with_informative_codes
 from rulegen.learning.preparation.cohorts import stray_follow_up, too_few_events
 from rulegen.learning.preparation.inputs import columns_left_out, input_columns
 from rulegen.learning.preparation.keeping import kept_rulebase, kept_totals, reconciled, undecided_rows
@@ -85,6 +86,8 @@ def prepare(source: object, options: Options) -> Job:
     amounts = {*options.types, *options.increasing, *options.decreasing, options.target, options.time or ""}
     amounts |= may_be_read(table.frame.columns, options)
     table = with_codes_as_categories(table, skip={*roles, *amounts, *options.ignore, *kept.declared})
+    calculated_with = {*may_be_read(table.frame.columns, options), *kept.declared}
+    table = with_informative_codes(table, options, {*roles, *calculated_with, options.target, options.time or ""})
     frame, kept, kept_notes = reconciled(table.frame, kept, options.target)
     refuse_outcome_apart(frame, source, options)
     calculations = calculations_of(frame, kept, options)

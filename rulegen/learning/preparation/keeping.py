@@ -57,6 +57,12 @@ def size_of(rulebase: Rulebase, target: str) -> tuple[int, int]:
     return sum(map(bool, sizes)), sum(sizes)
 
 
+def inputs_of(rulebase: Rulebase) -> list[str]:
+    """The inputs and calculations that its rules name, in the order of their first use."""
+    names = names_in(*(part for rule in rulebase.rules for part in (*rule.conditions, rule.conclusion)))
+    return [name for name in names if not isinstance(rulebase.declared[name], Output)]
+
+
 def limits_after(kept: Rulebase, options: Options) -> Limits:
     """What the user's limits leave for the learned rules."""
 
@@ -69,6 +75,7 @@ def limits_after(kept: Rulebase, options: Options) -> Limits:
     return Limits(
         rules=left("rules", options.max_rules, rules),
         conditions=left("conditions", options.max_conditions, conditions),
+        inputs=left("inputs", options.max_inputs, len(inputs_of(kept))),
         min_cases=options.min_cases or 0,
         depth=options.max_depth or inf,
     )

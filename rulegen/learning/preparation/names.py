@@ -6,7 +6,7 @@ from typing import Any
 
 from rulegen.errors import OptionError, suggest
 from rulegen.learning.options import Options, flag
-from rulegen.learning.options.declaration import declarations
+from rulegen.learning.options.declaration import EVERY_COLUMN, declarations
 from rulegen.tables.table import listed_columns
 from rulegen.values.spelling import folded
 
@@ -24,6 +24,8 @@ def with_table_names(options: Options, columns: list[str], lets: Sequence[str] =
     columns = list(dict.fromkeys([*columns, *lets, *options.let]))
 
     def an_input(name: str, option: str) -> str:
+        if (name, option) == (EVERY_COLUMN, "informative_missing"):
+            return name
         if (column := found(name, option)) == target:
             raise OptionError(f"{name!r} is the target, so it cannot be named in {flag(option)} too. Name an input.")
         return column

@@ -5,25 +5,25 @@ from math import sqrt
 
 import numpy as np
 
+from rulegen.learning.data.conditions import Cut
 from rulegen.learning.data.dataset import Dataset
 from rulegen.learning.data.decimals import multiples_beside, power_below, rounded_to, short
 from rulegen.learning.data.learned import Learned
 from rulegen.learning.data.limits import Limits
+from rulegen.learning.data.rounding import rounder_cut
 from rulegen.learning.data.sampling import winsorised
 from rulegen.learning.kernels import Array
-from rulegen.learning.objectives.base import Conclusions
 from rulegen.learning.objectives.newton import FREE, dispersion
 from rulegen.learning.objectives.number import Number
 from rulegen.learning.sums import tuning
 from rulegen.learning.sums.blanks import with_blanks_decided
 from rulegen.learning.sums.items import Item, ItemValues, Term
 from rulegen.learning.sums.sample import Sample, sample_of
-from rulegen.learning.sums.search.rounds import FittedSum, SumSearch
-from rulegen.learning.sums.search.thresholds import with_round_thresholds
-from rulegen.learning.sums.writing import learned_sum
+from rulegen.learning.sums.search.rounds import FittedSum, FormulaSearch
+from rulegen.learning.sums.writing import written_formula
 from rulegen.model import Output
 
-Found = tuple[SumSearch, FittedSum]
+Found = tuple[FormulaSearch, FittedSum]
 
 
 def learn_formula(data: Dataset, objective: Number, limits: Limits, kept: Array | None) -> Learned:
@@ -42,7 +42,7 @@ def learn_formula(data: Dataset, objective: Number, limits: Limits, kept: Array 
     could_be_negative = kept is not None or base + sum(_least(item, amount) for item, amount in amounts) < 0
     least = 0.0 if data.outcome.min() >= 0 and could_be_negative else None
     output = Output(objective.target, "number", unit=objective.unit, adds=True, least=least)
-    return learned_sum(amounts, sample.all_columns, output.name, Conclusions((output,), {}), base)
+    return written_formula(amounts, base, sample.all_columns, output)
 
 
 def _searched(data: Dataset, objective: Number, limits: Limits) -> tuple[Sample, float, Found | None]:
@@ -56,7 +56,9 @@ def _searched(data: Dataset, objective: Number, limits: Limits) -> tuple[Sample,
         sample = sample_of(replace(data, outcome=outcome, weight=weight), objective, objective.loss, limits, taught)
         if not sample.has_pattern:
             return sample, spread, None
-        search = sample.search(objective.loss, _penalty, tuning.FORMULA)
+        teaching = sample.useful_teaching
+        noise = dispersion(objective.loss, sample.data, teaching.held_out) if teaching else None
+        search = FormulaSearch(sample.soft, sample.binned, objective.loss, sample.limits, noise)
         fitted = search.run()
         outliers = _outliers_served(fitted, sample.data)
         if not outliers:
@@ -65,20 +67,13 @@ def _searched(data: Dataset, objective: Number, limits: Limits) -> tuple[Sample,
     return sample, spread, (search, fitted)
 
 
-def _penalty(data: Dataset, noise: float, soft: bool) -> float:
-    """The loss that a condition must save. Unless the labels are `soft`, that has to keep luck out as well."""
-    rows = float(data.weight.sum())
-    by_luck = (tuning.SOFT_PENALTY if soft else tuning.HARD_PENALTY) * (rows / 1000) ** tuning.SUM_PENALTY_GROWTH
-    return float(max(by_luck * noise, tuning.LEAST_SAVING * rows * noise**0.5))
-
-
 def _outliers_served(fitted: FittedSum, seen: Dataset) -> list[int]:
     """The rows with a wild outcome that get most of what some item saves. Their errors no longer show them up."""
     if np.abs(seen.outcome).max() <= tuning.WILD_OUTCOME:
         return []
     residuals = seen.outcome - fitted.raw
     rows = []
-    for weight, values in zip(fitted.item_weights, fitted.design[fitted.first_item :], strict=True):
+    for weight, values in zip(fitted.item_weights, fitted.design[1:], strict=True):
         saved = seen.weight * ((residuals + weight * (values - values.mean())) ** 2 - residuals**2)
         row = int(saved.argmax())
         if abs(seen.outcome[row]) > tuning.WILD_OUTCOME and saved[row] > tuning.ONE_ROW_SHARE * saved.sum():
@@ -87,10 +82,10 @@ def _outliers_served(fitted: FittedSum, seen: Dataset) -> list[int]:
 
 
 def _amounts(
-    sample: Sample, search: SumSearch, fitted: FittedSum, spread: float, all_rows: ItemValues, min_cases: int
+    sample: Sample, search: FormulaSearch, fitted: FittedSum, spread: float, all_rows: ItemValues, min_cases: int
 ) -> list[tuple[Item, float]]:
     """Each item with its constant, or the coefficient of its term, in reading order."""
-    items = [_with_round_term(item, search) for item in with_round_thresholds(search, fitted)]
+    items = [_with_round_term(item, search) for item in _with_round_thresholds(search, fitted)]
     if sample.useful_teaching:  # which shrinks the largest effects more than they need, now that the items are chosen
         outcome = sample.soft.outcome + tuning.OWN_PART * (sample.data.outcome - sample.soft.outcome)
         search.data = replace(search.data, outcome=outcome)
@@ -127,7 +122,37 @@ def best_base(residuals: Dataset, objective: Number, spread: float) -> float:
     return rounded_to(objective.best_constant(residuals), power_below(max(slack, tuning.LEAST_ERROR * spread / 5)))
 
 
-def _with_round_term(item: Item, search: SumSearch) -> Item:
+def _with_round_thresholds(search: FormulaSearch, fitted: FittedSum) -> list[Item]:
+    """Each threshold of a number moves to the roundest one that costs next to nothing."""
+    values = search.values
+    gradients, hessians = search.loss.derivatives(search.data, fitted.raw)
+    residuals = -gradients
+    items = []
+    for item, weight in fitted.weighted_items:
+        cuts = [test for test in item.tests if isinstance(test, Cut) and values.columns[test.column].kind == "number"]
+        if cuts:
+            amounts = weight * (1 if item.term is None else values.of_term(item.term))
+            residuals = residuals + hessians * amounts * values.covered(item.tests)  # as if the item were gone
+            gains = amounts * (residuals - hessians * amounts / 2)
+            for cut in cuts:
+                rows = np.flatnonzero(values.covered(item.without(cut).tests))
+                numbers = values.columns[cut.column].values[rows]
+                rounder = rounder_cut(cut, numbers, gains[rows], tuning.ROUNDING * search.penalty, search.fewest)
+                item = _with_cut(item, cut, rounder, search)
+            residuals = residuals - hessians * amounts * values.covered(item.tests)
+        items.append(item)
+    return items
+
+
+def _with_cut(item: Item, old: Cut, new: Cut, search: FormulaSearch) -> Item:
+    """The same split, more plainly written, is no move away from the path."""
+    moved = item.moved(old, new)
+    if old not in item.path or not np.array_equal(search.values.covered((old,)), search.values.covered((new,))):
+        return moved
+    return Item(moved.tests, moved.term, tuple(new if test == old else test for test in item.path))
+
+
+def _with_round_term(item: Item, search: FormulaSearch) -> Item:
     """With round ends and a round centre: the mean where the item applies, which is a fair guess for a blank."""
     if not isinstance(term := item.term, Term):
         return item
@@ -144,7 +169,7 @@ def _with_round_term(item: Item, search: SumSearch) -> Item:
     return replace(item, term=Term(term.column, low, high, centre))
 
 
-def _as_exception(item: Item, search: SumSearch) -> Item:
+def _as_exception(item: Item, search: FormulaSearch) -> Item:
     """Of a test and its opposite, the one that fewer rows pass, so that the base is that of a usual case."""
     if item.lone_test and search.fewest <= search.values.support(item.opposite()) < search.values.support(item):
         return item.opposite()

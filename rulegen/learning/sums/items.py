@@ -136,6 +136,7 @@ class ItemValues:
 
     def __init__(self, columns: list[Column], rows: int) -> None:
         self.columns = columns
+        self.rows = rows
         self._everyone = np.ones(rows, bool)
         self.of_term = lru_cache(max(1, TERM_CELLS // max(rows, 1)))(self._of_term)
         self._passes = cache(lambda test: test.passes(columns))

@@ -11,6 +11,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import ArrayLike
 
+from rulegen.engine.blocks import blocks
 from rulegen.engine.table import Decisions, TableEngine
 from rulegen.errors import DataError
 from rulegen.learning.data.dataset import Dataset
@@ -22,8 +23,9 @@ from rulegen.learning.objectives.newton import FREE, dispersion, fitted_weights,
 from rulegen.learning.objectives.number import Median, Number
 from rulegen.learning.objectives.risk import Risk, observed
 from rulegen.learning.objectives.survival import Survival
+from rulegen.learning.sums.cards.blanks import Blanks, deserved_points
 from rulegen.learning.sums.formulas import best_base, slack_of
-from rulegen.model import Arithmetic, Call, Constant, Expression, Name, Output, Rule, Rulebase, names_in
+from rulegen.model import Arithmetic, Call, Constant, Expression, IsMissing, Name, Output, Rule, Rulebase, names_in
 from rulegen.model.fits import with_fit
 from rulegen.outcomes.declared import sum_behind
 from rulegen.outcomes.event_columns import check_horizon, read_events
@@ -31,12 +33,13 @@ from rulegen.outcomes.event_columns import check_horizon, read_events
 PRIOR_CASES = 2.0  # at a group's old risk, so that one with few new cases or none keeps it
 POINTS_RIDGE = 4.0  # holds an item to its old points, to within about half a unit of log odds
 AMOUNT_RIDGE = 1.0  # and an amount to its old size, by one row's worth
+FINEST_GUESS = 0.01  # where points are not whole
 
 Refitted = Iterator[tuple[Rule, Rule]]  # each rule, and what it becomes
 
 
 def refit_risks(rulebase: Rulebase, frame: pl.DataFrame, weights: ArrayLike | None = None) -> Rulebase:
-    """Recalibrate each risk: its formula, or the risks of its groups. Points and cuts stay."""
+    """Recalibrate each risk: its formula, or the risks of its groups; and a card's guesses. Points and cuts stay."""
     outputs = [output for output in rulebase.outputs if output.risk]
     if not outputs:
         raise DataError("the rules declare no risk to refit. Declare one, as in `output risk: risk of died = yes`.")
@@ -44,13 +47,49 @@ def refit_risks(rulebase: Rulebase, frame: pl.DataFrame, weights: ArrayLike | No
     refitted: list[tuple[Rule, Rule]] = []
     cases = {}
     for output in outputs:
-        objective, data, rows = _events(output, decisions, frame, weights)
+        objective, data, rows = _events(output, decisions[output.name].settled, frame, weights)
         refitted += _risk(rulebase, output, objective, data, rows, decisions)
         cases[output.name] = len(rows)
-    rulebase = _with(rulebase, refitted)
+    rulebase = refit_guesses(_with(rulebase, refitted), frame, weights, only_if_any=True)
     for name, count in cases.items():
         rulebase = with_fit(rulebase, name, count)
     return rulebase
+
+
+def refit_guesses(
+    rulebase: Rulebase, frame: pl.DataFrame, weights: ArrayLike | None = None, only_if_any: bool = False
+) -> Rulebase:
+    """Fit the points that each score's guess counts for a blank. With `only_if_any`, a score that has none stays so."""
+    scores = {name: risk for risk in rulebase.outputs[::-1] if risk.risk and (name := sum_behind(rulebase, risk.name))}
+    without = replace(rulebase, outputs=tuple(replace(each, guesses=()) for each in rulebase.outputs))
+
+    def refitted(output: Output) -> Output:
+        if output.name not in scores or (only_if_any and not output.guesses):
+            return output
+        decisions = TableEngine(without).decide(frame)
+        objective, data, rows = _events(scores[output.name], np.ones(len(frame), bool), frame, weights)
+        data = independent(objective.loss, objective.with_exposure(data))
+        blanks = dict(_blanks_of(rulebase, output.name, decisions, rows))
+        is_whole = all((rule.points or 0.0).is_integer() for rule in rulebase.rules_for[output.name])
+        totals = np.nan_to_num(decisions[output.name].guess.cast(pl.Float64).to_numpy()[rows])
+        points = deserved_points(objective.loss, data, totals, list(blanks.values()), 1.0 if is_whole else FINEST_GUESS)
+        return replace(output, guesses=tuple(zip(blanks, points, strict=True)))
+
+    return replace(rulebase, outputs=tuple(map(refitted, rulebase.outputs)))
+
+
+def _blanks_of(rulebase: Rulebase, score: str, decisions: Decisions, rows: Array) -> Iterator[tuple[str, Blanks]]:
+    """By each input whose blank leaves all of its block open. Few blanks stay near the old guess, or else the mean."""
+    inputs = {each.name for each in rulebase.inputs}
+    for block in blocks(rulebase, score):
+        if block.name not in inputs or block.undecided_if_blank != block.rules:
+            continue
+        known = decisions.holds([IsMissing(block.name, negated=True)])[rows]
+        added = sum(
+            np.nan_to_num(decisions.numbers(each.amount)) * decisions.holds(each.conditions) for each in block.rules
+        )
+        mean = float(np.asarray(added)[rows][known].mean()) if known.any() else 0.0
+        yield block.name, Blanks(~known, mean if block.guess is None else block.guess, block.least, block.most)
 
 
 def refit_amounts(
@@ -77,7 +116,7 @@ def refit_amounts(
         refit = _amounts if output.is_sum else _constants
         refitted += refit(rulebase.rules_for[output.name], objective, data, rows, decisions)
     rulebase = _with(rulebase, refitted)
-    return refit_risks(rulebase, frame, weights) if risks else rulebase
+    return refit_risks(refit_guesses(rulebase, frame, weights), frame, weights) if risks else rulebase
 
 
 def _with(rulebase: Rulebase, refitted: list[tuple[Rule, Rule]]) -> Rulebase:
@@ -98,15 +137,13 @@ def _usable(
 
 
 def _events(
-    output: Output, decisions: Decisions, frame: pl.DataFrame, weights: ArrayLike | None
+    output: Output, usable: Array, frame: pl.DataFrame, weights: ArrayLike | None
 ) -> tuple[Risk, Dataset, Array]:
     """The objective of a risk output, and the rows that it can be fitted to."""
     risk = output.risk
     assert risk
     events = read_events(frame, risk.column, risk.event, risk.time)
-    data, rows = _usable(
-        output.name, events.happened, events.time, events.known & decisions[output.name].settled, weights
-    )
+    data, rows = _usable(output.name, events.happened, events.time, events.known & usable, weights)
     objective = Risk(target=risk.column, event=risk.event, score_name="", risk_name=output.name)
     if risk.time and risk.horizon:
         check_horizon(objective.cohort(data), risk.horizon)
@@ -167,7 +204,7 @@ def _points(
     rulebase: Rulebase, name: str, risk: Output, decisions: Decisions, frame: pl.DataFrame, weights: ArrayLike | None
 ) -> Refitted:
     """The old total sets the scale, and each item departs from its old points as far as the cases bear out."""
-    objective, data, rows = _events(risk, decisions, frame, weights)
+    objective, data, rows = _events(risk, decisions[risk.name].settled, frame, weights)
     data = independent(objective.loss, objective.with_exposure(data))
     rules, olds, values = _items(rulebase.rules_for[name], decisions, rows)
     total = decisions[name].guess.to_numpy()[rows]

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass, replace
 from math import ceil
-from typing import Self
 
 import numpy as np
 
@@ -14,9 +13,8 @@ from rulegen.learning.data.sampling import resolution_of, strata_of, stratified_
 from rulegen.learning.kernels import Array
 from rulegen.learning.objectives.base import Objective
 from rulegen.learning.objectives.losses import Loss
-from rulegen.learning.objectives.newton import dispersion, independent, null_derivatives
+from rulegen.learning.objectives.newton import independent, null_derivatives
 from rulegen.learning.sums import tuning
-from rulegen.learning.sums.search.rounds import PenaltyFor, SumSearch
 from rulegen.learning.sums.search.scanning import Scanner
 from rulegen.learning.teachers.ensemble import Teaching, teach
 
@@ -42,25 +40,17 @@ class Sample:
         teaching = self.useful_teaching
         return replace(self.data, outcome=teaching.soft.outcome) if teaching else self.data
 
-    def search(self, loss: Loss, penalty_for: PenaltyFor, style: tuning.Style) -> SumSearch:
-        teaching = self.useful_teaching
-        noise = dispersion(loss, self.data, teaching.held_out) if teaching else None
-        return SumSearch(self.soft, self.binned, loss, penalty_for, self.limits, style, noise)
-
-    def directed(self, directions: dict[int, int]) -> Self:
-        """With some columns, by their places, held to a direction."""
-        columns = [
-            replace(each, direction=directions.get(at, each.direction)) for at, each in enumerate(self.data.columns)
-        ]
-        return replace(self, data=replace(self.data, columns=columns), binned=replace(self.binned, columns=columns))
-
     @property
     def has_pattern(self) -> bool:
-        can_vary = bool(self.data.columns) and self.limits.conditions > 0 and self.limits.rules > 0
+        can_vary = (
+            bool(self.data.columns) and self.limits.conditions > 0 and self.limits.rules > 0 and self.limits.inputs > 0
+        )
         return can_vary and (self.teaching is None or self.teaching.beats_chance)
 
 
-def sample_of(data: Dataset, objective: Objective, loss: Loss, limits: Limits, taught: bool = True) -> Sample:
+def sample_of(
+    data: Dataset, objective: Objective, loss: Loss, limits: Limits, taught: bool = True, sees_blanks: bool = False
+) -> Sample:
     most = tuning.ALL_SEARCHED * (len(data) / tuning.ALL_SEARCHED) ** tuning.SAMPLE_GROWTH
     rows, chances = stratified_rows(strata_of(data, objective.is_discrete), most)
     sample = data if len(rows) == len(data) else data.at(rows).weighted(data.weight[rows] / chances)
@@ -71,7 +61,9 @@ def sample_of(data: Dataset, objective: Objective, loss: Loss, limits: Limits, t
         sample.columns, tuning.ORDERED_BINS, resolution_of(sample, objective.is_discrete)
     ).in_canonical_order()
     binned = binned.keeping([place for place, binning in enumerate(binned.binnings) if binning.size > 2])
-    teaching = teach(sample, binned, loss) if binned.columns and taught else None
+    teaching = (
+        teach(sample, _with_blank_flags(binned) if sees_blanks else binned, loss) if binned.columns and taught else None
+    )
     if len(binned.columns) > tuning.MOST_COLUMNS:
         binned = _screened(binned, teaching.soft if teaching else sample, loss)
     return Sample(
@@ -82,6 +74,23 @@ def sample_of(data: Dataset, objective: Objective, loss: Loss, limits: Limits, t
         limits=replace(limits, min_cases=ceil(limits.min_cases * len(rows) / len(data))),
         teaching=teaching,
     )
+
+
+def _with_blank_flags(binned: BinnedColumns) -> BinnedColumns:
+    """With a column that tells of each pattern of blanks, and of each code, so that a teacher can learn from them."""
+    flags = {}
+    for column in binned.columns:
+        coded = () if column.missing_codes is None else np.unique(column.missing_codes[~np.isnan(column.missing_codes)])
+        for rows in np.isnan(column.values), *(column.missing_codes == code for code in coded):
+            if rows.sum() >= tuning.FEWEST_CASES:
+                flags[rows.tobytes()] = Column(column.name, "presence", 1.0 - rows)
+    for column in binned.columns:
+        if column.kind == "presence":
+            flags.pop((column.values == 0).tobytes(), None)
+    flagged = bin_columns(list(flags.values()), None, np.ones(binned.bins.shape[1]))
+    columns = [*binned.columns, *flagged.columns]
+    bins = np.vstack([binned.bins, flagged.bins])
+    return BinnedColumns(list(range(len(columns))), columns, [*binned.binnings, *flagged.binnings], bins)
 
 
 def _screened(binned: BinnedColumns, data: Dataset, loss: Loss) -> BinnedColumns:

@@ -4,25 +4,21 @@ from rulegen.learning.data.columns import Column
 from rulegen.learning.data.conditions import UNCOUNTED, Draft, written
 from rulegen.learning.data.decimals import tidy
 from rulegen.learning.data.learned import Learned
-from rulegen.learning.objectives.base import Conclusions
 from rulegen.learning.sums.items import Item, Stairs, Term
-from rulegen.model import Arithmetic, Call, Constant, Evidence, Expression, Name, Rule, Steps
+from rulegen.model import Arithmetic, Call, Constant, Evidence, Expression, Name, Output, Rule, Steps
 
 BASE = "base"  # the id of the rule that a formula starts from
 
 
-def learned_sum(
-    amounts: list[tuple[Item, float]], columns: list[Column], output: str, after: Conclusions, base: float | None = None
-) -> Learned:
-    rules = [_rule(item, amount, columns, output) for item, amount in amounts]
-    if base is not None:
-        rules.insert(0, Rule(BASE, (), output, Constant(abs(base)), sign="-=" if base < 0 else "+="))
+def written_formula(amounts: list[tuple[Item, float]], base: float, columns: list[Column], output: Output) -> Learned:
+    start = Rule(BASE, (), output.name, Constant(abs(base)), sign="-=" if base < 0 else "+=")
+    rules = [rule_of(item, amount, columns, output.name) for item, amount in amounts]
     paths = [item.path for item, _ in amounts if item.path]
-    return Learned(after.outputs, (*rules, *after.closing), len(paths), sum(map(len, paths)))
+    return Learned((output,), (start, *rules), len(paths), sum(map(len, paths)))
 
 
-def _rule(item: Item, amount: float, columns: list[Column], output: str) -> Rule:
-    sides = [test.side for test in item.path]
+def rule_of(item: Item, amount: float, columns: list[Column], output: str) -> Rule:
+    sides = [test.side for test in item.path or item.tests]
     tests = sorted(item.tests, key=lambda test: sides.index(test.side))
     conditions, changes = written(Draft(tuple(tests), amount, item.path), columns)
     conclusion = _amount(item.term, abs(amount), columns)

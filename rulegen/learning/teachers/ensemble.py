@@ -20,6 +20,7 @@ from rulegen.learning.teachers.soft_labels import SoftLabels
 from rulegen.learning.tuning import (
     HEAD_START,
     MOST_OWN_PART,
+    MOST_SPLIT,
     OWN_PART,
     SKILL_BY_CHANCE,
     STACKING_RIDGE,
@@ -43,7 +44,9 @@ def teach(data: Dataset, binned: BinnedColumns, loss: Loss) -> Teaching:
     if len(folds.training) < 2:
         return Teaching(data, np.full(len(data), intercept), beats_chance=False)
     linear = ridge_fits(folds, binned) - intercept
-    boosted = boosted_fits(folds, binned, intercept + HEAD_START * linear) - intercept
+    # A tree can split many categories to fit any luck, so those are left to the regression.
+    few = [at for at, each in enumerate(binned.binnings) if each.size <= MOST_SPLIT or not binned.unordered[at]]
+    boosted = boosted_fits(folds, binned.keeping(few) if few else binned, intercept + HEAD_START * linear) - intercept
     fits = _stacked(folds, intercept, linear, boosted)
     _, hessians = null_derivatives(loss, data)
     own_part = min(OWN_PART * np.sqrt(hessians.sum() / 100), MOST_OWN_PART)

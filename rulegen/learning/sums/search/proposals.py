@@ -1,4 +1,4 @@
-"""Candidates for a sum: the paths of a tree, the present items split once more, and the same with a part refitted."""
+"""Candidates for a formula: the paths of a tree, the present items split once more, and those with a part refitted."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
@@ -47,7 +47,6 @@ class Proposer:
     hessians: Array
     penalty: float
     most_tests: int
-    terms_have_tests: bool
 
     def paths(self, tree: Tree) -> Iterator[Proposal]:
         """The path to every node, and the shorter ones split once more."""
@@ -56,14 +55,14 @@ class Proposer:
         for node in np.flatnonzero(tree.on_a_path)[1:]:
             item = Item.of_path(tree.path(node))
             yield residuals[node] ** 2 / (hessians[node] + self.scanner.ridge) / 2 / self.cost(item), item
-            if self.terms_have_tests and len(item.tests) < self.most_tests:
+            if len(item.tests) < self.most_tests:
                 yield from self.splits(item)
 
     def splits(self, item: Item, columns: int = 1) -> Iterator[Proposal]:
         """Within the rows that pass the item's tests: a term, and a further test, of each of the best `columns`."""
         scanner = self.scanner
-        takes_term = bool(item.tests and self.terms_have_tests) or not item.size
-        takes_test = len(item.tests) < self.most_tests and (item.term is None or self.terms_have_tests)
+        takes_term = bool(item.tests) or not item.size
+        takes_test = len(item.tests) < self.most_tests
         scope = Residuals.of(self.values.covered(item.tests), self.residuals, self.hessians)
         if takes_term or (takes_test and item.term is None):
             scanner.fill(scanner.columns, *scope)

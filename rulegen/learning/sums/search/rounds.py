@@ -1,10 +1,9 @@
-"""The one search for a sum, whatever its objective: the items with the least loss + penalty × conditions.
+"""The search for a formula: the items with the least loss + penalty × conditions.
 
 Each round takes the objective's derivatives at the present fit, proposes candidates that follow the residuals, and
 selects among those and the present items by stepwise regression.
 """
 
-from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 from itertools import compress
@@ -22,20 +21,16 @@ from rulegen.learning.objectives.targets import SQUARED, TreeTargets
 from rulegen.learning.sums import tuning
 from rulegen.learning.sums.blanks import known_tests, with_room_for_blanks
 from rulegen.learning.sums.items import Item, ItemValues, Term
-from rulegen.learning.sums.search.categories import crossing
 from rulegen.learning.sums.search.proposals import Proposer
 from rulegen.learning.sums.search.scanning import Scanner
 from rulegen.learning.sums.search.stepwise import Prices, Quadratic, select
-from rulegen.learning.sums.tuning import Style
 from rulegen.learning.trees.arrays import TreeSettings
 from rulegen.learning.trees.tree import grow_tree
-
-PenaltyFor = Callable[[Dataset, float, bool], float]  # from the rows, their noise, and whether their labels are soft
 
 
 @dataclass(frozen=True)
 class FittedSum:
-    """`design` is [1 + fixed + item, row]: ones for the intercept, any fixed values, and those of the items."""
+    """`design` is [1 + item, row]: ones for the intercept, and the values of the items."""
 
     items: list[Item]
     design: Array
@@ -46,42 +41,26 @@ class FittedSum:
         return raw_of(self.weights, self.design)
 
     @property
-    def first_item(self) -> int:
-        return len(self.design) - len(self.items)
-
-    @property
     def item_weights(self) -> Array:
-        return self.weights[self.first_item :]
+        return self.weights[1:]
 
     @property
     def weighted_items(self) -> list[tuple[Item, float]]:
         return list(zip(self.items, self.item_weights.tolist(), strict=True))
 
 
-class SumSearch:
+class FormulaSearch:
     """`noise` is the dispersion, where the labels are a teacher's."""
 
-    def __init__(
-        self,
-        data: Dataset,
-        binned: BinnedColumns,
-        loss: Loss,
-        penalty_for: PenaltyFor,
-        limits: Limits,
-        style: Style,
-        noise: float | None,
-    ) -> None:
+    def __init__(self, data: Dataset, binned: BinnedColumns, loss: Loss, limits: Limits, noise: float | None) -> None:
         self.data = data
         self.loss = loss
-        self._penalty_for = penalty_for
         self._informative = known_tests(data.columns)
         self.limits = with_room_for_blanks(limits, data.columns)
-        self.style = style
         self.values = ItemValues(data.columns, len(data))
         self.fewest = max(int(limits.min_cases), min(tuning.FEWEST_CASES, len(data) // 4), 1)
         self.cost = cache(self._cost)
         self.penalty = 0.0  # for a condition
-        self.saved = 0.0  # of the loss, by all the items
         self._binned = binned
         self._noise = noise
         self._examined: dict[Item, int] = {}  # the last round in which each was split and refitted
@@ -90,53 +69,42 @@ class SumSearch:
         self._sizes = binned.test_sizes + tuning.BLANK_BURDEN * blank_shares * len(data) ** 0.25
         self._scanner = Scanner(binned, self.fewest)
 
-    def run(self, fixed: Sequence[Array] = ()) -> FittedSum:
-        """Each of `fixed` is a value for every row, which gets a weight beside the items and is never dropped."""
-        design = np.vstack([np.ones(len(self.data)), *fixed], dtype=np.float32)
-        start = np.append(self.loss.intercept(self.data), np.zeros(len(fixed)))
-        fitted = FittedSum([], design, fitted_weights(self.loss, self.data, design, np.full(len(start), FREE), start))
+    def run(self) -> FittedSum:
+        design = np.ones((1, len(self.data)), np.float32)
+        start = np.array([self.loss.intercept(self.data)])
+        fitted = FittedSum([], design, fitted_weights(self.loss, self.data, design, np.array([FREE]), start))
         first_loss = self.total_loss(fitted)
         most_tests = int(min(tuning.MOST_TESTS, self.limits.depth))
         whole_terms = self._whole_terms()
-        for number in range(self.style.rounds):
+        for number in range(tuning.ROUNDS):
             raw = fitted.raw
             gradients, hessians = self.loss.derivatives(self.data, raw)
             noise = max(self._noise or dispersion(self.loss, self.data, raw), FREE)
-            falling = 1 + (self.style.first_penalty - 1) * max(0, 1 - 2 * number / self.style.rounds)
-            penalty = self._penalty_for(self.data, noise, self._noise is not None)
-            self.saved = first_loss - self.total_loss(fitted)
-            self.penalty = falling * max(penalty, self.style.least_share * self.saved)
+            falling = 1 + (tuning.FIRST_PENALTY - 1) * max(0, 1 - 2 * number / tuning.ROUNDS)
+            saved = first_loss - self.total_loss(fitted)
+            self.penalty = falling * self._penalty(noise)
             self._scanner.ridge = tuning.RIDGE * noise
-            proposer = Proposer(
-                self._scanner,
-                self.values,
-                self.cost,
-                -gradients,
-                hessians,
-                self.penalty,
-                most_tests,
-                self.style.terms_have_tests,
-            )
+            proposer = Proposer(self._scanner, self.values, self.cost, -gradients, hessians, self.penalty, most_tests)
             proposed = self._proposed(proposer, fitted, number)
             present = set(fitted.items)
             candidates = [each for each in dict.fromkeys([*whole_terms, *proposed]) if each not in present]
             candidates = list(filter(self._is_allowed, candidates))
             selected = self._selected(fitted, candidates, raw, gradients, hessians)
-            # Where an item all but separates the outcomes, the quadratic model can take it for worthless.
-            if self.total_loss(selected) <= self.total_loss(fitted) + self.saved / 2 + self.penalty * len(fitted.items):
+            # Where an item fits some outcomes exactly, the quadratic model can take it for worthless.
+            if self.total_loss(selected) <= self.total_loss(fitted) + saved / 2 + self.penalty * len(fitted.items):
                 fitted = selected
         return fitted
 
     def refitted(self, fitted: FittedSum, items: list[Item]) -> FittedSum:
         """With other items, near the present ones, each in the place of its like."""
-        design = np.vstack([fitted.design[: fitted.first_item], self.values.matrix(items)])
-        ridges = np.append(np.full(fitted.first_item, FREE), self.ridges(items, fitted.item_weights))
+        design = np.vstack([fitted.design[:1], self.values.matrix(items)])
+        ridges = np.append(FREE, self.ridges(items, fitted.item_weights))
         wide = design.astype(float)  # the weights will be written down, so they get full precision
         return FittedSum(items, design, fitted_weights(self.loss, self.data, wide, ridges, fitted.weights))
 
     def keeping(self, fitted: FittedSum, kept: list[bool]) -> FittedSum:
         """Refitted with only some of its items."""
-        rows = np.array([True] * fitted.first_item + kept)
+        rows = np.array([True, *kept])
         items = list(compress(fitted.items, kept))
         return self.refitted(FittedSum(items, fitted.design[rows], fitted.weights[rows]), items)
 
@@ -148,6 +116,13 @@ class SumSearch:
         scales = np.array([tuning.TERM_RIDGE if item.term else 1 for item in items])
         lightening = np.minimum(1 + (weights / tuning.LARGE_WEIGHT) ** 2, tuning.MOST_LIGHTENING)
         return np.asarray(self._scanner.ridge * scales / lightening)
+
+    def _penalty(self, noise: float) -> float:
+        """The loss that a condition must save. Unless the labels are a teacher's, that has to keep luck out as well."""
+        rows = float(self.data.weight.sum())
+        usual = tuning.HARD_PENALTY if self._noise is None else tuning.SOFT_PENALTY
+        by_luck = usual * (rows / 1000) ** tuning.SUM_PENALTY_GROWTH
+        return float(max(by_luck * noise, tuning.LEAST_SAVING * rows * noise**0.5))
 
     def _whole_terms(self) -> list[Item]:
         """Always on offer, since a number that says little alone may say much beside one that it goes with."""
@@ -162,8 +137,8 @@ class SumSearch:
         min_leaf = float(self.fewest * proposer.hessians.mean())
         settings = TreeSettings(SQUARED, min_leaf=min_leaf, max_depth=proposer.most_tests)
         proposals = list(proposer.paths(grow_tree(self._binned, targets, settings)))
-        for place, item in enumerate(fitted.items, fitted.first_item):
-            if number - self._examined.get(item, -np.inf) < self.style.rest:
+        for place, item in enumerate(fitted.items, 1):
+            if number - self._examined.get(item, -np.inf) < tuning.REST:
                 continue
             self._examined[item] = number
             proposals += proposer.splits(item)
@@ -181,25 +156,22 @@ class SumSearch:
         self, fitted: FittedSum, candidates: list[Item], raw: Array, gradients: Array, hessians: Array
     ) -> FittedSum:
         items = [*fitted.items, *candidates]
-        fixed = fitted.first_item - 1
         if not items:
             return fitted
         values = np.vstack([fitted.design[1:], self.values.matrix(candidates)])
         quadratic = Quadratic.at(values, raw, gradients, hessians)
         weights = np.append(fitted.item_weights, np.zeros(len(candidates)))
         prices = Prices(
-            penalties=np.array([-np.inf] * fixed + [self.penalty * self.cost(item) for item in items]),
-            sizes=np.array([0] * fixed + [item.size + self._guards(item) for item in items]),
-            signs=np.array([0] * fixed + [item.allowed_sign(self.data.columns) for item in items]),
-            ridges=np.append(np.full(fixed, FREE), self.ridges(items, weights)),
+            penalties=np.array([self.penalty * self.cost(item) for item in items]),
+            sizes=np.array([item.size + self._guards(item) for item in items]),
+            signs=np.array([item.allowed_sign(self.data.columns) for item in items]),
+            ridges=self.ridges(items, weights),
         )
         conflicts = quadratic.twins().astype(float)
-        if self.style.is_plain:
-            conflicts[fixed:, fixed:] += crossing(items, self.data.columns) + _on_one_number(items) / 2
         chosen, weights = select(quadratic, prices, conflicts, len(fitted.design) - 1, self.limits)
         intercept = (raw @ hessians - gradients.sum()) / hessians.sum() - quadratic.means[chosen] @ weights
         design = np.vstack([fitted.design[:1], values[chosen]])
-        selected = FittedSum([items[place - fixed] for place in chosen[fixed:]], design, np.append(intercept, weights))
+        selected = FittedSum([items[place] for place in chosen], design, np.append(intercept, weights))
         if self.loss.newton_steps == 1:  # the selection was that step
             return selected
         ridges = np.append(FREE, prices.ridges[chosen])
@@ -211,7 +183,7 @@ class SumSearch:
 
     def _cost(self, item: Item) -> float:
         """How many conditions an item counts for."""
-        cost = self.style.interaction_cost * (item.size - 1) + sum(map(self._test_cost, item.tests))
+        cost = tuning.INTERACTION_COST * (item.size - 1) + sum(map(self._test_cost, item.tests))
         if isinstance(term := item.term, Term):
             knots = self._scanner.knots[term.column]
             open_ends = int(term.low == knots[0]) + int(term.high == knots[-1])
@@ -224,11 +196,5 @@ class SumSearch:
             return float(cost - tuning.FREE_OF_CHOICE)
         if isinstance(test, Subset):
             listed = min(len(test.listed), len(self.data.columns[test.column].categories) - len(test.listed))
-            cost += self.style.category_cost * self._binned.category_sizes[test.column] * max(listed - 1, 0)
+            cost += self._binned.category_sizes[test.column] * max(listed - 1, 0)
         return float(cost)
-
-
-def _on_one_number(items: list[Item]) -> Array:
-    """[item, item]: whether both read one and the same ordered column, and nothing else."""
-    columns = np.array([item.directions[0][0] if item.size == len(item.directions) == 1 else np.nan for item in items])
-    return np.asarray(columns[:, None] == columns)

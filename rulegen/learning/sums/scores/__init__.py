@@ -1,1 +1,0 @@
-"""From fitted items to a score that can be added up at a bedside. Start with `learner`."""
