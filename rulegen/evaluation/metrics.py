@@ -18,6 +18,7 @@ from rulegen.report.evaluation import evaluation_report
 from rulegen.report.html import Reported
 from rulegen.report.json import plain
 from rulegen.report.parts import Part
+from rulegen.report.rules import CountedCard, counted_card
 from rulegen.report.subgroups import Subgroups
 from rulegen.tables import read_table
 from rulegen.tables.guards import drifted_inputs, fingerprint
@@ -56,6 +57,7 @@ class OutputScores:
     scale: str | None = None
     notes: tuple[str, ...] = ()
     subgroups: Subgroups | None = None
+    card: CountedCard | None = None
 
     def __repr__(self) -> str:
         return f"{self.output.name}: {self.scores.brief}"
@@ -197,6 +199,7 @@ def _output_scores(scored: ScoredOutput, figured: ScoredOutput) -> OutputScores:
         against=outcomes.against,
         scale=scored.scale.name if scored.scale else None,
         notes=outcomes.notes,
+        card=counted_card(scored),
     )
 
 

@@ -29,7 +29,10 @@ def evaluation_report(evaluation: Evaluation) -> Iterator[Part]:
         yield from output_figures(scored)
         scale = evaluation.scale_of(scored)
         yield from scored.scores.tables(scale.output, EVERYTHING)
-        yield (items_table if scale.output.adds or scored.scale else list_table)(scale, "Rule by rule")
+        if scale.card:
+            yield scale.card.table("The card, line by line")
+        else:
+            yield (items_table if scale.output.adds or scored.scale else list_table)(scale, "Rule by rule")
         if scored.subgroups:
             yield Heading(f"{scored.output.name}, by {scored.subgroups.by}")
             yield from scored.subgroups.parts()

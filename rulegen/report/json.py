@@ -8,6 +8,7 @@ import polars as pl
 from rulegen.model import Output, Rule
 from rulegen.model.text import logic_text
 from rulegen.report.parts import Figure
+from rulegen.report.rules import CountedCard
 from rulegen.statistics import Share
 
 
@@ -21,6 +22,8 @@ def plain(value: Any) -> Any:
             return {name: plain(getattr(value, name)) for name in ("name", "value", "interval", "of_answers")}
         case Rule():
             return {"id": value.id, "text": logic_text(value)}
+        case CountedCard():
+            return plain(value.lines)
         case Output():
             return value.name
         case dict():

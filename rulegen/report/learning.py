@@ -12,7 +12,7 @@ from rulegen.model.text import logic_text, plural
 from rulegen.report.cautions import cautions_of
 from rulegen.report.json import plain
 from rulegen.report.parts import Figure, FigureTable, Heading, Note, Part, caution
-from rulegen.report.rules import formula_parts, items_table
+from rulegen.report.rules import counted_card, formula_parts, items_table
 from rulegen.report.wording import amount, counts_text, decimals, percent, some_of, without_quoted_numbers
 
 if TYPE_CHECKING:
@@ -83,7 +83,8 @@ def _score_parts(found: Study) -> Iterator[Part]:
     yield Heading(f"Learned {form} for {subject}, from {main.outcomes.size_text}")
     if found.reason:
         yield Note(found.reason)
-    yield items_table(found.training[main.scale.name])
+    counted = counted_card(main.trial.scored[main.scale.name], by_step=False)
+    yield counted.table() if counted else items_table(found.training[main.scale.name])
     yield from map(Note, _closing_lines(main))
     yield from _cost_notes(main)
     yield from _held_out_parts(found)

@@ -85,7 +85,8 @@ def share_cell(share: Share | Estimate | None) -> Figure:
 class FigureTable:
     """The first `left` columns hold words, and the others counts or figures. `marked` has (row, column) pairs.
 
-    A `detail` is for those who look for it, so a page may fold it away.
+    A `detail` is for those who look for it, so a page may fold it away. So is a `card`, whose rows are in blocks:
+    only the first of each has a name.
     """
 
     title: str
@@ -93,7 +94,7 @@ class FigureTable:
     rows: Sequence[Sequence[Cell]]
     left: int = 1
     marked: Collection[tuple[int, int]] = ()
-    style: Literal["plain", "matrix", "detail"] = "plain"
+    style: Literal["plain", "matrix", "detail", "card"] = "plain"
 
 
 @dataclass(frozen=True)
@@ -136,6 +137,10 @@ class Disclosure:
     def category(self, name: str, value: str) -> str:
         """What may be shown in place of a value of the column `name`."""
         return value
+
+    def categories(self, name: str, values: tuple[str, ...]) -> list[str]:
+        """Those of a column's values that may be listed."""
+        return list(values)
 
     def text(self, message: str) -> str:
         """What may be shown of a message that could quote any value."""

@@ -1,17 +1,22 @@
-"""Rules as a table, each with what it gives and the cases that it applies to."""
+"""Rules or a score card as a table, with what each line gives and the cases that it applies to."""
 
 from __future__ import annotations
 
+import math
+from dataclasses import dataclass, field
 from textwrap import shorten
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from rulegen.advice.events import horizon_text
-from rulegen.model import Constant, Output, Rule, Steps, names_in
+from rulegen.model import Constant, Output, Risk, Rule, Steps, names_in
 from rulegen.model.text import PRODUCT, conditions_text, node_text, number_text, plural
-from rulegen.report.parts import FigureTable, Note, Part
+from rulegen.report.bands import number_words
+from rulegen.report.card import PointsCard, is_point_score, points_card
+from rulegen.report.parts import EVERYTHING, Cell, Disclosure, FigureTable, Note, Part
 from rulegen.report.wording import percent, tally_text, without_quoted_numbers
+from rulegen.statistics import Mask
 
 if TYPE_CHECKING:
     from rulegen.evaluation.metrics import OutputScores
@@ -21,8 +26,76 @@ MOST_ITEMS = 12
 WIDEST_CONDITION = 60
 
 
+@dataclass(frozen=True)
+class LineCount:
+    """The cases on a line of a card. With follow-up times, `rate` is the risk by the horizon.
+
+    `weight_of_evidence` is the log of their odds against the event, less that of all the cases: above 0 is safer.
+    """
+
+    input: str
+    value: str
+    points: float
+    cases: int
+    rate: float | None
+    weight_of_evidence: float | None
+
+
+@dataclass(frozen=True)
+class CountedCard:
+    """A score's card, with a count for each of its lines."""
+
+    card: PointsCard = field(compare=False, repr=False)
+    lines: tuple[LineCount, ...]
+    against: Risk | None
+
+    def table(self, title: str = "", disclosure: Disclosure = EVERYTHING) -> FigureTable:
+        """The card with its counts, less the guesses that no case needs."""
+        has_rates = any(count.rate is not None for count in self.lines)
+        has_stability = any(block.stability is not None for block in self.card.blocks)
+        rate = f"Risk {horizon}" if (horizon := horizon_text(self.against)) else "Event rate"
+        headings = ["Cases", *[rate, "Weight of evidence"] * has_rates, *["Stability"] * has_stability]
+        rows: list[list[Cell]] = []
+        for (block, line, cells), count in zip(self.card.rows(), self.lines, strict=True):
+            if line.guessed_between and not count.cases:
+                continue
+            cells[2] = number_words(line.points) + " each" * bool(line.steps)  # in brief, to fit a terminal
+            weight = "–" if count.weight_of_evidence is None else f"{count.weight_of_evidence:z.2f}"
+            observed = [percent(count.rate), weight] if count.cases >= disclosure.least else ["–", "–"]
+            stability = percent(block.stability, 0) if line is block.lines[0] and block.stability is not None else ""
+            rows.append([*cells, count.cases, *observed * has_rates, *[stability] * has_stability])
+        return FigureTable(title, [*self.card.headings, *headings], rows, left=2, style="card")
+
+
+def counted_card(scored: ScoredOutput, by_step: bool = True) -> CountedCard | None:
+    """The card of a point score that ranks the cases, and None for any other output."""
+    rulebase = scored.trial.rulebase
+    if not (scored.scale and is_point_score(rulebase, scored.output)):
+        return None
+
+    def rate_among(rows: Mask) -> float | None:
+        group = scored.outcomes.observed(np.flatnonzero(rows), scored.predictions.guess) if rows.any() else None
+        return group.observed.value if group and group.observed else None
+
+    card = points_card(rulebase, scored.output, by_step=by_step)
+    overall = rate_among(scored.known)
+    counts = []
+    for block, line, _ in card.rows():
+        rows = scored.trial.holds(line.conditions) & scored.known
+        rate = rate_among(rows)
+        weight = _weight_of_evidence(rate, overall)
+        counts.append(LineCount(block.name, line.words, line.points, int(rows.sum()), rate, weight))
+    return CountedCard(card, tuple(counts), scored.outcomes.against)
+
+
+def _weight_of_evidence(rate: float | None, overall: float | None) -> float | None:
+    if not (rate and overall) or 1 in (rate, overall):
+        return None
+    return math.log((1 - rate) / rate) - math.log((1 - overall) / overall)
+
+
 def items_table(scored: OutputScores, title: str = "") -> FigureTable:
-    """A line for each item of a sum, or each group of a list."""
+    """A line for each rule of a formula or a set, or for each risk group."""
     output = scored.output
     concluded = "Adds" if output.adds else "Risk" if output.risk else "Concludes"
     applies = f"Applies to (events {horizon})" if (horizon := horizon_text(scored.against)) else "Applies to"

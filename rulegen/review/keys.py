@@ -5,8 +5,10 @@ from collections.abc import Callable, Iterable
 from hashlib import sha256
 from typing import TypeVar
 
+from rulegen.engine.blocks import Block
 from rulegen.model import Condition, Rule
 from rulegen.model.text import node_text
+from rulegen.report.bands import Band, Partition
 
 Item = TypeVar("Item")
 
@@ -33,3 +35,11 @@ def keyed_rules(rules: Iterable[Rule]) -> dict[str, Rule]:
 def condition_key(condition: Condition) -> str:
     """A key made of the condition and not of its place, so that pressing a control twice cannot touch another."""
     return key(node_text(condition))
+
+
+def block_key(block: Block) -> str:
+    return key("block", block.rules[0].output, *block.names)
+
+
+def band_key(partition: Partition, band: Band) -> str:
+    return key(*map(node_text, partition.conditions(band)))

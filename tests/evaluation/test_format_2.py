@@ -224,12 +224,12 @@ def test_sets_flip_by_their_members():
 @pytest.mark.parametrize(
     ("rules", "cases", "options", "shown"),
     [
-        (RULES, CASES, [], ["AUC", "Calibration slope", "Net benefit", "each 10 of age"]),
+        (RULES, CASES, [], ["AUC", "Calibration slope", "Net benefit", "60 to under 70", "Weight of evidence"]),
         (
             dumps(TYPED),
             CASES,
             ["--outcome", "status", "--time", "days"],
-            ["Harrell's C", "Kaplan-Meier", "events within"],
+            ["Harrell's C", "Kaplan-Meier", "Risk within"],
         ),
         (REASONS, LOANS, [], ["tardy", "3 of 5"]),
     ],

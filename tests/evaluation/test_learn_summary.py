@@ -34,7 +34,7 @@ TABLES = {
         (
             "survival",
             "status --time days --horizon 365",
-            ["of them by then", "(events within 365 days)", "Harrell's C:", "Kaplan-Meier"],
+            ["of them by then", "Risk within 365 days", "Harrell's C:", "Kaplan-Meier"],
         ),
         ("number", "cost", ["A base formula", "infarct = other", "* (clip(age", "Nine in ten errors"]),
     ],
@@ -43,7 +43,8 @@ def test_the_summary_has_what_matters_for_the_task(cli, table, options, shown):
     TABLES[table].write_csv("cases.csv")
     summary = cli("learn", "cases.csv", "--target", *options.split()).stderr
     assert [words for words in shown if words not in summary] == []
-    assert summary.count("\n") < 45
+    card = summary.partition("Weight of evidence")[2].partition("\n\n")[0]
+    assert summary.count("\n") - card.count("\n") < 45 and card.count("\n") < 25
 
 
 def test_json_has_the_figures_and_the_rulebase_and_counts_patients(cli):

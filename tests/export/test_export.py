@@ -175,7 +175,7 @@ def test_markdown_shows_each_rule_as_a_row_and_marks_nothing_up():
 
 def test_a_sum_is_a_score_card_with_what_each_total_means():
     text = export(named("curb65.rules"), "markdown")
-    assert "| raised_urea | urea > 7 | 1 |" in text
+    assert "| urea (mmol/L) | 7 or less | 0 |\n|  | over 7 | 1 |" in text
     assert "| 2 | intermediate |" in text
     assert "| 8 | 4% | maybe |" in export(point_score(4), "markdown")
 

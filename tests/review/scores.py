@@ -86,3 +86,21 @@ def fitted_session(folder, text=SCORE, frame=None):
     frame.write_csv(folder / "a.csv")
     save(refit(loads(text), folder / "a.csv"), folder / "a.rules")
     return Session(folder / "a.rules", str(folder / "a.csv"))
+
+
+CARD = """
+format 3
+input age: number, unit "years", range 0 to 300
+input systolic: number, unit "mmHg", range 0 to 700
+input infarct: one of {anterior, inferior, other}
+output death_score: sum,
+    guess 3 if age is missing
+output death_risk: risk of death = yes
+
+rule r1: if 60 <= age < 70 then death_score += 1
+rule r2: if 70 <= age < 80 then death_score += 2
+rule r3: if age >= 80 then death_score += 4
+rule r4: death_score += 2 for each 20 of systolic under 130 down to 90
+rule r5: if infarct in {anterior, inferior} then death_score += 1
+otherwise death_risk = logistic(-3.6 + 0.52 * death_score)
+"""

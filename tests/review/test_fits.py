@@ -140,7 +140,7 @@ def test_an_item_that_moves_to_another_column_is_written_as_a_learned_one(tmp_pa
     saved = load(session.path)
     bill = saved.declared["bill"]
     assert bill.usual and bill.seen and (declared or bill.range)
-    assert "systolic" not in saved.declared and not saved.declared["death_score"].guesses
+    assert "systolic" not in saved.declared and "systolic" not in dict(saved.declared["death_score"].guesses)
     assert [rule.evidence.stability for rule in saved.rules[:3]] == [0.9, None, 0.9]
     retype(session, moved.format("bill"), moved.format("systolic"))
     do(session, "save")
@@ -153,4 +153,5 @@ def test_a_removed_item_takes_its_input_only_from_a_learned_file(tmp_path):
     assert "systolic" not in session.rulebase.declared
     save(replace(session.saved.rulebase, origin=None), session.path)
     do(session := Session(session.path), "remove_rule", "r2")
-    assert "systolic" in session.rulebase.declared and not session.rulebase.declared["death_score"].guesses
+    assert "systolic" in session.rulebase.declared
+    assert "systolic" not in dict(session.rulebase.declared["death_score"].guesses)

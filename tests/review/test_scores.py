@@ -53,7 +53,7 @@ def test_every_bundled_rulebase_opens_without_a_table(rulebases):
 def test_a_typed_score_is_held_against_a_named_outcome(cli, tmp_path):
     session = open_session(tmp_path, ITEMS, admissions())
     assert cli("review", session.path, tmp_path / "a.csv", "--outcome", "death=yes", "-o", "a.html").exit_code == 0
-    assert all(words in (tmp_path / "a.html").read_text() for words in ("ROC curve", "Observed (95% interval)"))
+    assert all(words in (tmp_path / "a.html").read_text() for words in ("ROC curve", "(95% interval)"))
     assert "for a table" in cli("review", session.path, "--outcome", "death=yes").stderr
     session = open_session(tmp_path, ITEMS, admissions(), question=StudyQuestion("death=yes"))
     do(session, "drop_condition", "r3", condition="diabetes = yes")

@@ -14,7 +14,7 @@ MOST_COLUMNS = 16_384
 
 def to_markdown(rulebase: Rulebase) -> str:
     blocks = [f"# {_markdown(rulebase.title or 'Rulebase')}"]
-    for sheet in sheets(replace(rulebase, title=None)):
+    for sheet in sheets(replace(rulebase, title=None), to_import=False):
         rows = [map(_markdown, sheet.headings), ["---"] * len(sheet.headings), *(map(_markdown, r) for r in sheet.rows)]
         table = "\n".join(f"| {' | '.join(row)} |" for row in rows)
         blocks += filter(None, [f"## {_markdown(sheet.title)}", sheet.guide, table])
@@ -35,12 +35,17 @@ def to_xlsx(rulebase: Rulebase) -> bytes:
         bold = book.add_format({"bold": True})
         # In a cell that is formatted as text, Excel takes no edit for a formula or a date.
         as_text = book.add_format({"text_wrap": True, "valign": "top", "num_format": "@"})
-        for at, sheet in enumerate(sheets(rulebase), 1):
+        cards_last = sorted(sheets(rulebase, to_import=True), key=lambda sheet: sheet.is_card)
+        for at, sheet in enumerate(cards_last, 1):
             _refuse_size(sheet)
             page = book.add_worksheet(f"{at} " + re.sub(r"[^\w -]|[^\x00-\uffff]", " ", sheet.title)[:25].strip())
             page.write_string(0, 0, " – ".join(filter(None, [rulebase.title, sheet.title])), bold)
             page.write_string(1, 0, sheet.guide)
             page.freeze_panes(4, 1)
+            if sheet.is_card:  # locked with no password, only so that no edit is made where it would not count
+                page.protect(options={"format_columns": True, "format_rows": True})
+                page.fit_to_pages(1, 1)
+                page.activate()
             for column, cells in enumerate(zip(sheet.headings, *sheet.rows, strict=True)):
                 page.set_column(column, column, min(60, 2 + max(len(str(cell)) for cell in cells)), as_text)
                 for row, cell in enumerate(cells, 3):

@@ -37,6 +37,7 @@ from rulegen.model.text import (
     set_text,
     type_text,
 )
+from rulegen.report.card import PointsCard, is_point_score, points_card
 from rulegen.values.reading import shown
 
 FIRST_DECIDES = (
@@ -46,7 +47,7 @@ FIRST_DECIDES = (
 ALL_ADD = "Every rule whose conditions hold adds. If a missing or invalid value leaves a rule open, it may or may not."
 WORKED_OUT = "This is worked out from the rules, and edits here are not imported. Edit the sheet of each output."
 OWN_HEADINGS = re.compile(
-    r"Rule|If|Other conditions|Cases|Right|Events|Mean (absolute )?error|Note|(Then|Add to|Total of) .*"
+    r"Rule|If|Other conditions|Cases|Right|Events|Mean (absolute )?error|Note|(Then|Add to|Total of|Card of) .*"
 )
 MOST_TOTALS = 100
 
@@ -58,14 +59,20 @@ class Sheet(NamedTuple):
     headings: list[str]
     rows: list[list[str | float]]
     guide: str = ""
+    is_card: bool = False
 
 
-def sheets(rulebase: Rulebase) -> Iterator[Sheet]:
+def sheets(rulebase: Rulebase, to_import: bool) -> Iterator[Sheet]:
+    """A point score is shown as its card. Its rules are needed as well only `to_import` it again."""
     stale = set(map(id, stale_rules(rulebase)))
     for output in rulebase.outputs:
-        yield _rules(output, rulebase.rules_for[output.name], stale)
+        has_card = is_point_score(rulebase, output)
+        if has_card:
+            yield _card(points_card(rulebase, output), to_import)
+        if to_import or not has_card:
+            yield _rules(output, rulebase.rules_for[output.name], stale)
         if output.is_sum and (totals := _totals(rulebase, output)):
-            yield _sheet(f"By total of {output.name}", totals)._replace(guide=WORKED_OUT)
+            yield _sheet(f"By total of {output.name}", totals)._replace(guide=WORKED_OUT * to_import)
     if rulebase.lets:
         formulas: list[Record] = [
             {"Name": _name(let.name), "Formula": node_text(let.expression)} for let in rulebase.lets
@@ -95,8 +102,21 @@ def _name(name: str) -> str:
     return name if is_plain and not OWN_HEADINGS.fullmatch(name) else quoted(name, "`")
 
 
+def _card(card: PointsCard, to_import: bool) -> Sheet:
+    """An import knows a card by its first heading."""
+    title = f"Card of {_name(card.score.name)}"
+    headings = [title if to_import else card.headings[0], *card.headings[1:], "Note"]
+    records: list[Record] = []
+    for _, line, cells in card.rows():
+        notes = " ".join(rule.note for rule in line.rules if rule.note)
+        records.append(dict(zip(headings, [*cells, notes], strict=True)))
+    headings = headings if "Note" in _filled(records) else headings[:-1]
+    rows = [[record[heading] for heading in headings] for record in records]
+    return Sheet(title, headings, rows, f"{card.guide} {WORKED_OUT * to_import}".strip(), is_card=True)
+
+
 def _rules(output: Output, rules: Sequence[Rule], stale: set[int]) -> Sheet:
-    """An output's sheet: a card for a sum or a set, and else a table with a column for each name that is tested."""
+    """An output's sheet: with one column of conditions where rules add, and else one for each name tested."""
     unit = f" ({output.unit})" if output.unit else ""
     concludes = f"{'Add to' if output.adds else 'Then'} {_name(output.name)}{unit}"
     tests = [{"If": conditions_text(rule.conditions)} if output.adds else _tests(rule) for rule in rules]

@@ -30,8 +30,9 @@ def import_workbook(path: Path, sheets: Sequence[str], then: Sequence[str]) -> I
         elif any(map(any, grid.rows)):
             draft.notes.append(f"The {grid.place} has no table, so it was passed over.")
     draft.statements, declared = exported.declarations(layouts)
-    totals = [each for each in layouts if exported.totalled(each) in declared]
-    tables = [each for each in layouts if not exported.declares(each) and exported.totalled(each) not in declared]
+    totals = [each for each in layouts if exported.shows(each, "total") in declared]
+    cards = [each for each in layouts if exported.shows(each, "card") in declared]
+    tables = [each for each in layouts if not exported.declares(each) and each not in totals + cards]
     if not tables:
         raise mistake(str(path), "it has no decision table", "Give it a row of headings, and one rule in each row.")
     headings = [heading.text for layout in tables for heading in layout.headings.values() if heading.text]
@@ -53,6 +54,7 @@ def import_workbook(path: Path, sheets: Sequence[str], then: Sequence[str]) -> I
     except RulebaseError as error:
         raise RulebaseError(*map(exported.with_where_to_declare, error.diagnostics)) from None
     notes += [note for layout in totals for note in exported.notes_on_totals(layout, rulebase, draft.tables)]
+    notes += [note for layout in cards for note in exported.notes_on_card(layout, rulebase, draft.tables)]
     return Imported(rulebase, [*notes, *exported.cut_notes(rulebase, draft.tables), *exported.left_behind(rulebase)])
 
 

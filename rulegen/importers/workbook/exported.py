@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import zip_longest
+from typing import Literal
 
 from rulegen.checks.cuts import inverted_cut
 from rulegen.checks.prover import Prover
@@ -16,6 +18,7 @@ from rulegen.importers.workbook.layouts import SheetLayout
 from rulegen.model import Input, Output, Rulebase
 from rulegen.model.fits import outdated_risks
 from rulegen.model.text import name_text, number_text, plural, quoted
+from rulegen.report.card import is_point_score, points_card
 from rulegen.values.numbers import DECIMAL
 from rulegen.values.spelling import folded
 
@@ -45,9 +48,9 @@ def declares(layout: SheetLayout) -> str:
     return first if (first, second) in DECLARING else ""
 
 
-def totalled(layout: SheetLayout) -> str:
-    """The score whose totals a sheet lists, if it lists any."""
-    match = re.fullmatch(r"(?is)total of (.+)", layout.headings[min(layout.headings)].text)
+def shows(layout: SheetLayout, what: Literal["total", "card"]) -> str:
+    """The score whose totals or card a sheet shows, if it shows any."""
+    match = re.fullmatch(rf"(?is){what} of (.+)", layout.headings[min(layout.headings)].text)
     return unquoted(match[1], "`") if match else ""
 
 
@@ -126,7 +129,7 @@ def left_behind(rulebase: Rulebase) -> Iterator[str]:
 
 def notes_on_totals(layout: SheetLayout, rulebase: Rulebase, tables: list[DecisionTable]) -> Iterator[str]:
     """Notes on where a sheet of totals, which is not imported, differs from what the rules now give."""
-    score, first_column = totalled(layout), min(layout.headings)
+    score, first_column = shows(layout, "total"), min(layout.headings)
     rows = {
         float(cell.text): at
         for at in layout.body
@@ -155,6 +158,23 @@ def notes_on_totals(layout: SheetLayout, rulebase: Rulebase, tables: list[Decisi
                 f"{number_text(first)}, but the rules give {given[first]}. This sheet is not imported: "
                 f"{name} is set on {_sheet_of(name, tables)}. If that is where you changed it, nothing is lost."
             )
+
+
+def notes_on_card(layout: SheetLayout, rulebase: Rulebase, tables: list[DecisionTable]) -> Iterator[str]:
+    """A note on the first row in which a card, which is not imported, differs from what the rules now give."""
+    score = rulebase.declared[shows(layout, "card")]
+    given = []
+    if isinstance(score, Output) and is_point_score(rulebase, score):
+        given = [cells for *_, cells in points_card(rulebase, score).rows()]
+    for row, cells in zip_longest(layout.body, given):
+        shown = [] if row is None else [layout.grid.cell(row, at).text for at in layout.headings]
+        if list(map(folded, shown[:3])) != list(map(folded, (cells or [])[:3])):
+            yield (
+                f"{layout.grid.place}, row {(max(layout.body, default=0) + 1 if row is None else row) + 1}: "
+                f"the card is not what the rules give. This sheet is not imported: {score.name} is set on "
+                f"{_sheet_of(score.name, tables)}. If that is where you changed it, nothing is lost."
+            )
+            return
 
 
 def cut_notes(rulebase: Rulebase, tables: list[DecisionTable]) -> Iterator[str]:

@@ -1,9 +1,10 @@
-"""What each control on a rule does. It takes the fields of its form, and gives the edited rulebase and what it did."""
+"""What each control on a rule or a card does. From its form's fields, it gives the edited rulebase and what it did."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple, TypeVar
 
+from rulegen.engine.blocks import Block
 from rulegen.errors import OptionError
 from rulegen.evaluation.evidence import one_sided
 from rulegen.model import (
@@ -25,11 +26,14 @@ from rulegen.model import (
     kind_of,
 )
 from rulegen.model.expressions import TextComparator
-from rulegen.review.editing import edits
+from rulegen.report.bands import Band, Partition
+from rulegen.report.card import CardBlock, is_point_score, points_card
+from rulegen.report.words import value_words
+from rulegen.review.editing import bands, edits
 from rulegen.review.editing.merging import both_notes
 from rulegen.review.editing.revision import Revision
 from rulegen.review.editing.risks import risks_of
-from rulegen.review.keys import condition_key, key, keyed_rules
+from rulegen.review.keys import band_key, block_key, condition_key, key, keyed_rules
 from rulegen.values.reading import read_value
 
 Item = TypeVar("Item")
@@ -152,10 +156,11 @@ def move_threshold(revision: Revision, fields: Fields) -> Edited:
         value = _value_of(revision, test.left.name, fields.get("value", ""))
     else:
         value = _value(Input("the threshold", kind_of(test.right, {})), fields.get("value", ""))
-    return Edited(
-        edits.replacing(revision.rulebase, rule, edits.with_threshold(rule, test, value)),
-        f"Moved a threshold of {rule.id}.",
-    )
+    rulebase = revision.rulebase
+    is_item = any(output.is_sum and output.name == rule.output for output in rulebase.outputs)
+    moved = bands.with_shared_edge(rulebase, rule, test, value) if is_item else None
+    moved = moved or edits.replacing(rulebase, rule, edits.with_threshold(rule, test, value))
+    return Edited(moved, f"Moved a threshold of {rule.id}.")
 
 
 @control
@@ -211,6 +216,73 @@ def add_rule(revision: Revision, fields: Fields) -> Edited:
     blank = Rule(edits.unused_id(rulebase), (_condition(revision, fields),), output, Constant(0.0))
     rule = _concluding(revision, blank, fields)
     return Edited(edits.placing(rulebase, rule, position), f"Added {rule.id}.")
+
+
+def _block(revision: Revision, fields: Fields) -> CardBlock:
+    rulebase = revision.rulebase
+    cards = (points_card(rulebase, output) for output in rulebase.outputs if is_point_score(rulebase, output))
+    return _chosen({block_key(each.block): each for card in cards for each in card.blocks}, fields, "block")
+
+
+def _banded(revision: Revision, fields: Fields) -> tuple[Block, Partition]:
+    shown = _block(revision, fields)
+    if shown.partition is None or not bands.is_alone(shown.block):
+        raise OptionError(f"the rules on {shown.name} are not plain bands. Edit them one by one.")
+    return shown.block, shown.partition
+
+
+def _band(partition: Partition, fields: Fields, field: str) -> Band:
+    return _chosen({band_key(partition, band): band for band in partition.bands}, fields, field)
+
+
+def _band_value(revision: Revision, partition: Partition, text: str) -> Value:
+    """A value typed for a block, which must be one that its input accepts."""
+    declared = revision.rulebase.declared[partition.name]
+    return _value(declared if isinstance(declared, Input) else revision.testable[partition.name], text)
+
+
+@control
+def change_bands(revision: Revision, fields: Fields) -> Edited:
+    """Each band has a field for its points, and one for the edge below it."""
+    block, partition = _banded(revision, fields)
+    changed = list(partition.bands)
+    for place, band in enumerate(partition.bands):
+        name = band_key(partition, band)
+        if (typed := fields.get(f"points-{name}")) not in (None, value_words(band.points)):
+            changed[place] = replace(changed[place], points=_number("the points", str(typed)))
+        if band.low and (typed := fields.get(f"edge-{name}")) not in (None, value_words(band.low.value)):
+            edge = _band_value(revision, partition, str(typed))
+            assert isinstance(edge, float)
+            changed = bands.with_edge(changed, band.low, edge)
+    is_same = changed == list(partition.bands)
+    edited = revision.rulebase if is_same else bands.with_bands(block, partition, changed)
+    return Edited(edited, f"Changed the bands of {partition.name}.")
+
+
+@control
+def split_band(revision: Revision, fields: Fields) -> Edited:
+    block, partition = _banded(revision, fields)
+    parted = bands.split(partition, _band_value(revision, partition, fields.get("at", "")))
+    return Edited(bands.with_bands(block, partition, parted), f"Split a band of {partition.name}.")
+
+
+@control
+def merge_bands(revision: Revision, fields: Fields) -> Edited:
+    block, partition = _banded(revision, fields)
+    joined = bands.merged(partition, _band(partition, fields, "band"), _band(partition, fields, "neighbour"))
+    return Edited(bands.with_bands(block, partition, joined), f"Merged two bands of {partition.name}.")
+
+
+@control
+def write_as_bands(revision: Revision, fields: Fields) -> Edited:
+    block, partition = _banded(revision, fields)
+    return Edited(bands.with_bands(block, partition, partition.bands), f"Wrote {partition.name} as bands.")
+
+
+@control
+def remove_block(revision: Revision, fields: Fields) -> Edited:
+    shown = _block(revision, fields)
+    return Edited(edits.removing_all(revision.rulebase, shown.block.rules), f"Took {shown.name} off the card.")
 
 
 @control

@@ -1,11 +1,12 @@
-"""Keeping a rulebase's inputs in step with its edited rules, declared as `learn` would declare them."""
+"""Keeping a rulebase's inputs and guesses in step with its edited rules, declared as `learn` would declare them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import chain
 
 import polars as pl
 
+from rulegen.engine.blocks import Block, blocks_by_sum
 from rulegen.errors import OptionError
 from rulegen.evaluation.declaring import ranged_input_for, usual_range
 from rulegen.model import Input, Output, Rulebase
@@ -85,3 +86,33 @@ def _with_guesses_in_use(output: Output, edited: Rulebase, before: Rulebase, fil
         guesses = returned | guesses
         guesses = {name: guesses[name] for name in on_file | guesses if name in guesses}  # in the file's order
     return replace(output, guesses=tuple(guesses.items()))
+
+
+def with_guesses_within_blocks(edited: Rulebase, before: Rulebase, saved: Rulebase) -> Rulebase:
+    """The edited rulebase with each guess held between its block's least and most points, unless the edit typed it.
+
+    A guess that was held in goes back to the saved one once its block allows. It goes when its block does.
+    """
+    if not any(output.guesses for output in edited.outputs):
+        return edited
+    now, earlier, on_file = map(_guessed_blocks, (edited, before, saved))
+
+    def guesses(output: Output) -> Iterator[tuple[str, float]]:
+        for name, points in output.guesses:
+            new, old, filed = (each.get((output.name, name)) for each in (now, earlier, on_file))
+            if old is None or old.guess != points or (new and (new.least, new.most) == (old.least, old.most)):
+                yield name, points
+            elif new:
+                first = filed.guess if filed and filed.guess is not None else points
+                yield name, _held(first if _held(first, old) == points else points, new)
+
+    return replace(edited, outputs=tuple(replace(each, guesses=tuple(guesses(each))) for each in edited.outputs))
+
+
+def _guessed_blocks(rulebase: Rulebase) -> dict[tuple[str, str], Block]:
+    sums = blocks_by_sum(rulebase).items()
+    return {(score, block.name): block for score, its in sums for block in its if block.guess is not None}
+
+
+def _held(points: float, block: Block) -> float:
+    return min(max(points, block.least), block.most)

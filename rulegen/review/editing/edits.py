@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable, Sequence
 from dataclasses import replace
+from functools import reduce
 from itertools import chain, count
 
 from rulegen.errors import OptionError
@@ -104,6 +105,11 @@ def removing(rulebase: Rulebase, rule: Rule) -> Rulebase:
         return replace(rulebase, rules=above, closing_comments=gone[0].comments + rulebase.closing_comments)
     following = replace(below[0], comments=gone[0].comments + below[0].comments)
     return replace(rulebase, rules=(*above, following, *below[1:]))
+
+
+def removing_all(rulebase: Rulebase, rules: Sequence[Rule]) -> Rulebase:
+    """The rulebase without some rules, given in their order. The last goes first, as a removal alters the next rule."""
+    return reduce(removing, reversed(rules), rulebase)
 
 
 def placing(rulebase: Rulebase, rule: Rule, position: int) -> Rulebase:

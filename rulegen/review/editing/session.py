@@ -17,6 +17,7 @@ from rulegen.model import Approval, Rulebase
 from rulegen.model.fits import is_typed, outdated_risks, with_fit_records
 from rulegen.model.seals import is_approved, logic_seal, stale_rules
 from rulegen.outcomes import AS_DECLARED, StudyQuestion
+from rulegen.review.editing.declarations import with_guesses_within_blocks
 from rulegen.review.editing.records import with_records, without_records
 from rulegen.review.editing.recovery import RecoveryFile, UnsavedEdits
 from rulegen.review.editing.review_table import ReviewTable
@@ -111,6 +112,7 @@ class Session:
         """Take an edit as it would load again, if it would, and only if it can be run on the table."""
         before = self.rulebase
         bare = loads(dumps(without_records(edited)), file="the edited rulebase")
+        bare = with_guesses_within_blocks(bare, before, self.saved.rulebase)
         is_reworded = bare != without_records(before)
         after = self._with_records(bare) if is_reworded else before
         after = with_fits_from(

@@ -30,7 +30,7 @@ from rulegen.review.page.cards import Card, cards
 from rulegen.review.page.overview import Summary, summaries
 from rulegen.review.page.privacy import Privacy
 from rulegen.review.page.rendering import render
-from rulegen.review.page.score_card import ScoreCard, is_point_score
+from rulegen.review.page.score_card import ScoreCard, has_card
 from rulegen.review.page.trying import TriedCase
 
 MANY_RULES = 30
@@ -109,7 +109,7 @@ class Page:
 
     @cached_property
     def score_cards(self) -> list[ScoreCard]:
-        scores = (output for output in self.outputs if is_point_score(self.revision, output))
+        scores = (output for output in self.outputs if has_card(self.revision, output))
         return [ScoreCard(self.revision, output, self.privacy) for output in scores]
 
     @cached_property

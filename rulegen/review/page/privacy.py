@@ -48,7 +48,7 @@ class Privacy(Disclosure):
         if self.with_cases:
             return list(values)
         if name not in self._frame and self.is_from_data:
-            return [value for value in values if value in self._named]
+            return [value for value in values if value in self._named or (name, value) in self._public]
         return [value for value in values if not self._is_rare(name, value)]
 
     def tally(self, tally: Tally, other: int) -> Tally:

@@ -10,11 +10,11 @@ from rulegen.language import parse_conditions
 from rulegen.model import Constant, Name, Steps, kind_of
 from rulegen.model.seals import is_approved, logic_seal
 from rulegen.model.text import plural
-from rulegen.report import diff, evaluation, wording, words
+from rulegen.report import card, diff, evaluation, wording, words
+from rulegen.report.bands import number_words
 from rulegen.report.html import as_html
-from rulegen.review.editing import controls, edits
-from rulegen.review.keys import condition_key, key
-from rulegen.review.page import score_card
+from rulegen.review.editing import bands, controls, edits
+from rulegen.review.keys import band_key, block_key, condition_key, key
 from rulegen.review.page.cards import rightness
 
 VALUES_OFFERED = 200
@@ -38,7 +38,10 @@ def _templates() -> Environment:
         *(key, condition_key, rightness, inputs_behind, is_approved, logic_seal, parse_conditions, Name, kind_of, zip),
         *(
             edits.dropped,
-            score_card.most_steps,
+            bands.is_alone,
+            band_key,
+            number_words,
+            block_key,
             words.comparison_words,
             event_text,
             as_html,
@@ -57,6 +60,7 @@ def _templates() -> Environment:
         "COMPARATORS": controls.COMPARATORS,
         "COMPARISONS": words.COMPARISONS,
         "CONTROLS": CONTROLS,
+        "MOST_STEPS_AS_BANDS": card.MOST_STEPS_AS_BANDS,
         "VALUES_OFFERED": VALUES_OFFERED,
     }
     templates.filters |= {

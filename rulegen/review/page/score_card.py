@@ -1,8 +1,7 @@
-"""A point score as the card that a clinician knows: its items, and a table from each total to its risk."""
+"""A point score on the page: its card, and a table from each total to its risk."""
 
 import math
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import groupby
@@ -13,17 +12,20 @@ import numpy as np
 from rulegen.engine import CaseEngine
 from rulegen.engine.case.wording import output_shown
 from rulegen.evaluation.trial import ScoredOutput
-from rulegen.model import Condition, Constant, Input, Let, Member, Name, Output, Rule, Rulebase, Steps, names_in, walk
+from rulegen.model import Input, Let, Output, Rulebase
 from rulegen.outcomes.declared import cuts_of
+from rulegen.report.card import CardBlock, CardLine, PointsCard, is_point_score, points_card
+from rulegen.report.parts import FigureTable
 from rulegen.review.editing.revision import Revision
 from rulegen.review.page.privacy import Privacy
 from rulegen.statistics import Group
 from rulegen.statistics.pooling import band_of, runs_of
 
 MOST_ROWS = 44  # as many as print on one page
-MOST_ITEMS = 30
+MOST_RULES = 150
 MOST_TOTALS = 2000
 RAREST = 0.001  # no table of cases can vouch for a risk nearer to 0
+LEAST_RISK, MOST_RISK = "<0.1%", ">99%"
 OPEN_STEPS = 20  # how far an item that has no last step is followed
 
 
@@ -40,17 +42,11 @@ class Row(NamedTuple):
     spans: int = 1
 
 
-def is_point_score(revision: Revision, output: Output) -> bool:
-    """A sum of fixed or stepped amounts, unless it is held against a number of its own, as a price is."""
-    items = revision.rulebase.rules_for[output.name]
-    are_points = all(isinstance(item.conclusion, Constant | Steps) for item in items)
+def has_card(revision: Revision, output: Output) -> bool:
+    """Whether an output is a point score of a size to add up by hand, and is not held against a number of its own."""
     scored = revision.trial.scored.get(output.name)
-    is_quantity = (scored and not scored.scale) or output.unit not in (None, "point", "points")
-    return output.is_sum and are_points and not is_quantity and 0 < len(items) <= MOST_ITEMS
-
-
-def most_steps(steps: Steps) -> int | None:
-    return None if steps.limit is None else math.floor(round(abs(steps.limit - steps.start) / steps.step, 9))
+    is_short = len(revision.rulebase.rules_for[output.name]) <= MOST_RULES
+    return is_point_score(revision.rulebase, output) and is_short and not (scored and not scored.scale)
 
 
 @dataclass(frozen=True)
@@ -59,9 +55,22 @@ class ScoreCard:
     output: Output
     privacy: Privacy
 
+    @cached_property
+    def card(self) -> PointsCard:
+        return points_card(self.revision.rulebase, self.output, self.privacy.categories)
+
     @property
-    def items(self) -> tuple[Rule, ...]:
-        return self.revision.rulebase.rules_for[self.output.name]
+    def lines(self) -> list[CardLine]:
+        return [line for block in self.card.blocks for line in block.lines]
+
+    @property
+    def counts(self) -> FigureTable | None:
+        """The cases and events on each line."""
+        scores = self.revision.scored.get(self.output.name)
+        if not (scores and scores.card):
+            return None
+        card = points_card(self.revision.rulebase, self.output, self.privacy.categories, by_step=True)
+        return replace(scores.card, card=card).table("Cases and events on each line of the card", self.privacy)
 
     @property
     def lets(self) -> list[Let]:
@@ -100,33 +109,19 @@ class ScoreCard:
 
     @property
     def is_open_ended(self) -> bool:
-        return any(isinstance(item.conclusion, Steps) and item.conclusion.limit is None for item in self.items)
+        return any(line.steps and line.most is None for line in self.lines)
 
     @cached_property
     def totals(self) -> list[float]:
-        """Those that a case can reach, in order. Items on one input, such as bands of age, are taken together."""
-        by_input: dict[object, list[Rule]] = defaultdict(list)
-        for item in self.items:
-            names = names_in(*item.conditions, item.conclusion)
-            by_input[names[0] if len(names) == 1 else id(item)].append(item)
+        """Those that a case can reach, in order."""
         totals = {0.0}
-        for items in by_input.values():
-            for amounts in self._choices(items):
+        for block in self.card.blocks:
+            for amounts in _choices(block):
                 totals = _thinned({round(total + amount, 9) for total in totals for amount in amounts})
         if self.outcome:  # an item with no last step can take a case further
             totals.update(np.unique(self.outcome.predictions.guess[self.outcome.predictions.answered]).tolist())
         floor = -math.inf if self.output.least is None else self.output.least
         return sorted({max(total, floor) for total in totals})
-
-    def _choices(self, items: list[Rule]) -> Iterator[set[float]]:
-        """Sets of amounts, from each of which a case gets one."""
-        subject = self.revision.testable[names_in(*items[0].conditions, items[0].conclusion)[0]] if items[1:] else None
-        if subject and subject.kind in ("number", "category") and all(map(_is_on_its_input, items)):
-            engine = CaseEngine(Rulebase((subject,), (replace(self.output, least=None),), rules=tuple(items)))
-            results = (engine.run({subject.name: value}) for value in subject.categories or _landmarks(items))
-            yield {total for result in results if isinstance(total := result[self.output.name].answer, float)} or {0.0}
-        else:
-            yield from map(_amounts, items)
 
     @cached_property
     def rows(self) -> list[Row]:
@@ -160,7 +155,7 @@ class ScoreCard:
         if isinstance(answer, str):
             return self.privacy.category(output.name, answer)
         if output.risk and isinstance(answer, float) and not RAREST <= answer <= 1 - 10 * RAREST:
-            return "<0.1%" if answer < RAREST else ">99%"
+            return LEAST_RISK if answer < RAREST else MOST_RISK
         return output_shown(output, answer)
 
     def _with_observed(self, rows: list[Row]) -> list[Row]:
@@ -182,9 +177,15 @@ class ScoreCard:
 
 def _joined(rows: Sequence[Row]) -> Row:
     ends = zip(rows[0].readings, rows[-1].readings, strict=True)
-    return Row(
-        rows[0].low, rows[-1].high, tuple(first if first == last else f"{first} to {last}" for first, last in ends)
-    )
+    return Row(rows[0].low, rows[-1].high, tuple(_from_to(first, last) for first, last in ends))
+
+
+def _from_to(first: str, last: str) -> str:
+    if first == last:
+        return first
+    if first == LEAST_RISK:
+        return f"up to {last}"
+    return f"{first} or more" if last == MOST_RISK else f"{first} to {last}"
 
 
 def _thinned(totals: set[float]) -> set[float]:
@@ -192,34 +193,16 @@ def _thinned(totals: set[float]) -> set[float]:
     return {*ordered[:: len(ordered) // MOST_TOTALS + 1], ordered[-1]}
 
 
-def _step_counts(steps: Steps) -> Sequence[int]:
-    most = OPEN_STEPS if (last := most_steps(steps)) is None else last
-    return [*range(0, most, most // 200 + 1), most]
+def _choices(block: CardBlock) -> list[set[float]]:
+    """Sets of amounts, from each of which a case gets one."""
+    lines = [line for line in block.lines if not line.guessed_between]
+    if block.add_up:
+        return [_amounts(line) | ({0.0} if line.conditions else set()) for line in lines]
+    return [set().union(*map(_amounts, lines))]
 
 
-def _amounts(item: Rule) -> set[float]:
-    match item.amount:
-        case Steps() as steps:
-            return {steps.amount * count for count in _step_counts(steps)}
-        case Constant(float(points)):
-            return {points, 0.0} if item.conditions else {points}
-    return {0.0}
-
-
-def _is_on_its_input(item: Rule) -> bool:
-    """Whether the item holds its input itself against constants, and does no arithmetic on it."""
-    nodes = walk(*item.conditions, item.conclusion)
-    return all(isinstance(node, Name | Constant | Steps | Condition) for node in nodes)
-
-
-def _landmarks(items: list[Rule]) -> set[float]:
-    """Values of a number between which the items add nothing new."""
-    marks: set[float] = set()
-    for node in walk(*(node for item in items for node in (*item.conditions, item.conclusion))):
-        if isinstance(node, Steps):
-            stride = node.step if node.direction == "over" else -node.step
-            marks.update(round(node.start + stride * count, 9) for count in _step_counts(node))
-        elif isinstance(node, Constant | Member):
-            values = node.values if isinstance(node, Member) else (node.value,)
-            marks.update(value for value in values if isinstance(value, float))
-    return {mark + side * 1e-6 * (abs(mark) or 1) for mark in marks for side in (-1, 0, 1)}
+def _amounts(line: CardLine) -> set[float]:
+    if not (line.steps and line.points):
+        return {line.points}
+    last = OPEN_STEPS if line.most is None else round(line.most / line.points)
+    return {line.points * count for count in (*range(0, last, last // 200 + 1), last)}

@@ -1,25 +1,24 @@
 """A case that the reviewer has typed in, and how its answers come about."""
 
-import math
 from collections.abc import Iterator, Mapping
-from dataclasses import replace
 from functools import cached_property
 from typing import NamedTuple
 
 from rulegen.engine import CaseEngine
+from rulegen.engine.blocks import Block
 from rulegen.engine.bounds import OPERATIONS, Bounds, point
 from rulegen.engine.case.outliers import outlier_cautions
 from rulegen.engine.case.why import Attempt, Derivation, explain
-from rulegen.engine.case.wording import bounds_shown
-from rulegen.model import Input, Output, Rule, Rulebase
+from rulegen.engine.case.wording import bounds_shown, estimate_shown
+from rulegen.model import Input, Output, Rulebase
 from rulegen.report.words import signed
 from rulegen.review.keys import key
 
 
 class Addition(NamedTuple):
-    """What an item adds, and the total so far, in words. An item that `is_open` waits on a missing value."""
+    """What a block adds, and the total so far, in words. One that `is_open` waits on a missing value."""
 
-    rule: Rule
+    block: Block
     amount: str
     total: str
     is_open: bool
@@ -52,20 +51,14 @@ class TriedCase:
                 yield attempt, "fits, but applies only if no rule above does" if in_doubt else "applies"
 
     def additions(self, output: Output) -> Iterator[Addition]:
-        """The engine tells what each item adds, when that item is run as a sum of its own."""
-        rulebase = self._rulebase
-        items = {f"{output.name} <{place}>": rule for place, rule in enumerate(rulebase.rules_for[output.name])}
-        apart = replace(
-            rulebase,
-            outputs=(*rulebase.outputs, *(Output(name, "number", adds=True) for name in items)),
-            rules=(*rulebase.rules, *(replace(rule, id=name, output=name) for name, rule in items.items())),
-        )
-        result = CaseEngine(apart).run(self._case)
+        """The blocks of a sum in turn. A blank can be in only one band of its block, so that bounds what it adds."""
         total = point(0.0)
-        for name, rule in items.items():
-            low, high = result[name].bounds or (-math.inf, math.inf)
+        for block, (low, high) in self.result.facts.added_by_block(output.name).items():
             total = OPERATIONS["+"](total, Bounds(low, high))
-            yield Addition(rule, bounds_shown(low, high, signed), bounds_shown(total.low, total.high), low != high)
+            amount = bounds_shown(low, high, signed)
+            if low != high and block.guess is not None and self.result.readings[block.name].value is None:
+                amount = estimate_shown(signed(block.guess), amount, ())
+            yield Addition(block, amount, bounds_shown(total.low, total.high), low != high)
 
 
 def _given(declared: Input, typed: Mapping[str, str]) -> object:

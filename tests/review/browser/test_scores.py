@@ -22,7 +22,7 @@ def session(tmp_path):
 
 
 def test_the_card_gives_each_totals_risk_beside_that_observed_on_one_page(page):
-    expect(page.locator(".items .points b")).to_have_text(["+1", "+2", "+2", "−1"])
+    expect(page.locator(".items .amount b")).to_have_text(["0", "1", "0", "2", "2", "0", "−1", "0"])
     expect(page.locator(".totals tbody th")).to_have_text(["−1", *map(str, range(11))])
     lowest = admissions().filter(pl.col("age") < 60, pl.col("systolic") > 110, infarct="other")
     events = lowest.filter(death="yes").height
@@ -30,7 +30,11 @@ def test_the_card_gives_each_totals_risk_beside_that_observed_on_one_page(page):
     risk = f"{1 / (1 + math.exp(3.1 + 0.52)):.0%}"
     expect(cells).to_contain_text([risk, "no", f"{events / lowest.height:.0%}", str(events), str(lowest.height)])
     first, second, *_ = printed(page)[0]
-    assert "Add up all that apply" in first and "Observed in a.csv" in first and "fair test" in second
+    assert (
+        "each full 10 over 50, up to 90" in " ".join(first.split())
+        and "Observed in a.csv" in first
+        and "fair test" in second
+    )
 
 
 def test_the_longest_card_prints_whole_on_one_page(show, tmp_path):
@@ -38,17 +42,18 @@ def test_the_longest_card_prints_whole_on_one_page(show, tmp_path):
     page = show(open_session(tmp_path, SCORE.replace("0.52", "0.1") + items, admissions()))
     assert page.locator(".totals tbody tr").count() >= 40
     (first, *_), smallest = printed(page)
-    assert "below 95 years" in " ".join(first.split()) and "Observed in a.csv" in first and smallest >= 6
+    assert "under 95, down to 30" in " ".join(first.split()) and "Observed in a.csv" in first and smallest >= 6
 
 
 def test_editing_points_marks_the_risks_until_one_click_refits_them(show, page, session):
     before = page.locator(".tile", has_text="AUC").inner_text()
-    page.get_by_role("link", name="Edit r3").press("Enter")
-    expect(page.get_by_label("Points")).to_be_focused()
+    press(page.locator(".items"), "Edit infarct, diabetes")
+    page.locator(".items").get_by_role("link", name="r3").press("Enter")
+    expect(page.locator("#rules").get_by_label("Points", exact=True)).to_be_focused()
     page.keyboard.press("ControlOrMeta+a")
     page.keyboard.type("-5")
     page.keyboard.press("Enter")
-    expect(page.locator(".items .points b").nth(2)).to_have_text("−5")
+    expect(page.locator(".items .amount b").nth(4)).to_have_text("−5")
     assert page.locator(".tile", has_text="AUC").inner_text() != before
     expect(page.locator(".score-card")).to_contain_text("The risks are out of date")
     approve(page)
@@ -74,7 +79,7 @@ def test_steps_and_the_cut_can_be_edited(page, session):
     card.get_by_label("Step", exact=True).fill("5 years")
     card.get_by_label("End of the steps").fill("80")
     press(card, "Change")
-    expect(page.locator(".items tbody tr").first).to_contain_text("at most +6")
+    expect(page.locator(".items tbody").first).to_contain_text("at most 6")
     save(page)
     assert all(words in session.path.read_text() for words in ("each 5 of age over 50 up to 80", "death_score >= 3"))
 
@@ -85,7 +90,7 @@ def test_a_case_shows_its_running_total_and_the_range_of_its_risk(page):
     form.get_by_label("systolic").fill("105")
     form.get_by_label("infarct").select_option("anterior")
     expect(page.locator(".running td:last-child")).to_have_text(["2", "4", "4 to 6"])
-    expect(page.locator("#verdict summary").first).to_have_text("1 item added nothing")
+    expect(page.locator("#verdict summary").first).to_have_text("1 input added nothing")
     expect(page.locator("#verdict .answer")).to_contain_text(["4 to 6", "27% to 50%", "yes"])
     expect(form.locator("label", has=page.locator(".needed:visible"))).to_contain_text(["diabetes"])
 
@@ -93,7 +98,7 @@ def test_a_case_shows_its_running_total_and_the_range_of_its_risk(page):
 def test_a_survival_score_has_curves_with_numbers_at_risk(show, tmp_path):
     page = show(open_session(tmp_path, SURVIVAL_SCORE, admissions()))
     expect(page.locator(".figures h5")).to_contain_text(["ROC", "Calibration", "Decision curve", "Kaplan-Meier"])
-    texts = page.locator(".figures.wide text").evaluate_all(
+    texts = page.locator(".figures .wide text").evaluate_all(
         "all => all.map(one => [one.getAttribute('x'), one.textContent])"
     )
     start = next(x for x, words in texts if words == "0")
