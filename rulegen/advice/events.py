@@ -14,6 +14,7 @@ TIME_UNITS = {
     **dict.fromkeys(["months", "mths", "mos"], "months"),
     **dict.fromkeys(["years", "yrs"], "years"),
 }
+DAYS_IN = {"minutes": 1 / 1440, "hours": 1 / 24, "days": 1, "weeks": 7, "months": 365.25 / 12, "years": 365.25}
 DAYS_FROM = "days from "  # begins the name of a follow-up that is counted between two columns of dates
 WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+")
 
@@ -30,11 +31,18 @@ def time_unit(name: str) -> str | None:
     return units.pop() if is_stated else None
 
 
+def stated_unit(text: str) -> str | None:
+    """The unit of time that a cell or an option spells, such as `d`, `mo` or `Years`."""
+    word = text.strip("[]() .").lower()
+    fitting = [unit for unit in DAYS_IN if word and unit.startswith(word)]
+    return TIME_UNITS.get(word) or TIME_UNITS.get(f"{word}s") or (fitting[0] if len(fitting) == 1 else None)
+
+
 def horizon_text(risk: Risk | None) -> str:
     """`within 36 months`, or `by time = 36` where the unit is not known. Empty without follow-up."""
     if risk is None or risk.time is None or risk.horizon is None:
         return ""
-    if unit := time_unit(risk.time):
+    if unit := risk.unit or time_unit(risk.time):
         return f"within {number_text(risk.horizon)} {unit[:-1] if risk.horizon == 1 else unit}"
     return f"by {name_text(risk.time)} = {number_text(risk.horizon)}"
 

@@ -10,6 +10,8 @@ from sklearn.utils import check_array
 from rulegen.errors import DataError
 from rulegen.tables.frames import as_polars
 
+STATUSES = frozenset(range(10))
+
 
 def as_frame(X: Any, names: Sequence[str] | None, estimator: Any = None) -> pl.DataFrame:
     """A data frame keeps its types. An array holds numbers, in columns called x0, x1 and so on."""
@@ -42,16 +44,21 @@ def is_structured(y: Any) -> bool:
     return bool(getattr(getattr(y, "dtype", None), "names", None))
 
 
-def events_and_times(y: Any) -> tuple[pl.Series, pl.Series]:
-    """From a structured array, as in scikit-survival, or from a data frame of the same two columns."""
+def follow_up_fields(y: Any) -> list[pl.Series]:
+    """The status, the time and any entry, from a structured array as in scikit-survival, or from a data frame."""
     if is_structured(y):
         y = pl.from_numpy(y)
-    if hasattr(y, "columns") and (frame := as_polars(y)).width == 2:
-        events, times = frame
-        is_binary = events.dtype == pl.Boolean or (events.dtype.is_numeric() and set(events.unique()) <= {0, 1})
-        if is_binary and times.dtype.is_numeric() and not (events.has_nulls() or times.has_nulls()):
-            return events.cast(pl.Boolean), times.cast(pl.Float64)
+    if (
+        hasattr(y, "columns")
+        and (frame := as_polars(y)).width in (2, 3)
+        and not any(each.has_nulls() for each in frame)
+    ):
+        status, *times = frame
+        is_code = status.dtype == pl.Boolean or (status.dtype.is_numeric() and set(status.unique()) <= STATUSES)
+        if is_code and all(each.dtype.is_numeric() for each in times):
+            return [status.cast(pl.Int64), *(each.cast(pl.Float64) for each in times)]
     raise DataError(
-        "y must have two fields with no blanks: whether the event was seen, and then the time. "
-        "Pass a structured array, as sksurv.util.Surv makes, or a data frame of two columns."
+        "y must have two fields with no blanks: whether the event was seen (or 0 for censored, 1 for the event, and 2 "
+        "or more for competing ones), and then the time. A third may give the time of entry. "
+        "Pass a structured array, as sksurv.util.Surv makes, or a data frame."
     )

@@ -16,7 +16,9 @@ from rulegen.engine.table import Decision, TableEngine
 from rulegen.engine.table.few_rows import FEW_ROWS
 from rulegen.estimator.arrays import array_columns, as_frame, is_structured, unused_name
 from rulegen.estimator.importances import permutation_importances
-from rulegen.learning.studies import learn
+from rulegen.learning.options import Options
+from rulegen.learning.preparation import prepare
+from rulegen.learning.studies import study_of, with_warnings
 from rulegen.tables import read_table
 
 
@@ -51,7 +53,7 @@ class RuleEstimator(BaseEstimator):  # type: ignore[misc]
             weights = column_or_1d(check_array(sample_weight, ensure_2d=False, dtype=float, input_name="sample_weight"))
             frame = frame.with_columns(pl.Series(options["weight"], weights))
         self.target_ = outcomes[0].name
-        self.rulebase_ = learn(frame, self.target_, **options)
+        self.rulebase_ = with_warnings(study_of(prepare(frame, Options(self.target_, **options), may_ask=False)))
         self._single_cases = CaseEngine(self.rulebase_)
         finest = next(iter(self._risks), self.target_)
         self.feature_importances_ = permutation_importances(self.rulebase_, inputs, finest)

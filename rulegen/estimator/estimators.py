@@ -1,5 +1,6 @@
 """Thin scikit-learn estimators. Their parameters are options of `rulegen.learn`, and their rules are in `rulebase_`."""
 
+from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -11,13 +12,15 @@ from sklearn.utils.multiclass import check_classification_targets
 from rulegen.engine import Engine
 from rulegen.engine.table import TableEngine
 from rulegen.errors import OptionError
-from rulegen.estimator.arrays import events_and_times, unused_name
+from rulegen.estimator.arrays import follow_up_fields, unused_name
 from rulegen.estimator.base import RuleEstimator
 from rulegen.learning.options import label_text
 from rulegen.learning.options.declaration import CLASSIFIER, REGRESSOR, SURVIVAL, declarations
 from rulegen.learning.options.signatures import describe
 from rulegen.outcomes.classes import class_codes
+from rulegen.outcomes.intervals import after_entry
 from rulegen.statistics import Cohort, concordance
+from rulegen.statistics.risk_sets import RiskSets
 
 
 class RuleClassifier(ClassifierMixin, RuleEstimator):  # type: ignore[misc]
@@ -84,7 +87,8 @@ class RuleRegressor(RegressorMixin, RuleEstimator):  # type: ignore[misc]
 class RuleSurvival(RuleEstimator):
     """A point score or, with `form="list"`, risk groups, for the time to an event.
 
-    `y` is as scikit-survival takes it: a structured array of whether the event was seen, and the time.
+    `y` is as scikit-survival takes it: a structured array of whether the event was seen, and the time. A
+    status of 2 or more is a competing event, and a third field is the time from which a row was at risk.
     """
 
     def __init__(self, **options: Any) -> None:
@@ -92,14 +96,21 @@ class RuleSurvival(RuleEstimator):
 
     describe(__init__, declarations(SURVIVAL))
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        """Learn `rulebase_` for the events and times in `y`."""
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
+        """Learn `rulebase_` for the events and times in `y`. `groups` name each row's patient, if one has several."""
         inputs = self._inputs(X, reset=True)
-        events, times = events_and_times(y)
-        events = events.cast(pl.Int64).alias(unused_name(events.name, inputs, "event"))
-        times = times.alias(unused_name(times.name, inputs, "time"))
-        self._learn(inputs, [events, times], sample_weight, event="1", time=times.name)
+        roles = dict(zip(("event", "time", "entry"), follow_up_fields(y), strict=False))
+        if groups is not None:
+            roles["group"] = pl.Series(np.asarray(groups))
+        columns = [column.alias(unused_name(column.name, inputs, role)) for role, column in roles.items()]
+        options = {role: column.name for role, column in zip(roles, columns, strict=True)}
+        self._learn(inputs, columns, sample_weight, **options | {"event": "1", "censored": "0"})
         self.horizons_ = np.array([each.risk.horizon for each in self.rulebase_.outputs if each.risk])
+        risk_sets = RiskSets(_cohort(y, sample_weight))
+        ratios = -np.log1p(-self.predict(X).clip(1e-9, 1 - 1e-9))
+        self.unique_times_ = risk_sets.times
+        by_horizon = risk_sets.baseline(ratios, self.horizons_[:1])[0] or 1
+        self._hazard_shares = risk_sets.baseline(ratios, self.unique_times_) / by_horizon
         return self
 
     @property
@@ -116,8 +127,34 @@ class RuleSurvival(RuleEstimator):
         decisions = TableEngine(self.rulebase_).decide(cases)
         return np.column_stack([decisions[name].guess for name in self._risks])
 
-    def score(self, X: Any, y: Any) -> float:
+    def predict_survival_function(self, X: Any, return_array: bool = False) -> NDArray[Any]:
+        """Each row's chance of being free of the event, as a function of time or at each of `unique_times_`.
+
+        It passes through the rules' risk at the first horizon, and has the shape of the training cases' hazard.
+        """
+        chances = (1 - self.predict(X))[:, None] ** self._hazard_shares
+        return chances if return_array else np.array([StepFunction(self.unique_times_, row) for row in chances])
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """Harrell's C, which is NaN if no two cases can be compared."""
-        events, times = events_and_times(y)
-        found = concordance(self.predict(X), Cohort(events.to_numpy(), times.to_numpy()))
+        found = concordance(self.predict(X), _cohort(y, sample_weight))
         return found.value if found else np.nan
+
+
+@dataclass(frozen=True, eq=False)
+class StepFunction:
+    """A survival curve, as in scikit-survival: it is 1 at first, and `y` from each of the times `x`."""
+
+    x: NDArray[np.float64]
+    y: NDArray[np.float64]
+
+    def __call__(self, times: Any) -> Any:
+        return np.append(1, self.y)[np.searchsorted(self.x, times, "right")]
+
+
+def _cohort(y: Any, sample_weight: Any) -> Cohort:
+    status, time, *entry = (field.to_numpy() for field in follow_up_fields(y))
+    weight = None if sample_weight is None else np.asarray(sample_weight, float)
+    start = entry[0] if entry else None
+    time = time if start is None else after_entry(time, start)
+    return Cohort(status == 1, time, weight, entry=start, competing=status > 1 if status.max() > 1 else None)

@@ -17,7 +17,7 @@ from rulegen.model.expressions import conjuncts
 from rulegen.model.text import name_text, node_text, quoted, set_text, type_text, value_text
 from rulegen.outcomes import AS_DECLARED
 from rulegen.outcomes.declared import sum_behind
-from rulegen.outcomes.question import QuestionKeywords, row_of_each_case, split_options
+from rulegen.outcomes.question import QuestionKeywords, split_options
 from rulegen.report.json import plain
 from rulegen.report.parts import Figure
 from rulegen.statistics import Share
@@ -75,12 +75,12 @@ def diff(old: Rulebase, new: Rulebase, data: object = None, **options: Unpack[Qu
             raise OptionError("there are no cases to score the two rulebases on. Give a table too.")
         return _logic_diff(old, new)
     shared = _read_alike(old, new)
-    frames = [read_table(data, reading, rulebase).frame for rulebase in ([shared] if shared else [old, new])]
-    question = question.with_defaults(new, frames[-1]).with_defaults(old, frames[0])
-    found = diff_of(trial_of(old, frames[0], question), trial_of(new, frames[-1], question))
-    if (counts := question.counts(frames[-1])) is None:
+    tables = [read_table(data, reading, rulebase) for rulebase in ([shared] if shared else [old, new])]
+    question = question.with_defaults(new, tables[-1].frame, {}).with_defaults(old, tables[0].frame, {})
+    found = diff_of(trial_of(old, tables[0], question), trial_of(new, tables[-1], question))
+    if (rows := question.row_of_each_case(tables[-1].frame)) is None:
         return found
-    in_table = pl.lit(row_of_each_case(counts) + 1).gather(pl.col("row") - 1)
+    in_table = pl.lit(pl.Series(rows + 1)).gather(pl.col("row") - 1)
     return replace(found, flips={name: flips.with_columns(row=in_table) for name, flips in found.flips.items()})
 
 

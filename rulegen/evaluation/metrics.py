@@ -12,7 +12,7 @@ from rulegen.evaluation.subgroups import subgroups_of
 from rulegen.evaluation.trial import ScoredOutput, Trial, trial_of
 from rulegen.model import Origin, Output, Risk, Rule, Rulebase, Tally
 from rulegen.outcomes import Scores
-from rulegen.outcomes.event_columns import time_columns
+from rulegen.outcomes.follow_up import time_columns
 from rulegen.outcomes.question import QuestionKeywords, column_of, split_options
 from rulegen.report.evaluation import evaluation_report
 from rulegen.report.html import Reported
@@ -65,7 +65,7 @@ class OutputScores:
 
 @dataclass(frozen=True, repr=False)
 class Evaluation(Reported):
-    """`training_data` is `None` where it cannot be told. `weight` and `group` name the columns that were so used."""
+    """`training_data` is `None` where it cannot be told. `weight`, `counts` and `group` name the columns so used."""
 
     rows: int
     training_data: bool | None
@@ -74,7 +74,7 @@ class Evaluation(Reported):
     outputs: dict[str, OutputScores]
     weight: str | None = None
     group: str | None = None
-    weight_is_count: bool = False
+    counts: str | None = None
 
     def __getitem__(self, output: str) -> OutputScores:
         return self.outputs[output]
@@ -113,13 +113,18 @@ def evaluate(
         outcome: An event to hold every score against, such as `{"died": "yes"}`. With a column's name alone, the
             event is its rarer value or, with `time`, the usual spelling of an event.
         time: The column of follow-up times, or two columns of dates, for an event that some cases have not had yet.
+        time_unit: Its unit, where neither its cells nor its name give one. Times are converted to that of the rules.
+        entry: The column of times from which each row was at risk. By default it is the one learned with, if any.
+        censored: Further values of the outcome that mean no event.
+        competing: A column that flags a competing event, as `COLUMN` or `COLUMN=VALUE`.
         horizon: The time by which risks are observed. By default it is the risk's own, or else a round time.
-        weight: A column of weights or counts. By default it is the one that the rules were learned with, if any.
+        weight: A column of sampling weights. By default it is the one that the rules were learned with, if any.
+        counts: A column of how many identical cases each row stands for, with the same default.
         group: A column that names the patient, where one has several rows. By default, an identifier that repeats.
         options: The others say how to read the table, as for `read_table`.
     """
     question, reading = split_options(options)
-    return evaluation_of(trial_of(rulebase, read_table(data, reading, rulebase).frame, question, by), by)
+    return evaluation_of(trial_of(rulebase, read_table(data, reading, rulebase), question, by), by)
 
 
 def evaluation_of(trial: Trial, by: str | None = None) -> Evaluation:
@@ -136,14 +141,14 @@ def evaluation_of(trial: Trial, by: str | None = None) -> Evaluation:
         drifted=drifted_inputs(trial.frame, trial.rulebase),
         outputs=outputs,
         weight=trial.question.weight,
-        weight_is_count=trial.question.counts(trial.frame) is not None,
+        counts=trial.question.counts,
         group=trial.question.group,
     )
 
 
 def reading_notes(table: Table, trial: Trial, *also_used: str | None) -> list[str]:
     """The notes on how a table was read, less those on a column that nothing uses."""
-    used = {*trial.rulebase.declared, trial.question.weight, trial.question.group, *also_used}
+    used = {*trial.rulebase.declared, trial.question.weight, trial.question.counts, trial.question.group, *also_used}
     used.update(name for scored in trial.scored.values() for name in scored.outcomes.columns)
     unused = tuple(f"{name}: " for name in table.frame.columns if name not in used)
     return [note for note in table.notes if not note.startswith(unused)]

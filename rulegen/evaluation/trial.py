@@ -14,8 +14,9 @@ from rulegen.engine.table import Decisions, TableEngine
 from rulegen.errors import OptionError
 from rulegen.model import Condition, Constant, Output, Rule, Rulebase, Tally, names_in
 from rulegen.outcomes import AS_DECLARED, Outcomes, Scores, StudyQuestion, question_for, read_outcomes
-from rulegen.outcomes.question import column_of, one_row_a_case
+from rulegen.outcomes.question import column_of
 from rulegen.statistics import Mask
+from rulegen.tables import Table
 
 CACHE_BYTES = 100_000_000
 
@@ -27,8 +28,8 @@ class Trial:
 
     def __init__(self, rulebase: Rulebase, frame: pl.DataFrame, question: StudyQuestion = AS_DECLARED) -> None:
         self.rulebase = rulebase
-        self.frame = frame
-        self.table = frame  # as it was given, where `frame` repeats the rows that have a count
+        self.table = frame  # as it was given
+        self.frame = frame = question.one_row_a_case(frame)
         self.question = question
         self.weight = question.weights(frame)
         self.group = question.groups(frame)
@@ -189,23 +190,22 @@ class ScoredOutput:
         return first
 
 
-def trial_of(rulebase: Rulebase, frame: pl.DataFrame, asked: StudyQuestion, by: str | None = None) -> Trial:
+def trial_of(rulebase: Rulebase, table: Table, asked: StudyQuestion, by: str | None = None) -> Trial:
     """A trial as a user asks for one: with the defaults that the table suggests, and no option passed over.
 
     The codes of centres, or of the subgroups that `by` makes, repeat as patients' do, but are not taken for those.
     """
+    frame = table.frame
     others = [name for name in frame.columns if name not in (centre_of(rulebase), by and column_of(frame, by).name)]
-    question = asked.with_defaults(rulebase, frame)
+    question = asked.with_defaults(rulebase, frame, table.units)
     if question.group not in (None, *others):
-        question = replace(question, group=asked.with_defaults(rulebase, frame[others]).group)
-    counts = question.counts(frame)
-    trial = Trial(rulebase, frame if counts is None else one_row_a_case(frame, counts.name), question)
-    trial.table = frame
+        question = replace(question, group=asked.with_defaults(rulebase, frame[others], {}).group)
+    trial = Trial(rulebase, frame, question)
     if trial.scored and not trial.risks:
         if asked.column is not None:
             raise OptionError("no output is a score to hold against that outcome. Leave out --outcome.")
-        if asked.time or asked.horizon is not None:
-            raise OptionError("--time and --horizon are for an event. Name it, as in --outcome died=yes.")
+        if asked.time or asked.entry or asked.horizon is not None:
+            raise OptionError("--time, --entry and --horizon are for an event. Name it, as in --outcome died=yes.")
     return trial
 
 

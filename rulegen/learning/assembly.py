@@ -12,7 +12,7 @@ from rulegen.learning.data.learned import Learned
 from rulegen.learning.objectives.cuts import CUT
 from rulegen.learning.preparation import Job
 from rulegen.learning.preparation.keeping import input_costs
-from rulegen.model import Input, Kind, Rule, Rulebase, names_in
+from rulegen.model import Input, Kind, Output, Rule, Rulebase, names_in
 from rulegen.values.markers import Markers
 
 
@@ -58,11 +58,18 @@ def assembled(job: Job, columns: list[Column], learned: Learned) -> Rulebase:
                 guesses[name] = guesses.get(name, 0) + points
         outputs[output.name] = replace(earlier, guesses=tuple(guesses.items()))
 
+    def with_question(output: Output) -> Output:
+        if output.risk and output.risk.column == job.target:
+            output = replace(output, risk=replace(output.risk, unit=output.risk.unit or job.question.time_unit))
+        elif output.name != job.objective.main_output:
+            return output
+        return replace(output, design=job.question.design)
+
     return replace(
         kept,
         inputs=tuple(map(with_options, (*kept.inputs, *fresh_inputs))),
         lets=(*kept.lets, *lets),
-        outputs=tuple(outputs.values()),
+        outputs=tuple(map(with_question, outputs.values())),
         rules=(*kept.rules, *_numbered(rules, taken={rule.id for rule in kept.rules})),
         missing=job.table.missing and tuple(each for each in job.table.missing if each not in demoted),
     )

@@ -60,10 +60,20 @@ def fit(job: Job, rows: Array | None = None) -> Fitted:
     if rows is None:
         require_first(tree, job.options)
     rulebase = assembled(job, seen.columns, learned)
+    if not open_rows.all():
+        rulebase = assembled(job, seen.columns, _with_cut_for_all(job, learned, rulebase, rows))
     notes += learned.notes
     return Fitted(
         rulebase, tree, learned.paths, learned.path_conditions, tuple(notes), learned.cautions, learned.teacher
     )
+
+
+def _with_cut_for_all(job: Job, learned: Learned, rulebase: Rulebase, rows: Array | None) -> Learned:
+    """With any cut placed among all the rows, and not only those that the kept rules left to learn from."""
+    rows = np.ones(len(job.frame), bool) if rows is None else rows
+    if not (cut := job.objective.list_cut(job.data.at(rows), job.predictions(rulebase, rows).guess)):
+        return learned
+    return replace(learned, rules=(*(rule for rule in learned.rules if rule.output != job.target), *cut))
 
 
 def _left_to_learn(data: Dataset, open_rows: Array) -> Dataset:
@@ -127,7 +137,7 @@ def _outcomes_differ(data: Dataset) -> bool:
 def evidenced(rulebase: Rulebase, job: Job) -> Rulebase:
     """With each rule's evidence, each input's spread, and a fingerprint by which the table can be known again."""
     columns = (*(each.name for each in rulebase.inputs if each.name in job.frame.columns), job.target)
-    weights = None if job.options.weight is None else job.data.weight
+    weights = job.data.weight if np.ptp(job.data.weight) or job.options.weight else None
     tasks: list[Callable[[], Any]] = [
         partial(with_evidence_and_seen, rulebase, job.frame, weights, job.group),
         partial(fingerprint, as_read_by(rulebase, job.table.frame), columns),

@@ -20,9 +20,11 @@ from rulegen.files import require
 from rulegen.learning.options import Options
 from rulegen.learning.preparation.names import with_table_names
 from rulegen.model import Input, Rulebase, names_in
-from rulegen.outcomes.event_columns import time_columns
+from rulegen.outcomes import AS_DECLARED, StudyQuestion, question_for
+from rulegen.outcomes.reading import outcome_columns
 from rulegen.tables.frames import as_text
 from rulegen.tables.frames import plain as plain_column
+from rulegen.tables.guards import repeating_identifier
 from rulegen.tables.limits import check_names
 from rulegen.values.reading import Reader, as_number, readers
 from rulegen.values.spelling import folded
@@ -36,6 +38,7 @@ MOST_STRATA = 1_000
 MOST_NUMERIC_STRATA = 50  # a number with few values may be a code for classes
 MOST_CATEGORIES = 100_000
 FEWEST_DRAWN = 20  # expected of each class, so that chance loses none
+DRAWS = 1_000_000
 RARE_SHARE = 0.25  # of the sample, to be spread evenly over the classes as each one's least
 
 
@@ -43,6 +46,10 @@ def weighted_sample(frame: Any, options: Options) -> tuple[pl.DataFrame, Options
     """A sample to learn from, and the options with its column of weights."""
     options = with_table_names(options, frame.columns)
     sample, weights = stratified_sample(frame, options.target, SAMPLE_ROWS)
+    others = set(sample.columns) - {options.target, options.time, options.entry, options.weight, options.counts}
+    if len(sample) > SAMPLE_ROWS / 2 and (group := options.group or repeating_identifier(sample, others)):
+        sample = sample_of_patients(frame, group, SAMPLE_ROWS)
+        weights = np.ones(len(sample))
     name = options.weight or "rulegen_weight"
     own_weights = pl.col(name) if options.weight else 1
     return sample.with_columns((own_weights * pl.lit(pl.Series(weights))).alias(name)), replace(options, weight=name)
@@ -71,6 +78,14 @@ def stratified_sample(frame: Any, target: str, rows: int, seed: int = 0) -> tupl
     return batch_as_polars(drawn, names, names), weights * len(weights) / (weights.sum() or 1)
 
 
+def sample_of_patients(frame: Any, group: str, rows: int) -> pl.DataFrame:
+    """About `rows` rows, with all those of each patient who is drawn."""
+    plain = numbered(frame)
+    draw = functions.pmod(functions.xxhash64(plain[frame.columns.index(group)]), functions.lit(DRAWS))
+    drawn = plain.where(draw < DRAWS * rows / plain.count()).toArrow()
+    return batch_as_polars(drawn, frame.columns, frame.columns)
+
+
 def with_evidence(rulebase: Rulebase, frame: Any, fixed: Collection[str] = ()) -> Rulebase:
     """A rulebase that was learned from a sample, with inputs that cover all rows and evidence counted on them.
 
@@ -79,14 +94,17 @@ def with_evidence(rulebase: Rulebase, frame: Any, fixed: Collection[str] = ()) -
     rulebase = replace(rulebase, inputs=_covering(rulebase, frame, fixed))
     dropped = (change.old for rule in rulebase.rules if rule.evidence for change in rule.evidence.changes)
     wanted = {*rulebase.declared, *names_in(*dropped)}
-    for risk in (output.risk for output in rulebase.outputs if output.risk):
-        wanted |= {risk.column, *(time_columns(risk.time, frame.columns) if risk.time else ())}
+    for output in rulebase.outputs:
+        if question := question_for(rulebase, output, AS_DECLARED, frame.columns):
+            wanted |= {str(question.column), *outcome_columns(question, frame.columns)}
+    counts = next((output.design.counts for output in rulebase.outputs if output.design), None)
+    wanted |= {counts} if counts else set()
     names = [name for name in frame.columns if name in wanted]
 
     def count(batches: Iterable[Any]) -> Iterator[Any]:
-        counts = [count_evidence(rulebase, batch_as_polars(batch, names, names)) for batch in batches]
-        if counts:
-            yield pa.record_batch({"sums": [np.sum(counts, axis=0).tobytes()]})
+        tables = (batch_as_polars(batch, names, names) for batch in batches)
+        if sums := [count_evidence(rulebase, StudyQuestion(counts=counts).one_row_a_case(each)) for each in tables]:
+            yield pa.record_batch({"sums": [np.sum(sums, axis=0).tobytes()]})
 
     parts = numbered(frame, names).mapInArrow(count, "sums binary").collect()
     if not parts:

@@ -27,6 +27,7 @@ from rulegen.learning.validation.task import with_task_chosen
 from rulegen.model import Rulebase
 from rulegen.model.text import plural
 from rulegen.outcomes import StudyQuestion
+from rulegen.report.cautions import leak_cautions
 from rulegen.report.html import Reported
 from rulegen.report.learning import learning_report
 from rulegen.report.parts import Part
@@ -45,6 +46,7 @@ class Study(Reported):
     fitted: Fitted
     reason: str | None = None  # why a risk or classes were learned, where that was left open
     teacher: Estimate | None = None  # the held-out AUC or Harrell's C of the model that the rules learn from
+    leaks: tuple[str, ...] = ()  # those of the cautions that name an input which may give the outcome away
     stability: dict[str, float] = field(default_factory=dict)  # the share of resamples that chose each input again
     blank_hint: BlankHint | None = None  # where informative blanks would help a card
 
@@ -65,7 +67,7 @@ class Study(Reported):
     def main(self) -> ScoredOutput:
         """The output that answers the question, run on the rows that were learned from."""
         asked = self.job.question
-        question = StudyQuestion(prevalence=asked.prevalence, weight=asked.weight, group=asked.group)
+        question = StudyQuestion(prevalence=asked.prevalence, weight=asked.weight, group=asked.group, is_part=True)
         return Trial(self.rulebase, self.job.frame, question).scored[self.job.objective.main_output]
 
     @cached_property
@@ -119,7 +121,10 @@ def _study_of(job: Job) -> Study:
     cautions += cut_cautions(job.objective, trial) + _broken_examples(fitted.rulebase)
     job = replace(job, notes=(*job.notes, *fitted.notes))
     rulebase = evidenced(fitted.rulebase, job)
-    found = Study(rulebase, trial, sizes, (*job.cautions, *fitted.cautions, *cautions), job, fitted, reason)
+    leaks = tuple(leak_cautions(job, rulebase))
+    found = Study(
+        rulebase, trial, sizes, (*leaks, *job.cautions, *fitted.cautions, *cautions), job, fitted, reason, leaks=leaks
+    )
     return _with_risk_figures(found) if trial and isinstance(job.objective, CardObjective) else found
 
 

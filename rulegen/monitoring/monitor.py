@@ -61,7 +61,7 @@ def monitor(
     frame = _without_blank_outcomes(rulebase, table.frame)
     if not frame.height:
         raise DataError("the table has no rows. Give one with cases in it.")
-    trial = trial_of(rulebase, frame, question)
+    trial = trial_of(rulebase, replace(table, frame=frame), question)
     overall = Part(trial.frame.height, tuple(comparisons(trial)))
     by = None if by is None else column_of(frame, by).name
     parts = dict(_parts(trial, by)) if by is not None else {}

@@ -12,7 +12,7 @@ from rulegen.evaluation.metrics import scores_by_output
 from rulegen.evaluation.seen import with_seen
 from rulegen.evaluation.trial import Trial, trial_of
 from rulegen.learning.sums.refitting import refit_amounts, refit_risks
-from rulegen.model import Input, Name, Origin, Rulebase
+from rulegen.model import Design, Input, Name, Origin, Output, Rulebase
 from rulegen.outcomes import StudyQuestion
 from rulegen.tables import ReadOptions, read_table
 from rulegen.tables.guards import fingerprint
@@ -25,7 +25,9 @@ def refit(
     *,
     amounts: bool = False,
     loss: Literal["squared", "absolute"] | None = None,
+    censored: object = None,
     weight: str | None = None,
+    counts: str | None = None,
     group: str | None = None,
     **reading: Unpack[ReadKeywords],
 ) -> Rulebase:
@@ -39,12 +41,14 @@ def refit(
         data: The new cases with their outcomes: a path, a database URL, or a polars, pandas or Arrow table.
         amounts: Also refit the points of a score and the amounts of a sum.
         loss: "absolute" to fit the amounts of a number to its median, as in `learn`.
+        censored: Further values of the outcome that mean no event. The rulebase keeps them.
+        counts: A column of how many identical cases each row stands for.
         weight: A column of sampling weights. By default it is the one that the rules were learned with, if any.
         group: A column that names the patient, where one has several rows. By default, an identifier that repeats.
         reading: How to read the table, as for `read_table`.
     """
-    frame = read_table(data, ReadOptions(**reading), rulebase).frame
-    return refitted(trial_of(rulebase, frame, StudyQuestion(weight=weight, group=group)), amounts, loss)
+    question = StudyQuestion.asked(censored=censored, weight=weight, counts=counts, group=group)
+    return refitted(trial_of(rulebase, read_table(data, ReadOptions(**reading), rulebase), question), amounts, loss)
 
 
 def refitted(trial: Trial, amounts: bool, loss: str | None) -> Rulebase:
@@ -56,6 +60,7 @@ def refitted(trial: Trial, amounts: bool, loss: str | None) -> Rulebase:
     if not (trial.scored or is_fitted or amounts):
         return with_seen(rulebase, frame, trial.question.group)
     scores_by_output(trial)  # refuses a table with no outcomes
+    rulebase = replace(rulebase, outputs=tuple(_with_design(output, trial) for output in rulebase.outputs))
     if amounts:
         rulebase = refit_amounts(rulebase, frame, trial.weight, absolute=loss == "absolute")
     elif trial.risks:
@@ -63,6 +68,15 @@ def refitted(trial: Trial, amounts: bool, loss: str | None) -> Rulebase:
     rulebase = with_seen(with_evidence(rulebase, frame, trial.weight), frame, trial.question.group)
     inputs = tuple(_with_usual(given, trial) for given in rulebase.inputs)
     return replace(rulebase, inputs=inputs, origin=_origin(trial))
+
+
+def _with_design(output: Output, trial: Trial) -> Output:
+    """A risk that also knows the words and the patients' column of this table."""
+    if not (output.risk and (scored := trial.scored.get(output.name))):
+        return output
+    old, new = output.design or Design(), scored.outcomes.question.design or Design()
+    design = replace(old, no_event=tuple(dict.fromkeys([*old.no_event, *new.no_event])), patient=new.patient)
+    return replace(output, design=design) if trial.question.censored or new.patient else output
 
 
 def _with_usual(given: Input, trial: Trial) -> Input:

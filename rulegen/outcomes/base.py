@@ -14,7 +14,7 @@ from rulegen.engine.table import Decisions
 from rulegen.model import Output, Risk, Rulebase, Tally
 from rulegen.model.text import plural
 from rulegen.outcomes.drift import Comparison, RecordedFit
-from rulegen.outcomes.question import StudyQuestion, column_of
+from rulegen.outcomes.question import StudyQuestion, column_of, is_the_patients, patient_weights
 from rulegen.report.parts import Disclosure, Figure, FigureTable, Note, Part, Picture, count_figure
 from rulegen.report.wording import amount, percent
 from rulegen.statistics import Estimate, Floats, Group, Mask, Share
@@ -190,6 +190,10 @@ class Outcomes(ABC):
     def losses(self, predictions: Predictions) -> Floats:
         """Each row's loss, by which two rulebases are compared on the same cases."""
 
+    def labels(self) -> dict[str, Any]:
+        """The arrays that the learner fits, by their names in its `Dataset`."""
+        return {"outcome": self.truth}
+
     def at(self, rows: Mask | Positions) -> Self:
         """The outcomes of some of the rows."""
         places = np.flatnonzero(rows) if rows.dtype == bool else rows
@@ -227,14 +231,26 @@ class Outcomes(ABC):
         """What is foretold, such as `died = yes within 5 years`."""
         return self.column.name
 
+    @cached_property
+    def is_the_patients(self) -> bool:
+        """Whether a patient's rows have one outcome between them. If not, each row is a case."""
+        return is_the_patients(np.unique(self.truth, return_inverse=True, axis=0)[1], self.group)
+
+    def cases_in(self, rows: Mask) -> int:
+        return self.patients_in(rows) if self.group is not None and self.is_the_patients else int(rows.sum())
+
     @property
     def size_text(self) -> str:
-        rows = plural(len(self.known), "row")
-        return rows if self.patients is None else f"{rows} in {plural(self.patients, 'group')} by {self.question.group}"
+        cases = plural(self.cases_in(self.known), "case")
+        if self.patients is None:
+            return cases
+        if self.is_the_patients:
+            return f"{cases} by {self.question.group}, in {plural(len(self.known), 'row')}"
+        return f"{plural(len(self.known), 'row')} in {plural(self.patients, 'group')} by {self.question.group}"
 
-    def description(self) -> Iterable[str]:
-        """Sentences on how the outcomes are spread."""
-        return ()
+    def question_text(self) -> str:
+        """Who the cases are, what happened to them, and what is learned: the first sentences of a summary."""
+        return f"{self.size_text}. Learned: {self.subject}."
 
     def result_text(self, guess: float) -> str:
         """A result in words, such as `the risk 14%`."""
@@ -284,4 +300,6 @@ def row_roles(frame: pl.DataFrame, question: StudyQuestion) -> dict[str, Any]:
     """The fields of `Outcomes` that every kind reads alike."""
     assert question.column is not None
     column = column_of(frame, question.column)
-    return {"question": question, "column": column, "weight": question.weights(frame), "group": question.groups(frame)}
+    group = question.groups(frame)
+    weight = patient_weights(column, question.weights(frame), group)
+    return {"question": question, "column": column, "weight": weight, "group": group}

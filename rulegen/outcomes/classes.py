@@ -223,6 +223,9 @@ class ClassOutcomes(Outcomes):
         guess, answered = predictions.guess[rows], predictions.answered[rows]
         return score_codes(self.truth[rows], guess, answered, self.classes, *self.weighting(rows))
 
+    def labels(self) -> dict[str, Any]:
+        return {"outcome": self.truth.astype(int)}
+
     def marks(self, concluded: Any) -> Mask:
         return np.asarray(self.truth == (self.classes.index(concluded) if isinstance(concluded, str) else concluded))
 
@@ -233,9 +236,10 @@ class ClassOutcomes(Outcomes):
     def losses(self, predictions: Predictions) -> Floats:
         return np.asarray(self.truth != predictions.guess, float)
 
-    def description(self) -> Iterator[str]:
-        counts = zip(self.classes, np.bincount(self.truth, minlength=len(self.classes)).tolist(), strict=True)
-        yield f"Classes: {counts_text(dict(sorted(counts, key=lambda pair: -pair[1])), MOST_LISTED)}."
+    def question_text(self) -> str:
+        counts = {name: self.cases_in(self.truth == place) for place, name in enumerate(self.classes)}
+        listed = counts_text(dict(sorted(counts.items(), key=lambda pair: -pair[1])), MOST_LISTED)
+        return f"{self.size_text}: {listed}. Learned: which class of {self.subject} a case has."
 
     def two_groups(self, concluded: object, fitting: Mask, disclosure: Disclosure) -> TwoGroups:
         """The class that the rule concludes, or for a rule earlier in a chain the one that it most points to."""

@@ -9,20 +9,21 @@ import numpy as np
 import polars as pl
 
 from rulegen import statistics
-from rulegen.advice.events import event_text
+from rulegen.advice.events import event_text, stated_unit
 from rulegen.engine.table import Decisions
 from rulegen.errors import DataError, OptionError
 from rulegen.model import Output, Risk, Rulebase, Tally
-from rulegen.model.text import plural
 from rulegen.outcomes.base import ALL, Outcomes, Predictions, Rows, Scores, TwoGroups, row_roles
 from rulegen.outcomes.classes import ClassOutcomes, class_codes
 from rulegen.outcomes.declared import cuts_of, sum_behind
 from rulegen.outcomes.drift import Comparison, RecordedFit
-from rulegen.outcomes.event_columns import check_horizon, default_horizon, read_events
-from rulegen.outcomes.question import StudyQuestion
+from rulegen.outcomes.follow_up import check_horizon, default_horizon, read_follow_up, time_columns
+from rulegen.outcomes.intervals import at_risk
+from rulegen.outcomes.question import StudyQuestion, column_and_value, column_of, is_the_patients
 from rulegen.outcomes.risk_drift import risk_comparisons
 from rulegen.outcomes.risk_pictures import RiskPictures
 from rulegen.outcomes.risk_scores import RiskScores, concordance_name, score_risks
+from rulegen.outcomes.status import read_status
 from rulegen.report.parts import Disclosure, Figure, Heading, Note, Part, Picture
 from rulegen.report.wording import decimals, percent
 from rulegen.statistics import Cohort, Floats, Group, Mask, wilson
@@ -43,33 +44,94 @@ class EventOutcomes(Outcomes):
     task = "risk"
 
     happened: Mask
-    time: Floats | None
     sources: tuple[str, ...]
+    time: Floats | None = None
+    entry: Floats | None = None
+    competed: Mask | None = None
 
     @classmethod
     def read(cls, frame: pl.DataFrame, question: StudyQuestion) -> Self:
         roles = row_roles(frame, question)
-        events = read_events(frame, roles["column"].name, question.event, question.time, question.is_part)
-        known = events.known if roles["weight"] is None else events.known & (roles["weight"] > 0)
-        cohort = Cohort(events.happened, events.time, roles["weight"])
-        horizon = _horizon(question, cohort[known], events.time_name)
-        roles["question"] = replace(question, event=events.event, time=events.time_name, horizon=horizon)
-        if question.prevalence is not None:
-            roles["weight"] = weights_for_prevalence(cohort.event, cohort.weights, question.prevalence)
-        return cls(
+        status = read_status(roles["column"], question)
+        settled = replace(question, event=status.event, censored=status.censored)
+        if question.competing_column is None:
+            settled = replace(settled, competing=status.competing)
+        roles["question"] = settled
+        outcomes = cls(
             **roles,
+            happened=status.happened,
+            truth=status.happened,
+            known=status.known if roles["weight"] is None else status.known & (roles["weight"] > 0),
+            undeclared=np.zeros_like(status.known),
+            notes=status.notes,
+            sources=(roles["column"].name,),
+        )
+        if question.time is not None:
+            return outcomes._with_competing(frame, status.competed)._with_follow_up(frame)
+        if question.horizon is not None or question.entry or question.competing_column or question.time_unit:
+            raise OptionError(
+                "--horizon, --entry, --competing and --time-unit need follow-up times. Add --time COLUMN."
+            )
+        if question.prevalence is None:
+            return outcomes
+        return replace(
+            outcomes, weight=weights_for_prevalence(status.happened, outcomes.cohort.weights, question.prevalence)
+        )
+
+    def _with_competing(self, frame: pl.DataFrame, competed: Mask) -> Self:
+        """With the competing events of the status itself, and of any column of their own."""
+        question = self.question
+        if question.competing_column is None:
+            return replace(self, competed=competed if competed.any() else None)
+        name, value = column_and_value(question.competing_column, frame.columns)
+        column = column_of(frame, name)
+        event = value or next(iter(question.competing), None)
+        other = read_status(column, StudyQuestion(event=event, time=question.time, is_part=question.is_part))
+        return replace(
+            self,
+            question=replace(question, competing_column=column.name, competing=(other.event,)),
+            competed=competed | (other.happened & ~self.happened),
+            sources=(*self.sources, column.name),
+        )
+
+    def _with_follow_up(self, frame: pl.DataFrame) -> Self:
+        question = self.question
+        assert question.time is not None
+        last = column_of(frame, time_columns(question.time, frame.columns)[-1]).name
+        stated = question.time_unit or stated_unit(dict(question.units).get(last, ""))
+        follow_up = read_follow_up(frame, replace(question, time_unit=stated), self.happened, self.known)
+        rows = Cohort(self.happened, follow_up.time, None, self.group, entry=follow_up.entry, competing=self.competed)
+        cohort, known, notes = at_risk(rows, self.known & ~np.isnan(follow_up.time), question.group)
+        if not (known.any() or question.is_part):
+            raise DataError(f"no row has both an outcome and a follow-up in {follow_up.name!r}. Fill them in.")
+        if question.horizon is None:
+            horizon = (question.declared and question.declared.horizon) or default_horizon(cohort[known])
+        else:
+            horizon = round(question.horizon * follow_up.scale, 9)
+            if not question.is_part:
+                check_horizon(cohort[known], horizon)
+        return replace(
+            self,
+            question=replace(question, time=follow_up.name, time_unit=follow_up.unit, horizon=horizon),
+            weight=self.weight if cohort.entry is None else question.weights(frame),  # intervals count by their time
+            happened=cohort.event,
             truth=cohort.seen_by(horizon),
             known=known,
-            undeclared=np.zeros_like(known),
-            notes=events.notes,
-            happened=events.happened,
-            time=events.time,
-            sources=events.columns,
+            time=cohort.time,
+            entry=cohort.entry,
+            competed=cohort.competing,
+            notes=(*self.notes, *follow_up.notes, *notes),
+            sources=(*self.sources, *follow_up.columns),
         )
 
     @cached_property
     def cohort(self) -> Cohort:
-        return Cohort(self.happened, self.time, self.weight, self.group)
+        return Cohort(self.happened, self.time, self.weight, self.group, entry=self.entry, competing=self.competed)
+
+    @property
+    def ended(self) -> Mask:
+        """The rows with an event of any kind."""
+        return self.happened if self.competed is None else self.happened | self.competed
 
     @property
     def horizon(self) -> float | None:
@@ -82,9 +144,8 @@ class EventOutcomes(Outcomes):
     @property
     def against(self) -> Risk:
         question = self.question
-        return Risk(
-            str(question.column), str(question.event), str(question.time) if question.time else None, self.horizon
-        )
+        time = str(question.time) if question.time else None
+        return Risk(str(question.column), str(question.event), time, self.horizon, question.time_unit if time else None)
 
     def predictions(self, rulebase: Rulebase, decisions: Decisions, output: Output) -> Predictions:
         guess = _numbers(decisions, output)
@@ -121,6 +182,10 @@ class EventOutcomes(Outcomes):
             classes=predictions.classes,
         )
 
+    def labels(self) -> dict[str, Any]:
+        outcome = self.happened.astype(float)
+        return {"outcome": outcome, "follow_up": self.time, "entry": self.entry, "competing": self.competed}
+
     def marks(self, concluded: Any) -> Mask:
         return self.truth
 
@@ -130,21 +195,34 @@ class EventOutcomes(Outcomes):
 
     def losses(self, predictions: Predictions) -> Floats:
         """Brier's, and 0 for a case that was last seen before the horizon."""
-        known, _ = statistics.at_horizon(self.cohort, self.horizon)
-        return np.where(known, np.square(predictions.guess - self.truth), 0)
+        known, followed = statistics.at_horizon(self.cohort, self.horizon)
+        losses = np.zeros(len(known))
+        losses[known] = np.square(predictions.guess[known] - followed.event)
+        return losses
 
     @property
     def subject(self) -> str:
         return event_text(self.against)
 
-    @property
-    def size_text(self) -> str:
-        text = f"{super().size_text} with {plural(int(self.happened.sum()), 'event')}"
-        return text if self.horizon is None else f"{text}, {int(self.truth.sum()):,} of them by then"
+    @cached_property
+    def is_the_patients(self) -> bool:
+        return self.cohort.cases < len(self.cohort) or is_the_patients(self.ended.astype(np.intp), self.group)
 
-    def description(self) -> Iterator[str]:
-        if (prevalence := self.question.prevalence) is not None:
-            yield f"Risks and figures are for a prevalence of {percent(prevalence)}. Counts are those of the table."
+    def question_text(self) -> str:
+        question = self.question
+        events = f"{self.cases_in(self.happened):,} had {question.column} = {question.event}"
+        rest = self.cases_in(self.known) - self.cases_in(self.ended)
+        learned = f"Learned: the chance of {self.subject}"
+        if self.time is None:
+            prevalence = f", at a prevalence of {percent(question.prevalence)}" if question.prevalence else ""
+            return f"{self.size_text}. {events}, and {rest:,} did not. {learned}{prevalence}."
+        events += f" ({self.cases_in(self.truth):,} of them by then)"
+        if self.competed is not None:
+            rival = f"{question.competing_column or question.column} = {' or '.join(question.competing)}"
+            events += f", {self.cases_in(self.competed):,} had {rival} first"
+        if self.entry is not None and (start := float(self.entry.min())) > 0:
+            learned += f", for a case that is at risk from {start:g}"
+        return f"{self.size_text}. {events}, and {rest:,} were censored. {learned}."
 
     def result_text(self, guess: float) -> str:
         return f"the risk {percent(guess)}"
@@ -204,17 +282,17 @@ class CutOutcomes(ClassOutcomes):
         events = EventOutcomes.read(frame, question)
         flag = question.classes.index(match_category(question.classes, question.event) or "")
         known = events.known.copy()
-        weight = events.weight
-        if events.time is not None:
+        weight, happened = events.weight, events.truth.copy()
+        if events.time is not None and known.any():
             known[known], followed = statistics.at_horizon(events.cohort[events.known], events.horizon)
             weight = np.zeros(len(known))
-            weight[known] = followed.weights
+            weight[known], happened[known] = followed.weights, followed.event
         return cls(
             question=events.question,
             column=events.column,
             weight=weight,
             group=events.group,
-            truth=np.where(known, np.where(events.truth, flag, 1 - flag), -1),
+            truth=np.where(known, np.where(happened, flag, 1 - flag), -1),
             known=known,
             undeclared=events.undeclared,
             classes=question.classes,
@@ -223,20 +301,6 @@ class CutOutcomes(ClassOutcomes):
     def drift(self, predictions: Predictions, recorded: RecordedFit) -> Iterator[Comparison]:
         """None, since a cut is set to flag cases, and not to be right."""
         yield from ()
-
-
-def _horizon(question: StudyQuestion, cohort: Cohort, time_name: str | None) -> float | None:
-    if time_name is None:
-        if question.horizon is not None:
-            raise OptionError("a horizon needs follow-up times. Name their column with --time.")
-        return None
-    if not (len(cohort) or question.is_part):
-        raise DataError(f"no row has both an outcome and a follow-up in {time_name!r}. Fill them in.")
-    if question.horizon is None:
-        return question.declared_horizon or default_horizon(cohort, time_name)
-    if not question.is_part:
-        check_horizon(cohort, question.horizon)
-    return question.horizon
 
 
 def weights_for_prevalence(event: Mask, weight: Floats, prevalence: float) -> Floats:

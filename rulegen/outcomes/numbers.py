@@ -159,8 +159,9 @@ class NumberOutcomes(Outcomes):
     def losses(self, predictions: Predictions) -> Floats:
         return self.marks(predictions.guess) ** 2
 
-    def description(self) -> Iterator[str]:
-        yield f"{self.column.name} is a number, from {amount(self.truth.min())} to {amount(self.truth.max())}."
+    def question_text(self) -> str:
+        spread = f"from {amount(self.truth.min())} to {amount(self.truth.max())}"
+        return f"{self.size_text}, with {self.subject} {spread}. Learned: how much it is."
 
     def pictures(self, predictions: Predictions, scores: Scores, disclosure: Disclosure) -> Iterator[Picture]:
         """Each case is a dot only where the cases may be shown."""

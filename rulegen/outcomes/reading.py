@@ -5,15 +5,16 @@ from dataclasses import replace
 
 import polars as pl
 
-from rulegen.model import Output, Risk, Rulebase
+from rulegen.model import Design, Output, Risk, Rulebase
 from rulegen.outcomes.base import Outcomes
 from rulegen.outcomes.classes import ClassOutcomes
 from rulegen.outcomes.declared import cuts_of, risks_behind
-from rulegen.outcomes.event_columns import time_columns
 from rulegen.outcomes.events import CutOutcomes, EventOutcomes
+from rulegen.outcomes.follow_up import time_columns
 from rulegen.outcomes.numbers import NumberOutcomes
-from rulegen.outcomes.question import StudyQuestion
+from rulegen.outcomes.question import StudyQuestion, column_and_value
 from rulegen.outcomes.sets import SetOutcomes
+from rulegen.values.categories import match_category
 
 KINDS: dict[str, type[Outcomes]] = {
     "category": ClassOutcomes,
@@ -40,41 +41,73 @@ def question_for(
 ) -> StudyQuestion | None:
     """What to score an output against: as the user `asked`, and else as it is declared. `None` if the table cannot."""
     kind = declared_kind(rulebase, output)
-    risks = [each.risk for each in rulebase.outputs if each.risk and each.risk.column == output.name]
     if kind == "cut":
-        question = _event_question(asked, risks[0], columns)
-        if question is None or (question.column, question.event) != (risks[0].column, risks[0].event):
-            return None
-        return replace(question, kind=kind, classes=output.categories)
-    has_own_column = output.name in columns
+        risk = next(each for each in rulebase.outputs if each.risk and each.risk.column == output.name)
+        question = _event_question(rulebase, risk, asked, columns)
+        return replace(question, kind=kind, classes=output.categories) if question and question.is_declared else None
+    has_own_column = match_category(tuple(columns), output.name) not in (
+        None,
+        *rulebase.declared.keys() - {output.name},
+    )
     is_held_against = asked.column is not None and kind != "set" and not (kind == "category" and has_own_column)
     if kind == "event" or is_held_against:
-        return _event_question(asked, risks_behind(rulebase).get(output.name, output).risk, columns)
+        return _event_question(rulebase, risks_behind(rulebase).get(output.name, output), asked, columns)
     if not has_own_column:
         return None
     return replace(asked, column=output.name, kind=kind, classes=output.categories, markers=rulebase.missing)
 
 
-def _event_question(asked: StudyQuestion, declared: Risk | None, columns: Sequence[str]) -> StudyQuestion | None:
-    column, event = _column_and_event(asked, columns)
-    if declared is None:
-        return replace(asked, kind="event", column=column, event=event)
-    time = asked.time or declared.time
-    if column is None:
-        column = declared.column
-        needed = [column, *(time_columns(time, columns) if time and not asked.time else ())]
-        if not set(needed) <= set(columns):
-            return None
-    if event is None and column == declared.column:
-        event = declared.event
-    return replace(asked, kind="event", column=column, event=event, time=time, declared_horizon=declared.horizon)
+def declared_events(risk: Output, frame: pl.DataFrame) -> EventOutcomes:
+    """The events that a risk is of, in a table that has been checked against its rulebase."""
+    patient = match_category(tuple(frame.columns), risk.design.patient) if risk.design else None
+    asked = StudyQuestion(risk.risk.column if risk.risk else None, group=patient, is_part=True)
+    question = _event_question(Rulebase(outputs=(risk,)), risk, asked, frame.columns)
+    assert question is not None
+    return EventOutcomes.read(frame, question)
 
 
-def _column_and_event(asked: StudyQuestion, columns: Sequence[str]) -> tuple[str | None, object]:
-    """`died=yes` taken apart, where a column's name may hold a `=` itself."""
-    text = asked.column
-    if text is None or asked.event is not None or text in columns or "=" not in text:
-        return text, asked.event
-    named = (name for name in columns if text.startswith(f"{name}="))
-    column = max(named, key=len, default=text.partition("=")[0])
-    return column.strip(), text[len(column) + 1 :]
+def outcome_columns(question: StudyQuestion, columns: Sequence[str]) -> list[str]:
+    """The columns that a question's follow-up and competing events are read from, as the table spells them."""
+    names = [*(time_columns(question.time, columns) if question.time else ()), *filter(None, [question.entry])]
+    if question.competing_column:
+        names.append(column_and_value(question.competing_column, columns)[0])
+    return [match_category(tuple(columns), name) or name for name in names]
+
+
+def _event_question(
+    rulebase: Rulebase, output: Output, asked: StudyQuestion, columns: Sequence[str]
+) -> StudyQuestion | None:
+    question = replace(asked, kind="event", declared=output.risk)
+    if asked.column is not None and asked.event is None:
+        column, event = column_and_value(asked.column, columns)
+        question = replace(question, column=column, event=event)
+    if (declared := output.risk) is None:
+        return question
+    question = replace(question, time=asked.time or declared.time)
+    if match_category((declared.column,), question.column or declared.column):
+        is_same_event = question.event is None or match_category((declared.event,), question.event)
+        question = replace(question, column=declared.column, event=declared.event if is_same_event else question.event)
+    if question.is_declared:
+        question = _with_design(question, output.design or _implied_design(rulebase, declared), columns)
+    needed = [declared.column, *(time_columns(declared.time, columns) if declared.time and not asked.time else ())]
+    is_scorable = asked.column is not None or all(match_category(tuple(columns), name) for name in needed)
+    return question if is_scorable else None
+
+
+def _with_design(question: StudyQuestion, design: Design, columns: Sequence[str]) -> StudyQuestion:
+    """A later table need not have late entries. It cannot do without the competing events, though."""
+    return replace(
+        question,
+        censored=(*design.no_event, *question.censored),
+        competing=design.competing,
+        competing_column=question.competing_column or design.competing_column,
+        entry=question.entry or (design.entry and match_category(tuple(columns), design.entry)),
+    )
+
+
+def _implied_design(rulebase: Rulebase, risk: Risk) -> Design:
+    """Where a file keeps no design, the other class of its cut is its word for no event."""
+    flag = cuts_of(rulebase).get(risk.column)
+    classes = next((each.categories for each in rulebase.outputs if each.name == risk.column), ())
+    others = tuple(name for name in classes if name != flag)
+    return Design(no_event=others) if flag and not risk.time and others != (f"not {flag}",) else Design()

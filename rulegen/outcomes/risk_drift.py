@@ -7,7 +7,7 @@ import numpy as np
 
 from rulegen.outcomes.drift import LEAST_RATIO, Comparison, with_rest
 from rulegen.outcomes.risk_scores import RiskScores
-from rulegen.statistics import Z_95, Cohort, Estimate, Floats, at_horizon, concordance
+from rulegen.statistics import Z_95, Cohort, Estimate, Floats, at_horizon, concordance, expected_risk
 from rulegen.statistics.shifts import homogeneity, normal_tail
 
 LEAST_SLOPE_RATIO = 1.4
@@ -22,10 +22,11 @@ def risk_comparisons(
     if not (scores.calibration and scores.observed):
         return
     outcomes = at_horizon(cohort, scores.horizon)[1]
-    yield _event_rate(name, float(np.average(risk, weights=cohort.weights)), scores.observed.value, outcomes, inflation)
+    yield _event_rate(name, expected_risk(risk, cohort, scores.horizon), scores.observed.value, outcomes, inflation)
     if min(outcomes.event.sum(), (~outcomes.event).sum()) < FEWEST_EVENTS:
         return
-    if scores.auc and (promised := _promised_auc(risk, cohort)):
+    # Late entrants are no sample of those at risk from the start, so their risks promise no AUC.
+    if scores.auc and cohort.entry is None and (promised := _promised_auc(risk, cohort)):
         has_fallen = scores.auc.value <= promised.value - LEAST_AUC_FALL
         yield _estimate(name, "AUC", promised.value, scores.auc, inflation, has_fallen)
     if slope := scores.calibration.slope:

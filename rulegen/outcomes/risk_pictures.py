@@ -90,7 +90,7 @@ class RiskPictures:
         band = band_of(self.score, starts)
         longest = float(np.sort(times)[-max(least, len(times) // 50)])
         title = self.against.time or ""
-        axis = Axis.between(time_unit(title) or title, 0, float(f"{longest:.2g}") or 1)
+        axis = Axis.between(self.against.unit or time_unit(title) or title, 0, float(f"{longest:.2g}") or 1)
         members = [np.flatnonzero(band == place) for place in range(len(starts))]
         curves = [
             risk_curve(self._band_name(members, place), self.cohort[rows], axis, self.disclosure)
@@ -99,8 +99,9 @@ class RiskPictures:
         caption = "The dotted upright marks the time by which the risks are given."
         if not self.disclosure.with_cases:
             caption += " Events are pooled in fives, so the curves are smoothed."
+        scores_method = "Kaplan-Meier" if self.cohort.competing is None else "Cumulative incidence"
         svg = survival_plot(curves[::-1], axis, horizon)
-        return Picture(f"Kaplan-Meier curves, by {self.scale.name}", svg, caption, is_wide=True)
+        return Picture(f"{scores_method} curves, by {self.scale.name}", svg, caption, is_wide=True)
 
     def _band_name(self, members: list[Positions], place: int) -> str:
         inside = self.score[members[place]]

@@ -68,6 +68,7 @@ class RiskScores(Scores):
     answered: Share
     unscored: int  # cases without even a guess, which are in no figure but `answered`
     events_by_then: int = 0
+    method: str = "Observed"  # of the observed risks
     observed: Estimate | None = None
     auc: Estimate | None = None
     concordance: Estimate | None = None
@@ -195,7 +196,7 @@ class RiskScores(Scores):
         for label, group in labelled:
             predicted = ["–" if group is self.undecided else predicted_text(group.predicted)] * has_risks
             rows.append([label, group.cases, group.events, *predicted, share_cell(group.observed)])
-        observed = "Observed (95% interval)" if self.horizon is None else "Kaplan-Meier (95% interval)"
+        observed = f"{self.method} (95% interval)"
         events = "Events" if self.horizon is None else "Events by then"
         headings = [scale.name, "Cases", events, *["Predicted"] * has_risks, observed]
         return FigureTable("Risks that were observed", headings, rows, style="detail")
@@ -289,6 +290,8 @@ def score_risks(
     answers = Share.of(by_answer[1], by_answer.sum(axis=0))
     counted = RiskScores(len(cohort), cohort.patients, int(cohort.event.sum()), horizon, answers, int((~scored).sum()))
     counted = replace(counted, events_by_then=int(cohort.seen_by(horizon).sum()))
+    if cohort.time is not None:
+        counted = replace(counted, method="Kaplan-Meier" if cohort.competing is None else "Aalen-Johansen")
     if not scored.any():
         return counted
     found = _with_figures(counted, scores[scored], _at(risks, scored), sure[scored], cohort[scored], most_groups)

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from shlex import quote
 from typing import TYPE_CHECKING
 
+from rulegen.model import Rulebase
 from rulegen.model.text import plural
 from rulegen.report.wording import counts_text, percent
 from rulegen.tables.guards import giveaway_columns, oddities
@@ -21,7 +23,20 @@ def cautions_of(found: Study) -> list[str]:
     """Those that only a summary looks for, and then those that the learner met on its way."""
     hint = [str(found.blank_hint)] if found.blank_hint else []
     unanswered = _unanswered_cautions(found.main, is_hinted=bool(hint))
-    return [*_chance_cautions(found), *unanswered, *hint, *_table_cautions(found.job), *found.cautions]
+    own = [*_chance_cautions(found), *unanswered, *hint, *_table_cautions(found.job)]
+    return list(dict.fromkeys([*found.leaks, *own, *found.cautions]))
+
+
+def leak_cautions(job: Job, rulebase: Rulebase) -> list[str]:
+    """One for each input of the rules that may be known only once the outcome is."""
+    behind = rulebase.behind(job.objective.main_output)
+    inputs = job.frame.drop(name for name in job.left_out if name not in behind)
+    used = [name for name in inputs.columns if name in behind and name != job.target]
+    # Looking at the few that are used is quick, and clears nearly every rulebase.
+    found = giveaway_columns(inputs, job.target) if giveaway_columns(inputs[[*used, job.target]], job.target) else {}
+    found |= {name: f"{found[name]}. It {reason}" if name in found else reason for name, reason in job.suspects.items()}
+    advice = "If it is not known beforehand, leave it out with --ignore"
+    return [f"{name} {found[name].rstrip('.')}. {advice} {quote(name)}." for name in found if name in used]
 
 
 def _chance_cautions(found: Study) -> Iterator[str]:
@@ -46,7 +61,5 @@ def _unanswered_cautions(scored: ScoredOutput, is_hinted: bool) -> Iterator[str]
 
 
 def _table_cautions(job: Job) -> Iterator[str]:
-    for name, reason in giveaway_columns(job.frame.drop(list(job.left_out)), job.target).items():
-        yield f"{name} {reason.rstrip('.')}. If it is not known beforehand, leave it out with --ignore."
-    copies_are_meant = job.group is not None or job.outcomes.question.counts(job.table.frame) is not None
+    copies_are_meant = job.group is not None or job.question.counts is not None
     yield from oddities(job.frame.drop(job.options.ignore), job.target, grouped=copies_are_meant)

@@ -51,9 +51,9 @@ def source_text(training_data: bool | None) -> str:
 
 def counting_notes(evaluation: Evaluation) -> Iterator[Note]:
     """How much each row counts."""
-    if evaluation.weight_is_count:
-        yield Note(f"Each row counts as {evaluation.weight} cases.")
-    elif evaluation.weight:
+    if evaluation.counts:
+        yield Note(f"Each row counts as {evaluation.counts} cases.")
+    if evaluation.weight:
         yield Note(f"Figures are weighted by {evaluation.weight}. Counts are not.")
     if evaluation.group:
         yield Note(f"Intervals take the rows with one {evaluation.group} as one case.")

@@ -33,12 +33,14 @@ INPUT_KINDS = {
 
 
 def learning_report(found: Study) -> Iterator[Part]:
+    yield from map(caution, found.leaks)
+    yield Note(found.job.outcomes.question_text())
     yield from _score_parts(found) if found.main.scale else _direct_parts(found)
     if found.sizes:
         yield _sizes_table(found)
     yield Heading("The table")
     yield from map(Note, _table_lines(found.job))
-    if cautions := cautions_of(found):
+    if cautions := [each for each in cautions_of(found) if each not in found.leaks]:
         yield Heading("Check before use", "caution")
         yield from map(caution, cautions)
 
@@ -48,6 +50,7 @@ def learning_data(found: Study) -> dict[str, Any]:
     job = found.job
     summary = {
         "target": job.target,
+        "question": job.outcomes.question_text(),
         "task": job.outcomes.task,
         "form": job.form,
         "reason": found.reason,
@@ -73,14 +76,12 @@ def _score_parts(found: Study) -> Iterator[Part]:
     """For rules that rank the cases, by points or in groups, and say what each rank means."""
     main = found.main
     assert main.scale
-    subject = main.outcomes.subject
     if not found.rulebase.uses[main.scale.name]:
-        yield Heading(f"Found nothing that foretells {subject}, in {main.outcomes.size_text}")
+        yield Heading(f"Found nothing that foretells {main.outcomes.subject}")
         same = main.outcomes.result_text(main.predictions.guess[0])
         yield Note(f"No input does better than luck would, so all cases get {same}.")
         return
-    form = "a point score" if found.job.form == "sum" else "risk groups"
-    yield Heading(f"Learned {form} for {subject}, from {main.outcomes.size_text}")
+    yield Heading("The point score" if found.job.form == "sum" else "The risk groups")
     if found.reason:
         yield Note(found.reason)
     counted = counted_card(main.trial.scored[main.scale.name], by_step=False)
@@ -104,7 +105,7 @@ def _closing_lines(main: ScoredOutput) -> Iterator[str]:
 
 def _direct_parts(found: Study) -> Iterator[Part]:
     """For rules that conclude the target itself."""
-    yield Heading(f"Learned {found.job.target} from {found.main.outcomes.size_text}")
+    yield Heading("The formula" if found.job.form == "sum" else "The rules")
     if found.reason:
         yield Note(found.reason)
     is_sum = found.job.form == "sum"
@@ -186,7 +187,6 @@ def _sizes_table(found: Study) -> FigureTable:
 
 
 def _table_lines(job: Job) -> Iterator[str]:
-    yield from job.outcomes.description()
     inputs = [each for each in job.data.columns if each.name in job.frame.columns and each.kind in INPUT_KINDS]
     for kind, label in INPUT_KINDS.items():
         if names := list(dict.fromkeys(column.name for column in inputs if column.kind == kind)):

@@ -13,7 +13,7 @@ COUNTED = CASES.group_by(pl.all(), maintain_order=True).len("count")
 
 def test_counts_give_the_score_and_the_intervals_of_their_cases():
     whole = rulegen.study(CASES, target="death", task="risk", folds=5)
-    counted = rulegen.study(COUNTED, target="death", task="risk", folds=5, weight="count")
+    counted = rulegen.study(COUNTED, target="death", task="risk", folds=5, counts="count")
     assert counted.rulebase.rules == whole.rulebase.rules
     assert counted.held_out.scores.auc.interval == pytest.approx(whole.held_out.scores.auc.interval)
     on_cases, on_counts = (rulegen.evaluate(counted.rulebase, table) for table in (CASES, COUNTED))
@@ -31,5 +31,5 @@ def test_whole_sampling_weights_narrow_no_interval():
 def test_a_flip_names_its_row_in_the_table():
     old, new = (rulegen.loads(ward.RULES.replace("tsh <= 6", test)) for test in ("tsh <= 6", "tsh < 6"))
     assert (
-        rulegen.diff(old, new, ward.CASES.with_columns(n=3), weight="n").flips["diagnosis"]["row"].to_list() == [2] * 3
+        rulegen.diff(old, new, ward.CASES.with_columns(n=3), counts="n").flips["diagnosis"]["row"].to_list() == [2] * 3
     )

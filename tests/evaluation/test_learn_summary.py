@@ -27,7 +27,14 @@ TABLES = {
         (
             "risk",
             "death --task risk",
-            ["a point score for death = yes", "The cut", "AUC:", "A complex model", "Predicted"],
+            [
+                "Learned: the chance of death = yes.",
+                "The point score",
+                "The cut",
+                "AUC:",
+                "A complex model",
+                "Predicted",
+            ],
         ),
         ("risk", "death --task risk --form list", ["risk groups", "all others", "Calibration slope"]),
         ("risk", "death --prevalence 2%", ["a prevalence of 2.0%"]),

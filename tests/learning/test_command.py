@@ -13,7 +13,7 @@ def test_the_rulebase_goes_to_standard_output_and_the_summary_to_standard_error(
     result = cli("learn", rulebases / "heart.csv", "--target", "diagnosis")
     assert result.stdout == rulegen.dumps(rulegen.learn(rulebases / "heart.csv", target="diagnosis"))
     for words in (
-        "303 rows",
+        "303 cases",
         "thal (2)",
         "After simplifying",
         "5-fold cross-validation",
@@ -37,7 +37,7 @@ def test_the_summary_names_what_was_left_out_skipped_or_suspect(cli, tmp_path):
     summary = cli("learn", "t.csv", "--target", "state", "-o", "t.yaml").stderr
     assert "Left out: patient" in summary and "Left out: site" in summary
     assert "Skipped 2 of the rows" in summary and "taken as 2 classes" in summary
-    assert "treated" in summary.partition("Check before use")[2]
+    assert summary.startswith("treated gives state away")
     assert "patient" not in inputs(rulegen.load(tmp_path / "t.yaml"))
 
 

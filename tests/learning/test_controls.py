@@ -137,7 +137,7 @@ def test_kept_rules_stay_as_written_at_the_top(tmp_path):
         ({"error_cost": "high:high=3"}, "is no error"),
         ({"error_cost": "high"}, "NAME=NUMBER"),
         ({"test_cost": "ward=-1"}, "0 or more"),
-        ({"weight": "ward"}, "must all be numbers"),
+        ({"weight": "ward"}, "blank, negative or no number"),
         ({"ordered": "ward=north,south"}, "does not place"),
         ({"task": "regression"}, "needs numbers"),
         ({"task": "classification", "loss": "absolute"}, "predicted number"),

@@ -12,7 +12,7 @@ NAMES = {
     "usual": "patient_id row age age_group sex mileage tenure visit_concept_id pain worry crp died",
     "German": "Kennung Zeile Alter Altersgruppe Geschlecht Laufleistung Dauer Besuchsart Schmerz Sorge Wert tot",
     "numbered": " ".join(f"v{place}" for place in range(12)),
-    "misleading": "Ort Menge subject diagnosis stay Strecke price dose ward_id sex dx alive",
+    "misleading": "Ort Menge subject diagnosis stay Strecke months dose ward_id sex dx alive",
 }
 WORD = re.compile(r"\w+")
 

@@ -33,7 +33,7 @@ def evaluate(
     rulebase = load(rules)
     with progress("Scoring the cases"):
         table = read_table(data, reading, rulebase)
-        trial = trial_of(rulebase, table.frame, StudyQuestion.asked(**scoring), by)
+        trial = trial_of(rulebase, table, StudyQuestion.asked(**scoring), by)
         evaluation = evaluation_of(trial, by)
     for note in reading_notes(table, trial, by):
         say(note, err=True)

@@ -1,7 +1,7 @@
 """`rulegen refit`"""
 
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -22,6 +22,8 @@ if TYPE_CHECKING:
     "--loss", type=click.Choice(["squared", "absolute"]), help="Fit the amounts of a number to its mean or median."
 )
 @click.option("--weight", **OPTIONS["weight"])
+@click.option("--counts", **OPTIONS["counts"])
+@click.option("--censored", **OPTIONS["censored"])
 @click.option("--group", **OPTIONS["group"])
 @read_options
 def refit(
@@ -30,9 +32,8 @@ def refit(
     output: Path | None,
     amounts: bool,
     loss: str | None,
-    weight: str | None,
-    group: str | None,
     reading: "ReadOptions",
+    **asked: Any,
 ) -> None:
     """Fit a rulebase's evidence and risks to new cases, keeping its conditions.
 
@@ -50,7 +51,7 @@ def refit(
     rulebase = load(rules)
     with progress("Refitting"):
         table = read_table(data, reading, rulebase)
-        before = trial_of(rulebase, table.frame, StudyQuestion(weight=weight, group=group))
+        before = trial_of(rulebase, table, StudyQuestion.asked(**asked))
         after = Trial(refitted(before, amounts, loss), before.frame, before.question)
     if output is None:
         deliver(dumps(after.rulebase), None)

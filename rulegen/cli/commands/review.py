@@ -45,8 +45,8 @@ def review(
     from rulegen.review.keys import key
     from rulegen.review.page.page import report
 
-    if data is None and (idle := [name for name, given in {"by": by, **scoring}.items() if given is not None]):
-        raise OptionError(f"--{idle[0]} is for a table of cases. Name one after the rulebase.")
+    if data is None and (idle := [name for name, given in {"by": by, **scoring}.items() if given not in (None, ())]):
+        raise OptionError(f"--{idle[0].replace('_', '-')} is for a table of cases. Name one after the rulebase.")
     with progress("Scoring the cases"):
         session = Session(rules, data, reading, StudyQuestion.asked(**scoring))
         if by is not None and by not in (columns := session.current.frame.columns):

@@ -56,6 +56,14 @@ class Objective(ABC):
         """[row]: the loss of a finished rulebase's predictions, with whatever the user said that errors cost."""
         return outcomes.losses(predictions)
 
+    def cautions(self, data: Dataset) -> list[str]:
+        """What makes these rows too thin to learn from."""
+        return []
+
+    def list_cut(self, data: Dataset, results: Array) -> tuple[Rule, ...]:
+        """The rules that conclude a class from a list's result for each row, if there is to be one."""
+        return ()
+
     def with_exposure(self, data: Dataset) -> Dataset:
         """The rows, with whatever the loss needs that depends on all of them together."""
         return data

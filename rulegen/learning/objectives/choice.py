@@ -1,63 +1,53 @@
 """Choosing the objective from the target column and the options, and reading the outcomes for it."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 import polars as pl
 
 from rulegen.errors import DataError, OptionError
-from rulegen.learning.kernels import Array
 from rulegen.learning.objectives.base import Objective
 from rulegen.learning.objectives.classes import Classes, class_place, error_costs
-from rulegen.learning.objectives.events import events_for, risk_objective
+from rulegen.learning.objectives.events import risk_objective
 from rulegen.learning.objectives.number import Median, Number
 from rulegen.learning.objectives.risk import outputs_of_risk
 from rulegen.learning.options import Options, flag
 from rulegen.model import Output, Rulebase
 from rulegen.model.text import number_text
-from rulegen.outcomes import StudyQuestion
+from rulegen.outcomes import Outcomes, StudyQuestion, read_outcomes
+from rulegen.outcomes.events import EventOutcomes
 from rulegen.tables import Table
 from rulegen.tables.limits import check_classes
 
 FEW_VALUES = 10  # a whole-number target with no more than these means classes
 LARGEST_NUMBER = 1e50  # so that the square of a squared error neither overflows nor vanishes
 TASKS_OF_KIND = {"category": ("classification", "risk"), "number": ("regression",)}
-RISK_OPTIONS = "event", "time", "horizon", "cut", "prevalence", "scaling"
+RISK_OPTIONS = "event", "time", "entry", "censored", "competing", "time_unit", "horizon", "cut", "prevalence", "scaling"
 
 
 @dataclass(frozen=True)
 class ChosenObjective:
-    """An objective, with the outcomes that it is to predict."""
+    """An objective, with the rows to learn from. Their target is spelled as in the rulebase."""
 
     objective: Objective
-    question: StudyQuestion
-    frame: pl.DataFrame  # the rows to learn from, with the target as the rulebase spells it
-    outcome: Array  # [row], as in a `Dataset`
-    follow_up: Array | None = None  # [row]
-    used_up: Mapping[str, str] = field(default_factory=dict)  # columns that cannot be inputs, with the reason
+    frame: pl.DataFrame
+    outcomes: Outcomes
     notes: tuple[str, ...] = ()
     form: str = "list"
 
 
-def choose_objective(frame: pl.DataFrame, table: Table, options: Options, kept: Rulebase) -> ChosenObjective:
+def choose_objective(
+    frame: pl.DataFrame, table: Table, question: StudyQuestion, options: Options, kept: Rulebase
+) -> ChosenObjective:
     """`frame` holds the rows of the `table` that have an outcome and some weight."""
     match _task(frame[options.target], options, kept):
         case "classification":
-            chosen = _classes(frame, table, options)
+            chosen = _classes(frame, table, question, options)
         case "risk":
-            chosen = _risk(frame, table, options, kept)
+            chosen = _risk(frame, table, question, options, kept)
         case _:
-            chosen = _number(frame, table, options)
+            chosen = _number(frame, table, question, options)
     return replace(chosen, form=_form(chosen.objective, options, kept))
-
-
-def sample_weights(frame: pl.DataFrame, options: Options) -> Array:
-    """[row], with a mean of 1."""
-    if options.weight is None:
-        return np.ones(len(frame))
-    weight = frame[options.weight].cast(pl.Float64).to_numpy()
-    return np.asarray(weight / weight.mean())
 
 
 def _task(cells: pl.Series, options: Options, kept: Rulebase) -> str:
@@ -115,7 +105,7 @@ def _looks_like_classes(cells: pl.Series) -> bool:
     return cells.n_unique() <= FEW_VALUES and bool((cells % 1 == 0).all())
 
 
-def _classes(frame: pl.DataFrame, table: Table, options: Options) -> ChosenObjective:
+def _classes(frame: pl.DataFrame, table: Table, question: StudyQuestion, options: Options) -> ChosenObjective:
     if options.loss:
         raise OptionError("--loss applies to a predicted number, not to classes. Leave it out, or --task.")
     if options.increasing or options.decreasing:
@@ -125,25 +115,27 @@ def _classes(frame: pl.DataFrame, table: Table, options: Options) -> ChosenObjec
         )
     target = options.target
     cells, classes = as_classes(frame[target], table.orders.get(target))
-    outcome = cells.cast(pl.Enum(classes)).to_physical().to_numpy().astype(int)
+    is_coded = frame[target].dtype.is_numeric()
+    frame = frame.with_columns(cells)
+    outcomes = read_outcomes(frame, replace(question, kind="category", classes=classes))
     for name in options.sensitivity:
         class_place(name, classes, "--sensitivity")
     costs = None
     if options.error_cost or options.balance:
-        class_weights = np.bincount(outcome, sample_weights(frame, options)) if options.balance else None
+        class_weights = np.bincount(outcomes.truth, outcomes.weight) if options.balance else None
         costs = error_costs(classes, options.error_cost, class_weights)
     objective = Classes(
         target=target, classes=classes, unit=table.units.get(target), costs=costs if len(classes) > 1 else None
     )
     notes = []
-    if frame[target].dtype.is_numeric():
+    if is_coded:
         notes.append(f"{target} is taken as {len(classes)} classes. For a predicted number, add --task regression.")
-    return ChosenObjective(
-        objective, StudyQuestion(target, "category", classes), frame.with_columns(cells), outcome, notes=tuple(notes)
-    )
+    return ChosenObjective(objective, frame, outcomes, tuple(notes))
 
 
-def _risk(frame: pl.DataFrame, table: Table, options: Options, kept: Rulebase) -> ChosenObjective:
+def _risk(
+    frame: pl.DataFrame, table: Table, question: StudyQuestion, options: Options, kept: Rulebase
+) -> ChosenObjective:
     if options.loss:
         raise OptionError("--loss applies to a predicted number, not to a risk. Leave it out.")
     _refuse_class_options(options, "a risk", ("criterion",))
@@ -155,40 +147,28 @@ def _risk(frame: pl.DataFrame, table: Table, options: Options, kept: Rulebase) -
         )
     cells, classes = as_classes(frame[target], table.orders.get(target))
     frame = frame.with_columns(cells)
-    events = events_for(frame, classes, options, kept)
+    events = EventOutcomes.read(frame, replace(question, kind="event"))
     notes = list(events.notes)
-    if not events.known.any():
-        raise DataError(f"no row has a known outcome in {', '.join(events.columns)}. Fill them in.")
     if not events.known.all():
-        notes.append(f"Skipped {(~events.known).sum():,} of the rows, whose outcome or follow-up is not known.")
-    objective = risk_objective(events, classes, options, kept, frame.columns)
-    cohort = events.cohort()
-    used_up = dict.fromkeys(events.columns[1:], "holds the follow-up")
-    frame = frame.filter(events.known)
-    question = StudyQuestion(
-        target,
-        "event",
-        event=events.event,
-        time=events.time_name,
-        horizon=objective.horizon,
-        prevalence=options.prevalence,
-    )
-    return ChosenObjective(objective, question, frame, cohort.event.astype(float), cohort.time, used_up, tuple(notes))
+        notes.append(f"Skipped {(~events.known).sum():,} of the rows, which have no known outcome or no time at risk.")
+        frame, events = frame.filter(events.known), events.at(events.known)
+        classes = as_classes(frame[target], table.orders.get(target))[1]
+    return ChosenObjective(risk_objective(events, classes, options, kept, frame.columns), frame, events, tuple(notes))
 
 
 def as_classes(cells: pl.Series, order: tuple[str, ...] | None) -> tuple[pl.Series, tuple[str, ...]]:
     """A column as text, and its classes in order."""
-    seen = cells.unique().sort()
+    seen = cells.drop_nulls().unique().sort()
     check_classes(len(seen))
     classes = [number_text(each) if isinstance(each, float) else str(each) for each in seen]
     if cells.dtype.is_numeric():
-        cells = cells.replace_strict(seen, classes, return_dtype=pl.String)
+        cells = cells.replace_strict(seen, classes, default=None, return_dtype=pl.String)
     elif order and set(classes) <= set(order):
         classes.sort(key=order.index)
     return cells, tuple(classes)
 
 
-def _number(frame: pl.DataFrame, table: Table, options: Options) -> ChosenObjective:
+def _number(frame: pl.DataFrame, table: Table, question: StudyQuestion, options: Options) -> ChosenObjective:
     target = options.target
     if not frame[target].dtype.is_numeric():
         raise OptionError(f"regression needs numbers, and {target!r} holds text. Leave out --task and --loss.")
@@ -198,9 +178,8 @@ def _number(frame: pl.DataFrame, table: Table, options: Options) -> ChosenObject
         raise DataError(f"{target!r} holds numbers of size {size:g}. Check them, or use another unit.")
     _refuse_class_options(options, "a number", ("sensitivity", "error_cost", "balance", "criterion"))
     kind = Median if options.loss == "absolute" else Number
-    return ChosenObjective(
-        kind(target=target, unit=table.units.get(target)), StudyQuestion(target, "number"), frame, outcome
-    )
+    outcomes = read_outcomes(frame, replace(question, kind="number"))
+    return ChosenObjective(kind(target=target, unit=table.units.get(target)), frame, outcomes)
 
 
 def _refuse_class_options(options: Options, learned: str, names: tuple[str, ...]) -> None:

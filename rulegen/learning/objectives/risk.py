@@ -20,12 +20,14 @@ from rulegen.learning.objectives.newton import FREE, independent
 from rulegen.learning.objectives.row_losses import LOG_LOSS, Deviances, RowLosses
 from rulegen.learning.tuning import GROUP_CASES, MOST_GROUPS, RISK_LIST_PENALTY, RISK_LIST_PENALTY_GROWTH, USUAL_EVENTS
 from rulegen.model import OTHERWISE, Name, Output, Rule, Rulebase
+from rulegen.model.text import plural
 from rulegen.outcomes.events import weights_for_prevalence
 from rulegen.statistics import Cohort, at_horizon, coverage, observed_risk
 from rulegen.values.spelling import folded
 
 SCORE_ENDINGS = "score", "points"  # of the outputs' names; the second is for where a column has the first
 RISK_ENDINGS = "risk", "chance"
+EVENTS_AN_INPUT = 10  # Peduzzi and others, 1996
 FITTED_PRIOR = 10.0  # the events at which a group's own rate counts as much as the value fitted to its soft labels
 GROUP_PRIOR = 1.0  # cases at the overall rate that are added to a group, so that none has a risk of 0 or 1
 
@@ -52,6 +54,22 @@ class Risk(CardObjective, ListObjective):
 
     def learned_output(self, form: str) -> str:
         return self.score_name if form == "sum" else self.risk_name
+
+    def cautions(self, data: Dataset) -> list[str]:
+        seen = int(data.outcome.sum())
+        rarer = seen if data.follow_up is not None else min(seen, len(data) - seen)
+        worth = round(rarer / data.design_effect)
+        inputs = len({column.name for column in data.columns})
+        if worth >= EVENTS_AN_INPUT * inputs:
+            return []
+        counted = plural(rarer, "event") if rarer == seen else f"{plural(rarer, 'case')} without the event"
+        if worth < rarer:
+            counted += f", worth about {worth:,} independent ones,"
+        return [
+            f"There are too few events to choose among so many inputs: {counted} for {plural(inputs, 'input')}, where "
+            f"{EVENTS_AN_INPUT} an input is the usual least. Other cases would give other rules. Add cases, or "
+            "--ignore the inputs that are unlikely to matter."
+        ]
 
     # The loss
 
@@ -171,12 +189,17 @@ class Risk(CardObjective, ListObjective):
         }
         if self.cut is None:
             return Conclusions(self.risk_outputs, by_output)
-        if len(set(risks[0])) == 1:
-            closing = self.cut.rules_for_one_risk(risks[0][0])
-        else:
-            threshold = self._threshold(self.cut, data, np.array(risks[0])[group])
-            closing = self.cut.rules(self.risk_name, threshold if self.cut.risk else short_risk(threshold))
-        return Conclusions((*self.risk_outputs, self.cut.output), by_output, closing)
+        return Conclusions(
+            (*self.risk_outputs, self.cut.output), by_output, self.list_cut(data, np.array(risks[0])[group])
+        )
+
+    def list_cut(self, data: Dataset, results: Array) -> tuple[Rule, ...]:
+        if self.cut is None:
+            return ()
+        if not np.ptp(results):
+            return self.cut.rules_for_one_risk(float(results[0]))
+        threshold = self._threshold(self.cut, data, results)
+        return self.cut.rules(self.risk_name, threshold if self.cut.risk else short_risk(threshold))
 
     def _threshold(self, cut: CutChoice, data: Dataset, risks: Array) -> float:
         cohort = self.cohort(data)
@@ -185,13 +208,13 @@ class Risk(CardObjective, ListObjective):
 
 
 def outputs_of_risk(rulebase: Rulebase, target: str) -> list[str]:
-    """A rulebase's risks of the target, and its point score for it."""
-    scores = {folded(f"{target}_{ending}") for ending in SCORE_ENDINGS}
-    return [
-        each.name
-        for each in rulebase.outputs
-        if (each.risk and folded(each.risk.column) == folded(target)) or (each.is_sum and folded(each.name) in scores)
-    ]
+    """A rulebase's risks of the target, and its point score for it: the one behind them, so named, or its only one."""
+    risks = [each.name for each in rulebase.outputs if each.risk and folded(each.risk.column) == folded(target)]
+    sums = [each.name for each in rulebase.outputs if each.is_sum]
+    named = {folded(f"{target}_{ending}") for ending in SCORE_ENDINGS}
+    scores = [name for name in sums if folded(name) in named or any(rulebase.uses[risk] == (name,) for risk in risks)]
+    is_unconcerned = not (risks or scores) and folded(target) not in map(folded, rulebase.declared)
+    return sums if is_unconcerned and len(sums) == 1 else [*scores, *risks]
 
 
 def pooled_by_score(data: Dataset, score: Array) -> tuple[Array, Dataset]:

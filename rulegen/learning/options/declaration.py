@@ -13,6 +13,7 @@ from rulegen.learning.options.readers import (
     COLUMNS,
     FOLLOW_UP,
     LABEL,
+    LABELS,
     LETS,
     NOT_NEGATIVE,
     ORDERS,
@@ -80,6 +81,14 @@ class Options(ReadOptions):
     )
     event: str | None = option(LABEL, "For a risk: the target's value that is the event.", CLASSIFIER)
     time: str | None = option(FOLLOW_UP, "The follow-up time, or its two dates, to learn the time to an event.")
+    time_unit: str | None = option(
+        LABEL, "With --time: its unit, such as months, if the table does not give it.", SURVIVAL
+    )
+    entry: str | None = option(COLUMN, "With --time: the time from which each row was at risk.")
+    censored: Sequence[Any] = option(
+        LABELS, "A value of the target that means no event. With --time, any other competes."
+    )
+    competing: str | None = option(as_given("COLUMN[=VALUE]"), "With --time: a column that flags a competing event.")
     horizon: Sequence[float] = option(numbers("TIME", POSITIVE), "With --time: give the risk by this time.", SURVIVAL)
     prevalence: float | None = option(
         number("SHARE", CHANCE), "The event's true rate, where the table is a case-control sample.", CLASSIFIER
@@ -121,7 +130,8 @@ class Options(ReadOptions):
     )
 
     # The roles of columns
-    weight: str | None = option(COLUMN, "A column of case weights.", TREE)
+    weight: str | None = option(COLUMN, "A column of sampling weights.", TREE)
+    counts: str | None = option(COLUMN, "A column of how many identical cases each row stands for.", TREE)
     group: str | None = option(COLUMN, "A column that tells whose row it is, where one has several.", TREE)
     ignore: Sequence[str] = option(COLUMNS, "Leave a column out.", TREE, *ESTIMATORS)
     let: Mapping[str, str] = option(
@@ -225,7 +235,8 @@ def _refuse_contradictions(options: Options) -> None:
         raise OptionError(f"{both[0]!r} is named in both --increasing and --decreasing. Choose one, or --ignore it.")
     tested = {*options.ordered, *options.informative_missing, *options.test_cost, options.first}
     tested |= {*options.increasing, *options.decreasing}
-    roles = [("--weight", options.weight), ("--group", options.group), *(("--ignore", name) for name in options.ignore)]
+    roles = [(flag(role), getattr(options, role)) for role in ("weight", "counts", "group", "entry")]
+    roles += (("--ignore", name) for name in options.ignore)
     for role, name in roles:
         if name is not None and name in tested:
             raise OptionError(f"{role} keeps {name!r} out of the rules, but another option tests it. Drop one of them.")

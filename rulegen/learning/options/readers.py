@@ -126,6 +126,7 @@ def _pairs(flag: str, value: Any, form: str, split: Callable[[str], tuple[str, s
 
 SWITCH = OptionReader(lambda _flag, value: bool(value))
 LABEL = OptionReader(lambda _flag, value: label_text(value), "VALUE")
+LABELS = OptionReader(lambda _flag, value: tuple(map(label_text, _several(value))), "VALUE", repeats=True)
 COLUMN = OptionReader(lambda _flag, value: str(value), "COLUMN")
 COLUMNS = OptionReader(lambda _flag, value: tuple(map(str, _several(value))), "COLUMN", repeats=True)
 LETS = OptionReader(_lets, "NAME=CALCULATION", repeats=True)

@@ -41,6 +41,8 @@ def columns_left_out(
             reasons[name] = f"is {'concluded' if isinstance(declared, Output) else 'calculated'} by the kept rules"
     if options.weight is not None:
         reasons[options.weight] = "holds the weights"
+    if options.counts is not None:
+        reasons[options.counts] = "holds the counts"
     if options.group is not None:
         reasons[options.group] = "holds the groups"
     reasons |= unusable_columns(frame.drop(list(reasons)), options.target, keep=wanted_columns(options, kept), ask=True)

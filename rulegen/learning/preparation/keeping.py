@@ -15,6 +15,7 @@ from rulegen.learning.objectives.risk import outputs_of_risk
 from rulegen.learning.options import Options
 from rulegen.model import Input, Let, Output, Rule, Rulebase, as_written, count_conditions, names_in
 from rulegen.model.text import set_text
+from rulegen.outcomes.declared import sum_behind
 from rulegen.values.reading import read_value
 from rulegen.values.spelling import folded
 
@@ -37,8 +38,13 @@ def kept_rulebase(options: Options) -> Rulebase:
         )
     moves_cut = options.cut or options.sensitivity or options.error_cost or options.balance
 
+    risks = {each.name for each in kept.outputs if each.risk}
+
     def gives_way(rule: Rule) -> bool:
-        return rule.output in outputs and (rule.is_otherwise or bool(moves_cut and rule.id == CUT))
+        is_of_the_total = sum_behind(kept, rule.output) and rule.output in risks  # whose points are about to change
+        return rule.output in outputs and (
+            rule.is_otherwise or bool(is_of_the_total) or bool(moves_cut and rule.id == CUT)
+        )
 
     rules = tuple(rule for rule in kept.rules if not gives_way(rule))
     return replace(kept, rules=rules, approval=None, origin=None)

@@ -27,8 +27,10 @@ from rulegen.learning.sums.cards.blanks import Blanks, deserved_points
 from rulegen.learning.sums.formulas import best_base, slack_of
 from rulegen.model import Arithmetic, Call, Constant, Expression, IsMissing, Name, Output, Rule, Rulebase, names_in
 from rulegen.model.fits import with_fit
+from rulegen.outcomes import Outcomes, StudyQuestion, read_outcomes
 from rulegen.outcomes.declared import sum_behind
-from rulegen.outcomes.event_columns import check_horizon, read_events
+from rulegen.outcomes.follow_up import check_horizon
+from rulegen.outcomes.reading import declared_events
 
 PRIOR_CASES = 2.0  # at a group's old risk, so that one with few new cases or none keeps it
 POINTS_RIDGE = 4.0  # holds an item to its old points, to within about half a unit of log odds
@@ -111,8 +113,9 @@ def refit_amounts(
     ]
     for output in numbers:
         objective = (Median if absolute else Number)(target=output.name)
-        outcome = frame[output.name].cast(pl.Float64, strict=False).to_numpy()
-        data, rows = _usable(output.name, outcome, None, np.isfinite(outcome) & decisions[output.name].settled, weights)
+        patient = output.design.patient if output.design and output.design.patient in frame.columns else None
+        outcomes = read_outcomes(frame, StudyQuestion(output.name, "number", group=patient))
+        data, rows = _usable(output.name, outcomes, decisions[output.name].settled, weights)
         refit = _amounts if output.is_sum else _constants
         refitted += refit(rulebase.rules_for[output.name], objective, data, rows, decisions)
     rulebase = _with(rulebase, refitted)
@@ -124,15 +127,15 @@ def _with(rulebase: Rulebase, refitted: list[tuple[Rule, Rule]]) -> Rulebase:
     return replace(rulebase, rules=tuple(fresh.get(id(rule), rule) for rule in rulebase.rules))
 
 
-def _usable(
-    name: str, outcome: Array, follow_up: Array | None, usable: Array, weights: ArrayLike | None
-) -> tuple[Dataset, Array]:
-    """The usable rows that have some weight, and their places in the table."""
-    weight = np.ones(len(outcome)) if weights is None else np.asarray(weights, float)
-    rows = np.flatnonzero(usable & (weight > 0))
+def _usable(name: str, outcomes: Outcomes, usable: Array, weights: ArrayLike | None) -> tuple[Dataset, Array]:
+    """The usable rows that have an outcome and some weight, and their places in the table."""
+    weight = np.ones(len(usable)) if outcomes.weight is None else outcomes.weight
+    weight = weight if weights is None else weight * np.asarray(weights, float)
+    rows = np.flatnonzero(usable & outcomes.known & (weight > 0))
     if not len(rows):
         raise DataError(f"no row has both an outcome and the values that {name} needs. Fill them in.")
-    data = Dataset([], outcome.astype(float), weight, np.arange(len(outcome)), follow_up).at(rows)
+    groups = np.arange(len(usable)) if outcomes.group is None else outcomes.group
+    data = Dataset([], weight=weight, groups=groups, **outcomes.labels()).at(rows)
     return data.weighted(data.weight), rows
 
 
@@ -142,8 +145,7 @@ def _events(
     """The objective of a risk output, and the rows that it can be fitted to."""
     risk = output.risk
     assert risk
-    events = read_events(frame, risk.column, risk.event, risk.time)
-    data, rows = _usable(output.name, events.happened, events.time, events.known & usable, weights)
+    data, rows = _usable(output.name, declared_events(output, frame), usable, weights)
     objective = Risk(target=risk.column, event=risk.event, score_name="", risk_name=output.name)
     if risk.time and risk.horizon:
         check_horizon(objective.cohort(data), risk.horizon)

@@ -8,7 +8,7 @@ from rulegen.learning.fitting import Fitted, fit
 from rulegen.learning.objectives.choice import choose_objective
 from rulegen.learning.objectives.classes import Classes
 from rulegen.learning.preparation import Job
-from rulegen.learning.preparation.cohorts import too_few_events
+from rulegen.learning.preparation.job import dataset_of
 from rulegen.learning.validation.held_out import MANY_ROWS, USUAL_FOLDS, held_out
 from rulegen.outcomes.classes import ClassScores
 from rulegen.report.wording import percent
@@ -41,7 +41,7 @@ def with_task_chosen(job: Job) -> tuple[Job, Fitted | None, str | None]:
     finding = f"class rules miss {percent(missed, 0)} of the cases where {job.target} = {objective.classes[rarer]}"
     if missed > MOST_MISSED:
         reason = f"A risk was learned, because {finding}. For class rules, add --task classification."
-        return _as_risk(job, objective.classes[rarer]), None, reason
+        return _as_risk(job), None, reason
     reason = f"Classes were learned, because {finding}, which is no more than a third. For a risk, add --task risk."
     is_own = objective.costs is None and not (options.sensitivity or options.max_rules or options.max_conditions)
     return job, fitted if is_own else None, reason
@@ -59,19 +59,10 @@ def _share_missed(job: Job, fitted: Fitted, place: int) -> float:
     return missed
 
 
-def _as_risk(job: Job, rarer: str) -> Job:
-    counts = np.bincount(job.data.outcome, job.data.weight)
-    options = replace(job.options, task="risk", event=rarer if np.ptp(counts) > 0.5 else None)
-    chosen = choose_objective(job.frame, job.table, options, job.kept)
-    data = replace(job.data, outcome=chosen.outcome)
-    cautions = (*job.cautions, *too_few_events(data, chosen.objective))
-    question = replace(chosen.question, weight=options.weight, group=job.group)
-    return replace(
-        job,
-        options=options,
-        data=data,
-        question=question,
-        objective=chosen.objective,
-        form=chosen.form,
-        cautions=cautions,
-    )
+def _as_risk(job: Job) -> Job:
+    options = replace(job.options, task="risk")
+    chosen = choose_objective(job.frame, job.table, replace(job.question, classes=()), options, job.kept)
+    data = dataset_of(chosen, job.data.columns)
+    cautions = (*job.cautions, *chosen.objective.cautions(data))
+    job = replace(job, question=chosen.outcomes.question, objective=chosen.objective, form=chosen.form)
+    return replace(job, options=options, data=data, cautions=cautions)

@@ -1,5 +1,6 @@
 """The table that a review is run on."""
 
+from dataclasses import replace
 from functools import cached_property
 from itertools import chain
 from pathlib import Path
@@ -28,7 +29,8 @@ class ReviewTable:
         self.notes = table.notes
         self.units = table.units
         self._row_numbers = table.row_numbers
-        trial = trial_of(rulebase, self.frame_for(rulebase), question)
+        trial = trial_of(rulebase, replace(table, frame=self.frame_for(rulebase)), question)
+        self._rows = trial.question.row_of_each_case(self.frame)
         self.question = trial.question  # with the weights and groups that the table suggests
         self._outcome_columns = [each.outcomes.columns for each in trial.scored.values()]
 
@@ -58,6 +60,8 @@ class ReviewTable:
 
     def row_number(self, position: int) -> int:
         """The number that a spreadsheet shows beside the row at this position from 0."""
+        if self._rows is not None:
+            position = int(self._rows[position])
         return position + 1 if self._row_numbers is None else int(self._row_numbers[position])
 
     @cached_property

@@ -23,8 +23,8 @@ class Revision:
     def __init__(self, rulebase: Rulebase, dataset: ReviewTable) -> None:
         self.rulebase = rulebase
         self.dataset = dataset
-        self.frame = dataset.frame_for(rulebase)
-        self.trial = Trial(rulebase, self.frame, dataset.question)
+        self.trial = Trial(rulebase, dataset.frame_for(rulebase), dataset.question)
+        self.frame = self.trial.frame
         has_outcomes = any(each.outcomes.column.count() for each in self.trial.scored.values())
         self.evaluation: Evaluation | None = evaluation_of(self.trial) if has_outcomes else None
         self.scored = self.evaluation.outputs if self.evaluation else {}
@@ -104,10 +104,10 @@ class Revision:
     def origin_with_table(self) -> Origin | None:
         """The origin with this table added, since cases that guided an edit are no longer a fair test."""
         origin = self.rulebase.origin
-        if origin is None or not self.scored or is_training_data(origin, self.frame):
+        if origin is None or not self.scored or is_training_data(origin, self.trial.table):
             return origin
-        if not set(origin.columns) <= set(self.frame.columns):
+        if not set(origin.columns) <= set(self.trial.table.columns):
             # No digest can match, so nothing is claimed of either table. The weights must still be known.
-            return replace(origin, rows=self.frame.height) if self.weight_column else None
-        digests = dict.fromkeys([*origin.fingerprint.split(), fingerprint(self.frame, origin.columns)])
-        return replace(origin, rows=self.frame.height, fingerprint=" ".join(digests))
+            return replace(origin, rows=self.trial.table.height) if self.weight_column else None
+        digests = dict.fromkeys([*origin.fingerprint.split(), fingerprint(self.trial.table, origin.columns)])
+        return replace(origin, rows=self.trial.table.height, fingerprint=" ".join(digests))

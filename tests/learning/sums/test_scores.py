@@ -259,7 +259,7 @@ def test_validation_gives_the_teachers_auc_and_each_items_stability():
         ({"task": "classification", "form": "sum"}, "needs a risk or a number"),
         ({"task": "classification", "increasing": "age"}, "not to classes"),
         ({"cut": 0.1, "balance": True}, "would each set the cut"),
-        ({"horizon": 30}, "needs the follow-up"),
+        ({"horizon": 30}, "need follow-up times"),
         ({"event": "maybe"}, "never 'maybe'"),
         ({"task": "risk", "loss": "absolute"}, "not to a risk"),
         ({"task": "risk", "form": "sum", "first": "age"}, "make a list"),

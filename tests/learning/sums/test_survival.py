@@ -68,8 +68,7 @@ def test_where_all_had_the_event_some_had_it_sooner():
     [
         (TABLE, {"horizon": 5000}, "beyond the longest follow-up"),
         (TABLE.with_columns(pl.col("days") - 3), {}, "negative"),
-        (TABLE.with_columns(pl.col("died") * (1 + pl.col("age") % 2)), {}, "competing"),
-        (TABLE.with_columns(pl.col("died") * (1 + pl.col("age") % 2)), {"event": 1}, "competing"),
+        (TABLE.with_columns(pl.col("died") * (1 + pl.col("age") % 2)), {}, "will compete"),
         (TABLE, {"prevalence": 0.1}, "--prevalence cannot"),
     ],
 )
@@ -79,10 +78,9 @@ def test_what_would_mislead_is_refused(table, options, words):
 
 
 def test_a_follow_up_is_never_silently_an_input():
-    found = rulegen.study(TABLE, "died")
-    assert "days" not in inputs(found.rulebase)
-    assert "--time days" in found.cautions[0]
-    as_number = rulegen.study(TABLE, "days")
+    with pytest.raises(rulegen.RulegenError, match="--time days"):
+        rulegen.study(TABLE, "died")
+    as_number = rulegen.study(TABLE, "days", task="regression")
     assert "--target died --time days" in as_number.cautions[0]
 
 

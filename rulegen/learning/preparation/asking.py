@@ -1,0 +1,90 @@
+"""The question that the learner's options put, and the rows that can answer it."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from shlex import quote
+
+import polars as pl
+
+from rulegen.advice.outcomes import EVENT_WORDS, names_a_count, status_word
+from rulegen.errors import DataError, OptionError
+from rulegen.learning.options import Options
+from rulegen.model import Design, Rulebase
+from rulegen.outcomes import StudyQuestion
+from rulegen.outcomes.status import BLANK, rows_by_value
+from rulegen.tables import Table
+from rulegen.tables.frames import plain
+
+WIDEST_WEIGHTS = 1e15  # the heaviest over the lightest; beyond this, adding the lightest changes no float
+
+
+def asked_question(options: Options, kept: Rulebase, table: Table) -> StudyQuestion:
+    """What the options leave open is taken from the kept rules' risk of the target, if they have one."""
+    names = "time", "time_unit", "entry", "censored", "competing", "weight", "counts", "group"
+    question = StudyQuestion.asked({options.target: options.event}, **{name: getattr(options, name) for name in names})
+    question = replace(question, units=tuple(table.units.items()), horizon=next(iter(options.horizon), None))
+    output = next((each for each in kept.outputs if each.risk and each.risk.column == options.target), None)
+    if output is None or output.risk is None:
+        return question
+    design = output.design or Design()
+    return replace(
+        question,
+        event=options.event or output.risk.event,
+        time=options.time or output.risk.time,
+        horizon=question.horizon or output.risk.horizon,
+        censored=question.censored or design.no_event,
+        entry=question.entry or design.entry,
+    )
+
+
+def usable_rows(frame: pl.DataFrame, question: StudyQuestion, options: Options) -> tuple[pl.DataFrame, list[str]]:
+    """A row for each case that has an outcome and some weight, and notes on the others."""
+    notes = []
+    target = options.target
+    if frame[target].dtype.is_nested():  # each combination of ticked boxes is a class
+        frame = frame.with_columns(plain(frame[target]))
+    outcomes = frame[target]
+    known = outcomes.is_finite().fill_null(False) if outcomes.dtype.is_float() else outcomes.is_not_null()
+    if not known.all() and BLANK not in question.censored:
+        _ask_about_blanks(outcomes.filter(known), int((~known).sum()))
+        frame = frame.filter(known)
+        notes.append(f"Skipped {(~known).sum():,} of the rows, where {target} is blank.")
+    if frame.is_empty():
+        raise DataError(f"no row has a value of {target!r}, so there is nothing to learn from. Check the target.")
+    if options.counts is not None:
+        frame = question.one_row_a_case(frame)
+        notes.append(f"Each row stands for {options.counts} cases.")
+    if (weights := question.weights(frame)) is not None and options.weight is not None:
+        if (weightless := weights == 0).any():
+            frame = frame.filter(~weightless)
+            notes.append(f"Skipped {weightless.sum():,} of the rows, where the weight is zero.")
+        frame = _with_plain_weights(frame, options.weight)
+    return frame, notes
+
+
+def _ask_about_blanks(filled: pl.Series, blanks: int) -> None:
+    """Where only events were ever entered, skipping the blanks would leave nothing but events."""
+    if filled.n_unique() == 1 and status_word(value := next(iter(rows_by_value(filled)), "")) in EVENT_WORDS:
+        raise OptionError(
+            f"{filled.name} is {value} or else blank, as in {blanks:,} of the rows. If a blank means no event, add "
+            "--censored ''. If it means not known, no case is known to be free of the event: fill some in."
+        )
+
+
+def question_cautions(question: StudyQuestion) -> Iterator[str]:
+    if question.weight is not None and names_a_count(question.weight):
+        yield (
+            f"{question.weight} is taken as sampling weights. If each row stands for that many cases, use "
+            f"--counts {quote(question.weight)} instead."
+        )
+
+
+def _with_plain_weights(frame: pl.DataFrame, name: str) -> pl.DataFrame:
+    """Only their ratios matter, so weights that would overflow or vanish when summed are scaled."""
+    weights = frame[name].cast(pl.Float64).to_numpy()
+    if weights.min() < weights.max() / WIDEST_WEIGHTS:
+        raise DataError(
+            f"the weights in {name!r} run from {weights.min():g} to {weights.max():g}, so the light rows would count "
+            "for nothing. Check them, or give those rows a weight of 0."
+        )
+    return frame.with_columns(pl.Series(name, weights / weights.max()))
