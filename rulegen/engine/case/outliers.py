@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from rulegen.engine.case.result import Result
+from rulegen.model import Compare, Constant, Name
 from rulegen.model.text import number_text
 
 FAR = 3  # times the width of the usual range, beyond its end
@@ -14,6 +15,9 @@ def outlier_cautions(result: Result) -> Iterator[str]:
     for declared in result.rulebase.inputs:
         value = result.readings[declared.name].value
         if declared.usual and isinstance(value, float) and is_far_out(value, *declared.usual):
+            code = Compare(Name(declared.name), "=", Constant(value))
+            if any(code in rule.conditions for rule in result.rulebase.rules):  # such as -888, with its own line
+                continue
             low, high = declared.usual
             yield (
                 f"Check {declared.name}: {number_text(value)} is far {'below' if value < low else 'above'} the usual "

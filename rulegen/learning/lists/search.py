@@ -187,7 +187,7 @@ class Search:
     def _candidates(self, rules: RuleList, number: int, penalty: float) -> list[OfferedPath]:
         """The paths of a new tree, to inner nodes as well as to leaves, that would pay as things stand."""
         tree = self.trees(number, rules.state.loss - self.least_loss)
-        values = self.losses.node_values(tree.nodes.tally, tree.sums)
+        values = self.losses.node_values(tree.nodes.tally, tree.sums_of_all)  # a draw favours some outcomes
         profits = np.zeros(len(values))
         buffer = RuleBuffer.empty(self.rows, len(rules.entries))
         appraise_paths(tree.nodes, tree.rows, values, penalty, self.rows, rules.state, buffer, profits)

@@ -80,9 +80,13 @@ def number(form: str, amounts: NumberRange) -> OptionReader:
 
 
 def numbers(form: str, amounts: NumberRange) -> OptionReader:
-    return OptionReader(
-        lambda flag, value: tuple(amounts.read(flag, each) for each in _several(value)), form, repeats=True
-    )
+    """Commas part them only where the `form` shows that, since elsewhere 1,000 may be one number."""
+
+    def read(flag: str, value: Any) -> tuple[float, ...]:
+        parts = [part for each in _several(value) for part in (str(each).split(",") if "," in form else [each])]
+        return tuple(amounts.read(flag, part) for part in parts)
+
+    return OptionReader(read, form, repeats=True)
 
 
 def named_numbers(form: str, amounts: NumberRange) -> OptionReader:

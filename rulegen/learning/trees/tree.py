@@ -120,6 +120,17 @@ class Tree:
         running = np.append(0, np.cumsum(by_row[self.rows]))
         return np.asarray(running[self.nodes.end] - running[self.nodes.start])
 
+    def sums_of_all(self, by_row: Array) -> Array:
+        """[node]: the total over all the rows that reach it, whether or not the tree was grown on them."""
+        sums = np.bincount(self._leaf_of_each_row, by_row, len(self.nodes.parent))
+        for level in self.levels[:0:-1]:
+            np.add.at(sums, self.nodes.parent[level], sums[level])
+        return sums
+
+    @cached_property
+    def _leaf_of_each_row(self) -> Array:
+        return self.leaves_of(np.ones(self.binned.bins.shape[1], bool))
+
     def without_outcomes(self) -> Self:
         """With only the weights left in its tallies, which for many classes are nearly all of its memory."""
         return replace(self, nodes=self.nodes._replace(tally=self.nodes.tally[:, :1].copy()))

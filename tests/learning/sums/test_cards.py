@@ -8,6 +8,7 @@ import pytest
 
 import rulegen
 from rulegen.engine.blocks import blocks
+from rulegen.engine.case.outliers import outlier_cautions
 from rulegen.learning.data.orders import bands_in_order
 from rulegen.learning.preparation.keeping import size_of
 from rulegen.learning.sums.cards.shapes import Banding, choose_edges
@@ -104,7 +105,7 @@ def test_each_code_has_a_line_of_its_own(codes, missing):
     risks = rulegen.Engine(rulebase).run_table(table)["died_risk_answer"].to_numpy()
     for each in range(4):
         assert risks[kind == each].mean() == pytest.approx(rate(table.filter(kind == each)), abs=0.04)
-    assert "mistyped" not in str(rulegen.Engine(rulebase).run({"used": codes[0]}))
+    assert not list(outlier_cautions(rulegen.Engine(rulebase).run({"used": codes[0]})))
 
 
 def test_a_star_does_not_make_an_identifier_an_input(bent):
@@ -199,9 +200,12 @@ def test_a_lenders_scale_holds(bent, scaling):
         assert sum(rule.evidence.decides.cases for rule in block.rules) == bent[block.name].count()
 
 
-@pytest.mark.parametrize("options", [{"scaling": (600, 50)}, {"scaling": "600,50,20", "form": "list"}])
-def test_a_scale_that_cannot_be_had_is_refused(bent, options):
-    with pytest.raises(rulegen.RulegenError, match="--scaling"):
+@pytest.mark.parametrize(
+    ("options", "words"),
+    [({"scaling": "600,50"}, "three numbers"), ({"scaling": "600,50,20", "form": "list"}, "--form")],
+)
+def test_a_scale_that_cannot_be_had_is_refused(bent, options, words):
+    with pytest.raises(rulegen.RulegenError, match=words):
         card(bent, **options)
 
 

@@ -126,7 +126,7 @@ class Card:
         return guesses
 
     def rules(self, columns: list[Column], output: str, with_zeros: bool = False) -> Iterator[Rule]:
-        """A line that gives no points needs no rule, unless its cases are to be counted."""
+        """A line that gives no points needs no rule, unless it is a code's or its cases are to be counted."""
         findings = {block.place: block.findings for block in self.blocks}
 
         def guarded(item: Item, points: float, places: tuple[int, ...]) -> Rule:
@@ -136,13 +136,13 @@ class Card:
 
         for block in self.blocks:
             name = columns[block.place].name
-            rules = [guarded(item, points, (block.place,)) for item, points in block.lines]
+            yield from (guarded(item, points, (block.place,)) for item, points in block.lines if points or with_zeros)
+            blank, *coded = (rule_of(Item(), points, columns, output) for points in block.blanks)
+            if block.findings.blank and (blank.points or with_zeros):
+                yield replace(blank, conditions=(IsMissing(name),))
             known = (IsMissing(name, negated=True),) * block.findings.blank
-            blanks: list[tuple[Condition, ...]] = [(IsMissing(name),)]
-            blanks += [(*known, Compare(Name(name), "=", Constant(code))) for code in block.findings.codes]
-            for conditions, points in list(zip(blanks, block.blanks, strict=True))[not block.findings.blank :]:
-                rules.append(replace(rule_of(Item(), points, columns, output), conditions=conditions))
-            yield from (rule for rule in rules if rule.points or with_zeros)
+            for code, rule in zip(block.findings.codes, coded, strict=True):
+                yield replace(rule, conditions=(*known, Compare(Name(name), "=", Constant(code))))
         yield from (guarded(item, points, item.columns) for item, points in self.pairs)
 
 

@@ -44,9 +44,11 @@ class Grid:
     def size_with(self, edges: int) -> tuple[int, int]:
         """The most rules and conditions that a block with so many edges takes. A band with two ends counts twice."""
         second_ends = max(edges - 1, 0) * (self.column.kind in ("number", "date", "time"))
-        guards = self.conditions_a_band - 1  # of one more band, where it is a blank or a code that has no points
-        conditions = edges * self.conditions_a_band + second_ends + self.findings.conditions + guards * bool(edges)
-        return edges + self.findings.lines, conditions
+        rules = edges + self.findings.lines
+        conditions = edges * self.conditions_a_band + second_ends + self.findings.conditions
+        if self.findings.codes:  # a code with no points has a rule, and so then does every band
+            return rules + 1, conditions + self.conditions_a_band
+        return rules, conditions + self.findings.blank * bool(edges)
 
     def edge_costs(self, penalty: float, noise: float) -> Array:
         """[edge]: the loss that it must save."""
