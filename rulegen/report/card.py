@@ -152,6 +152,17 @@ def points_card(
     return PointsCard(score, card_blocks, *base_and_factor(rulebase, score.name) or ())
 
 
+def weight_of_evidence(rate: float | None, overall: float | None) -> float | None:
+    """The log odds against the event at one rate, less those at the overall rate. Above 0 is safer."""
+    if not (rate and overall) or 1 in (rate, overall):
+        return None
+    return math.log((1 - rate) / rate) - math.log((1 - overall) / overall)
+
+
+def weight_text(weight: float | None) -> str:
+    return "–" if weight is None else f"{weight:z.2f}"
+
+
 def _card_block(block: Block, listable: Listable, by_step: bool) -> CardBlock:
     partition = partition_of(block)
     lines = _band_lines(block, partition, listable, by_step) if partition else None

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from dataclasses import dataclass, field
 from textwrap import shorten
 from typing import TYPE_CHECKING
@@ -13,7 +12,7 @@ from rulegen.advice.events import horizon_text
 from rulegen.model import Constant, Output, Risk, Rule, Steps, names_in
 from rulegen.model.text import PRODUCT, conditions_text, node_text, number_text, plural
 from rulegen.report.bands import number_words
-from rulegen.report.card import PointsCard, is_point_score, points_card
+from rulegen.report.card import PointsCard, is_point_score, points_card, weight_of_evidence, weight_text
 from rulegen.report.parts import EVERYTHING, Cell, Disclosure, FigureTable, Note, Part
 from rulegen.report.wording import percent, tally_text, without_quoted_numbers
 from rulegen.statistics import Mask
@@ -28,10 +27,7 @@ WIDEST_CONDITION = 60
 
 @dataclass(frozen=True)
 class LineCount:
-    """The cases on a line of a card. With follow-up times, `rate` is the risk by the horizon.
-
-    `weight_of_evidence` is the log of their odds against the event, less that of all the cases: above 0 is safer.
-    """
+    """The cases on a line of a card. With follow-up times, `rate` is the risk by the horizon."""
 
     input: str
     value: str
@@ -60,7 +56,7 @@ class CountedCard:
             if line.guessed_between and not count.cases:
                 continue
             cells[2] = number_words(line.points) + " each" * bool(line.steps)  # in brief, to fit a terminal
-            weight = "–" if count.weight_of_evidence is None else f"{count.weight_of_evidence:z.2f}"
+            weight = weight_text(count.weight_of_evidence)
             observed = [percent(count.rate), weight] if count.cases >= disclosure.least else ["–", "–"]
             stability = percent(block.stability, 0) if line is block.lines[0] and block.stability is not None else ""
             rows.append([*cells, count.cases, *observed * has_rates, *[stability] * has_stability])
@@ -83,15 +79,9 @@ def counted_card(scored: ScoredOutput, by_step: bool = True) -> CountedCard | No
     for block, line, _ in card.rows():
         rows = scored.trial.holds(line.conditions) & scored.known
         rate = rate_among(rows)
-        weight = _weight_of_evidence(rate, overall)
+        weight = weight_of_evidence(rate, overall)
         counts.append(LineCount(block.name, line.words, line.points, int(rows.sum()), rate, weight))
     return CountedCard(card, tuple(counts), scored.outcomes.against)
-
-
-def _weight_of_evidence(rate: float | None, overall: float | None) -> float | None:
-    if not (rate and overall) or 1 in (rate, overall):
-        return None
-    return math.log((1 - rate) / rate) - math.log((1 - overall) / overall)
 
 
 def items_table(scored: OutputScores, title: str = "") -> FigureTable:

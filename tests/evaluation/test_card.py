@@ -113,3 +113,15 @@ def test_a_workbook_opens_on_its_card_and_an_edit_there_is_not_lost_in_silence(t
     assert rulebase.rules_for == loads(CARD).rules_for and "row 6: the card is not what the rules give" in " ".join(
         notes
     )
+
+
+def test_a_lenders_card_is_exported_with_the_counts_that_its_file_records():
+    table = admissions().select("age", "infarct", "death")
+    rulebase = rulegen.learn(table, target="death", task="risk", scaling="600,50,20")
+    exported = export(rulebase, "markdown")
+    lines = [line for line in rulegen.evaluate(rulebase, table)["death_score"].card.lines if line.cases]
+    assert len(lines) > 2
+    for line in lines:
+        assert f"| {line.cases} | {line.rate:.1%} | {line.weight_of_evidence:z.2f} |" in exported
+    edited = export(loads(rulegen.dumps(rulebase).replace("+= 0", "+= 1", 1)), "markdown")
+    assert "| 1 |  |  |\n" in edited and "Weight of evidence" not in edited

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from rulegen.engine.arithmetic import add, multiply
-from rulegen.engine.case.wording import output_shown
+from rulegen.engine.case.wording import output_shown, percent
 from rulegen.engine.spacing import spacings
 from rulegen.engine.totals import outputs_from, reach, results_by_total
 from rulegen.language.forms.rules_writer import fit_annotations
@@ -23,6 +23,7 @@ from rulegen.model import (
     Output,
     Rule,
     Rulebase,
+    Tally,
     TextTest,
     Value,
 )
@@ -37,7 +38,7 @@ from rulegen.model.text import (
     set_text,
     type_text,
 )
-from rulegen.report.card import PointsCard, is_point_score, points_card
+from rulegen.report.card import PointsCard, is_point_score, points_card, weight_of_evidence, weight_text
 from rulegen.values.reading import shown
 
 FIRST_DECIDES = (
@@ -68,7 +69,7 @@ def sheets(rulebase: Rulebase, to_import: bool) -> Iterator[Sheet]:
     for output in rulebase.outputs:
         has_card = is_point_score(rulebase, output)
         if has_card:
-            yield _card(points_card(rulebase, output), to_import)
+            yield _card(rulebase, output, stale, to_import)
         if to_import or not has_card:
             yield _rules(output, rulebase.rules_for[output.name], stale)
         if output.is_sum and (totals := _totals(rulebase, output)):
@@ -102,17 +103,51 @@ def _name(name: str) -> str:
     return name if is_plain and not OWN_HEADINGS.fullmatch(name) else quoted(name, "`")
 
 
-def _card(card: PointsCard, to_import: bool) -> Sheet:
+def _card(rulebase: Rulebase, score: Output, stale: set[int], to_import: bool) -> Sheet:
     """An import knows a card by its first heading."""
-    title = f"Card of {_name(card.score.name)}"
-    headings = [title if to_import else card.headings[0], *card.headings[1:], "Note"]
+    card = points_card(rulebase, score)
+    title = f"Card of {_name(score.name)}"
+    headings = [title if to_import else card.headings[0], *card.headings[1:]]
+    counts = _recorded_counts(rulebase, card, stale)
     records: list[Record] = []
     for _, line, cells in card.rows():
+        counted = counts.get(line.rules[0].id, {}) if line.rules else {}
         notes = " ".join(rule.note for rule in line.rules if rule.note)
-        records.append(dict(zip(headings, [*cells, notes], strict=True)))
-    headings = headings if "Note" in _filled(records) else headings[:-1]
-    rows = [[record[heading] for heading in headings] for record in records]
+        records.append({**dict(zip(headings, cells, strict=True)), **counted, "Note": notes})
+    headings += [heading for heading in _filled(records) if heading not in headings]
+    rows = [[record.get(heading, "") for heading in headings] for record in records]
     return Sheet(title, headings, rows, f"{card.guide} {WORKED_OUT * to_import}".strip(), is_card=True)
+
+
+def _recorded_counts(rulebase: Rulebase, card: PointsCard, stale: set[int]) -> dict[str, Record]:
+    """By rule, what the file records of its line, where each band has a rule of its own, as on a lender's card.
+
+    Plain counts give no event rate for cases that are weighted, or followed for unequal times.
+    """
+    bands = [line for block in card.blocks if block.partition for line in block.lines if not line.guessed_between]
+    ids = [rule.id for line in bands for rule in line.rules]
+    risks = [output for output in outputs_from(rulebase, card.score.name) if output.risk and not output.risk.time]
+    is_weighted = rulebase.origin and rulebase.origin.weight
+    if not (len(risks) == 1 and all(line.rules for line in bands) and len({*ids}) == len(ids) == len(bands)):
+        return {}
+
+    def tallies(output: Output) -> dict[str, Tally]:
+        rules = rulebase.rules_for[output.name]
+        return {rule.id: rule.evidence.decides for rule in rules if rule.evidence and id(rule) not in stale}
+
+    def rate(*counted: Tally) -> float | None:
+        cases = sum(each.cases for each in counted if each.events is not None)
+        return sum(each.events or 0 for each in counted) / cases if cases and not is_weighted else None
+
+    overall = rate(*tallies(risks[0]).values())
+    return {
+        name: {
+            "Cases": tally.cases,
+            "Event rate": "" if (share := rate(tally)) is None else percent(share, 1),
+            "Weight of evidence": "" if overall is None else weight_text(weight_of_evidence(share, overall)),
+        }
+        for name, tally in tallies(card.score).items()
+    }
 
 
 def _rules(output: Output, rules: Sequence[Rule], stale: set[int]) -> Sheet:
