@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from rulegen.engine.blocks import Block, blocks, step_edges
 from rulegen.engine.case.wording import bounds_shown
@@ -199,10 +199,10 @@ def _band_lines(block: Block, partition: Partition, listable: Listable, by_step:
     stepped = [rule for rule in block.rules if isinstance(rule.amount, Steps)]
     are_few = len(partition.stretches) <= MOST_STEPS_AS_BANDS
     if stepped and _is_one_ladder(partition, stepped[0]) and not (by_step and are_few):
-        foot = [line(band) for band in bands if band.is_stretch and not band.rules]
+        foot = (line(band) for band in bands if band.is_stretch and not band.rules)
         return [
-            *foot,
             _rule_line(block, partition.name, stepped[0]),
+            *(replace(each, words=f"no full step ({each.words})") for each in foot),
             *(line(band) for band in bands if not band.is_stretch),
         ]
     return list(map(line, bands)) if are_few or not stepped else None

@@ -84,8 +84,9 @@ def _score_parts(found: Study) -> Iterator[Part]:
     yield Heading("The point score" if found.job.form == "sum" else "The risk groups")
     if found.reason:
         yield Note(found.reason)
+    is_for_a_lender = bool(found.job.options.scaling)
     counted = counted_card(main.trial.scored[main.scale.name], by_step=False)
-    yield counted.table() if counted else items_table(found.training[main.scale.name])
+    yield counted.table(with_weights=is_for_a_lender) if counted else items_table(found.training[main.scale.name])
     yield from map(Note, _closing_lines(main))
     yield from _cost_notes(main)
     yield from _held_out_parts(found)

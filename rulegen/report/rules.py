@@ -45,12 +45,13 @@ class CountedCard:
     lines: tuple[LineCount, ...]
     against: Risk | None
 
-    def table(self, title: str = "", disclosure: Disclosure = EVERYTHING) -> FigureTable:
+    def table(self, title: str = "", disclosure: Disclosure = EVERYTHING, with_weights: bool = True) -> FigureTable:
         """The card with its counts, less the guesses that no case needs."""
         has_rates = any(count.rate is not None for count in self.lines)
         has_stability = any(block.stability is not None for block in self.card.blocks)
         rate = f"Risk {horizon}" if (horizon := horizon_text(self.against)) else "Event rate"
-        headings = ["Cases", *[rate, "Weight of evidence"] * has_rates, *["Stability"] * has_stability]
+        observed_columns = has_rates * (1 + with_weights)
+        headings = ["Cases", *[rate, "Weight of evidence"][:observed_columns], *["Stability"] * has_stability]
         rows: list[list[Cell]] = []
         for (block, line, cells), count in zip(self.card.rows(), self.lines, strict=True):
             if line.guessed_between and not count.cases:
@@ -59,7 +60,7 @@ class CountedCard:
             weight = weight_text(count.weight_of_evidence)
             observed = [percent(count.rate), weight] if count.cases >= disclosure.least else ["–", "–"]
             stability = percent(block.stability, 0) if line is block.lines[0] and block.stability is not None else ""
-            rows.append([*cells, count.cases, *observed * has_rates, *[stability] * has_stability])
+            rows.append([*cells, count.cases, *observed[:observed_columns], *[stability] * has_stability])
         return FigureTable(title, [*self.card.headings, *headings], rows, left=2, style="card")
 
 

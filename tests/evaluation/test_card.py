@@ -31,7 +31,7 @@ BLOCKS = {
     "a value at an edge": (["x = 0 : 1", "x > 0 : 2"], {"over 0": "2", "0": "1"}),
     "steps": (
         [": 1 for each 10 of x over 40 up to 80"],
-        {"under 50": "0", "each full 10 over 40, up to 80": "1 each, at most 4"},
+        {"each full 10 over 40, up to 80": "1 each, at most 4", "no full step (under 50)": "0"},
     ),
     "two ladders": (
         [": 1 for each 1 of x over 0 up to 2", ": 2 for each 5 of x over 0 up to 5"],

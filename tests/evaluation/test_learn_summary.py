@@ -50,7 +50,7 @@ def test_the_summary_has_what_matters_for_the_task(cli, table, options, shown):
     TABLES[table].write_csv("cases.csv")
     summary = cli("learn", "cases.csv", "--target", *options.split()).stderr
     assert [words for words in shown if words not in summary] == []
-    card = summary.partition("Weight of evidence")[2].partition("\n\n")[0]
+    card = summary.partition(" Points ")[2].partition("\n\n")[0]
     assert summary.count("\n") - card.count("\n") < 45 and card.count("\n") < 25
 
 

@@ -22,7 +22,7 @@ def session(tmp_path):
 
 
 def test_the_card_gives_each_totals_risk_beside_that_observed_on_one_page(page):
-    expect(page.locator(".items .amount b")).to_have_text(["0", "1", "0", "2", "2", "0", "−1", "0"])
+    expect(page.locator(".items .amount b")).to_have_text(["1", "0", "2", "0", "2", "0", "−1", "0"])
     expect(page.locator(".totals tbody th")).to_have_text(["−1", *map(str, range(11))])
     lowest = admissions().filter(pl.col("age") < 60, pl.col("systolic") > 110, infarct="other")
     events = lowest.filter(death="yes").height
