@@ -5,6 +5,7 @@ import shutil
 
 import pytest
 
+from tests.review.scores import CARD
 from tests.service.test_reloading import until
 
 sync_api = pytest.importorskip("playwright.sync_api")
@@ -244,3 +245,15 @@ def test_a_browser_gives_the_token_as_a_password(browser, serve, clinic):
     with browser.new_page(http_credentials={"username": "doctor", "password": "sésame"}) as page:
         page.goto(serve(clinic, token="sésame").address)
         assert "score" in decide(page)
+
+
+def test_a_guess_is_shown_as_an_estimate_beside_its_range(browser, serve, tmp_path):
+    (rules := tmp_path / "card.rules").write_text(CARD)
+    with browser.new_page(viewport=PHONE) as page:
+        page.goto(serve(rules).address)
+        page.get_by_label("systolic", exact=True).fill("105")
+        page.get_by_role("radio", name="anterior").check()
+        assert decide(page) == {
+            "death_risk": "about 38% (12% to 51% until age is known)",
+            "death_score": "about 6 (3 to 7)",
+        }
