@@ -71,7 +71,7 @@ def tree_path(rule: Rule) -> tuple[Condition, ...]:
 
 
 def with_evidence(rulebase: Rulebase, frame: pl.DataFrame, weights: ArrayLike | None = None) -> Rulebase:
-    """Recount and seal the evidence of each rule whose output the table can score. Only `shares` use the weights."""
+    """Recount and seal the evidence of each rule whose output the table can score. Counts are not weighted."""
     return with_outputs_seen_again(from_counts(rulebase, count_evidence(rulebase, frame, weights)), frame)
 
 
@@ -105,10 +105,11 @@ def count_evidence(rulebase: Rulebase, frame: pl.DataFrame, weights: ArrayLike |
 
 def _counts(trial: Trial, weights: ArrayLike | None) -> Floats:
     rulebase = trial.rulebase
+    trial.weight = None if weights is None else np.asarray(weights, float)
     sums: list[float] = []
     for output in rulebase.outputs:
         if scored := trial.scored.get(output.name):
-            sums += _sums(scored, None if weights is None else np.asarray(weights, float))
+            sums += _sums(scored, trial.weight)
         else:
             sizes = (_size(rule, output) for rule in rulebase.rules_for[output.name])
             sums += [nan] * sum(sizes)

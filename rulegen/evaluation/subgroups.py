@@ -54,15 +54,17 @@ def is_amount(column: pl.Series, is_input: bool) -> bool:
     return bool(np.median(counts) <= 2 or np.corrcoef(counts, from_median)[0, 1] < THINNING)
 
 
-def rows_by_value(column: pl.Series, outcomes: Outcomes, least: int, in_quarters: bool = False) -> dict[str, Positions]:
-    """The known rows of each value or quarter. Those of under `least` patients are pooled, with enough others."""
+def rows_by_value(
+    column: pl.Series, outcomes: Outcomes, least: int, in_quarters: bool = False, most: int = MOST_GROUPS
+) -> dict[str, Positions]:
+    """The known rows of each value or quarter. Those of under `least` patients, or past the `most`, are pooled."""
     column = column.list.sort().list.join("; ").replace("", "(none ticked)") if column.dtype == pl.List else column
     labelled = [*(_quarters(column) if in_quarters else _values(column)), ("(blank)", column.is_null().arg_true())]
     found = ((label, rows.to_numpy().astype(np.intp)) for label, rows in labelled)
     groups = {label: known for label, rows in found if len(known := rows[outcomes.known[rows]])}
     patient = outcomes.group
     sizes = {label: len(rows if patient is None else np.unique(patient[rows])) for label, rows in groups.items()}
-    hidden = withheld(sizes, least) | set(sorted(sizes, key=lambda label: -sizes[label])[MOST_GROUPS:])
+    hidden = withheld(sizes, least) | set(sorted(sizes, key=lambda label: -sizes[label])[most:])
     shown = {label: rows for label, rows in groups.items() if label not in hidden}
     if not (shown and hidden):
         return shown

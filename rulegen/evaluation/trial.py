@@ -15,15 +15,16 @@ from rulegen.errors import OptionError
 from rulegen.model import Condition, Constant, Output, Rule, Rulebase, Tally, names_in
 from rulegen.outcomes import AS_DECLARED, Outcomes, Scores, StudyQuestion, question_for, read_outcomes
 from rulegen.outcomes.question import column_of
-from rulegen.statistics import Mask
+from rulegen.statistics import Floats, Mask
 from rulegen.tables import Table
 
 CACHE_BYTES = 100_000_000
+TINY = 1e-300
 
 
 class Trial:
     """Rules share conditions and inputs, so each `mask` and each column of `values` is remembered, within a bound on
-    memory. Both go by what is known of a case, and never by a guess.
+    memory. A mask goes by the guesses of earlier outputs, as the rule that decides a case does.
     """
 
     def __init__(self, rulebase: Rulebase, frame: pl.DataFrame, question: StudyQuestion = AS_DECLARED) -> None:
@@ -120,13 +121,22 @@ class ScoredOutput:
             return [self._tallier(rule)(rows) for rule, rows in applying]
         marks = self.outcomes.marks(self.predictions.guess)
         counted = self.known & np.isfinite(marks)
-        return list(map(self.outcomes.tally, self.by_rule(counted).tolist(), self.by_rule(counted, marks).tolist()))
+        cases = self.by_rule(counted)
+        if (weight := self._error_weights(marks)) is None:
+            totals = self.by_rule(counted, marks)
+        else:
+            totals = self.by_rule(counted, marks * weight) * cases / np.maximum(self.by_rule(counted, weight), TINY)
+        return list(map(self.outcomes.tally, cases.tolist(), totals.tolist()))
+
+    def _error_weights(self, marks: NDArray[Any]) -> Floats | None:
+        """Counts are never weighted, but a mean error is, as it is among the figures."""
+        return None if marks.dtype == bool else self.trial.weight
 
     @cached_property
     def alone(self) -> list[Tally | None]:
         """Each rule's tally when it is read alone. That means nothing for an `otherwise`, or where rules add."""
-        holds = self.trial.holds
-        return [self._tallier(rule)(holds(rule.conditions)) if is_read_alone(rule) else None for rule in self.rules]
+        fits = self.trial.decisions.fits
+        return [self._tallier(rule)(fits(rule.conditions)) if is_read_alone(rule) else None for rule in self.rules]
 
     def alone_by_stage(self, rule: Rule, stages: list[tuple[Condition, ...]]) -> Iterator[Tally | None]:
         """A rule read alone with each set of conditions in place of its own; `None` where the table lacks a column."""
@@ -148,10 +158,13 @@ class ScoredOutput:
             marks = self.outcomes.marks(self.trial.values(rule.conclusion))
         is_flag = marks.dtype == bool  # which are several times quicker to count than to sum
         counted = self.known if is_flag else self.known & np.isfinite(marks)
+        weight = self._error_weights(marks)
 
         def tally(rows: Mask) -> Tally:
             rows = rows & counted
             total = np.count_nonzero(rows & marks) if is_flag else marks[rows].sum()
+            if weight is not None and weight[rows].any():
+                total = np.count_nonzero(rows) * np.average(marks[rows], weights=weight[rows])
             return self.outcomes.tally(int(np.count_nonzero(rows)), float(total))
 
         return tally
@@ -225,6 +238,6 @@ def inputs_behind(rulebase: Rulebase, names: Iterable[str]) -> list[str]:
 
 
 def _mask(rulebase: Rulebase, columns: set[str], decisions: Decisions, condition: Condition) -> Mask | None:
-    """The rows where a condition is true, or `None` if the table lacks an input behind it."""
+    """The rows that a condition fits, or `None` if the table lacks an input behind it."""
     inputs = (name for name in rulebase.behind(*names_in(condition)) if name not in rulebase.uses)
-    return decisions.holds((condition,)) if all(name in columns for name in inputs) else None
+    return decisions.fits((condition,)) if all(name in columns for name in inputs) else None

@@ -18,12 +18,15 @@ from rulegen.learning.preparation import Job, prepare
 from rulegen.learning.preparation.keeping import size_of
 from rulegen.learning.threads import one_blas_thread
 from rulegen.learning.validation.blanks import BlankHint, blank_hint
+from rulegen.learning.validation.centres import across_centres
 from rulegen.learning.validation.dates import untried_date, with_date_tried
+from rulegen.learning.validation.handover import checked_on_own_rows, unlike_its_folds, with_history
 from rulegen.learning.validation.held_out import HeldOut, held_out
 from rulegen.learning.validation.sensitivity import Settled, cut_cautions, for_sensitivity
 from rulegen.learning.validation.sizes import Size, size_table
 from rulegen.learning.validation.stability import with_stability
 from rulegen.learning.validation.task import with_task_chosen
+from rulegen.learning.validation.yardstick import yardstick
 from rulegen.model import Rulebase
 from rulegen.model.text import plural
 from rulegen.outcomes import StudyQuestion
@@ -31,7 +34,7 @@ from rulegen.report.cautions import leak_cautions
 from rulegen.report.html import Reported
 from rulegen.report.learning import learning_report
 from rulegen.report.parts import Part
-from rulegen.statistics import Estimate, concordance
+from rulegen.statistics import Estimate
 
 
 @dataclass(frozen=True, repr=False)
@@ -45,8 +48,8 @@ class Study(Reported):
     job: Job
     fitted: Fitted
     reason: str | None = None  # why a risk or classes were learned, where that was left open
-    teacher: Estimate | None = None  # the held-out AUC or Harrell's C of the model that the rules learn from
-    leaks: tuple[str, ...] = ()  # those of the cautions that name an input which may give the outcome away
+    teacher: Estimate | None = None  # the held-out AUC or Harrell's C of a complex model
+    urgent: tuple[str, ...] = ()  # the cautions that come first of all: a leak, or a failed check of the rules
     stability: dict[str, float] = field(default_factory=dict)  # the share of resamples that chose each input again
     blank_hint: BlankHint | None = None  # where informative blanks would help a card
 
@@ -114,26 +117,30 @@ def _study_of(job: Job) -> Study:
     options = job.options
     options.progress(f"Learning from {len(job.frame):,} rows")
     (job, fitted, trial, cautions), reason = _settled(job)
-    if not (trial or cautions) and (options.folds or options.sizes):
+    if options.centre is not None:
+        trial = across_centres(job, options.centre)
+    elif not (trial or cautions) and (options.folds or options.sizes):
         options.progress("Testing on held-out cases")
         trial = held_out(job)
     sizes = size_table(job, fitted.rulebase, trial.scores) if trial and options.sizes else ()
+    if trial and (unlike := unlike_its_folds(job, fitted.rulebase, trial)):
+        trial, cautions = None, [*cautions, unlike]
     cautions += cut_cautions(job.objective, trial) + _broken_examples(fitted.rulebase)
     job = replace(job, notes=(*job.notes, *fitted.notes))
-    rulebase = evidenced(fitted.rulebase, job)
-    leaks = tuple(leak_cautions(job, rulebase))
-    found = Study(
-        rulebase, trial, sizes, (*leaks, *job.cautions, *fitted.cautions, *cautions), job, fitted, reason, leaks=leaks
-    )
-    return _with_risk_figures(found) if trial and isinstance(job.objective, CardObjective) else found
+    checked = checked_on_own_rows(job, fitted.rulebase, trial)
+    rulebase = with_history(evidenced(fitted.rulebase, job), job, None if checked.shortfall else trial)
+    urgent = (*leak_cautions(job, rulebase), *checked.failures)
+    cautions = [*urgent, *job.cautions, *fitted.cautions, *cautions]
+    found = Study(rulebase, trial, sizes, tuple(cautions), job, fitted, reason, urgent=urgent)
+    return _with_risk_figures(found, trial) if trial and isinstance(job.objective, CardObjective) else found
 
 
-def _with_risk_figures(found: Study) -> Study:
+def _with_risk_figures(found: Study, trial: HeldOut) -> Study:
     rulebase, stability = with_stability(found.rulebase, found.job)
-    teacher = concordance(*found.fitted.teacher) if found.fitted.teacher else None
-    return replace(
-        found, rulebase=rulebase, stability=stability, teacher=teacher, blank_hint=blank_hint(found.job, rulebase)
-    )
+    is_like_for_like = not (trial.centres or trial.latest)  # the complex model has random folds
+    teacher = yardstick(found.job, found.fitted.teacher) if is_like_for_like else None
+    hint = blank_hint(found.job, rulebase)
+    return replace(found, rulebase=rulebase, stability=stability, teacher=teacher, blank_hint=hint)
 
 
 def _settled(job: Job) -> tuple[Settled, str | None]:

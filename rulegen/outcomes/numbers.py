@@ -188,7 +188,7 @@ class NumberOutcomes(Outcomes):
             return
         usual = sum((tally.error or 0) * tally.cases for tally in recorded.tallies) / recorded.rows
         usual *= (1 + recorded.optimism) / (1 - recorded.optimism)
-        mean = float(errors[scored].mean())
+        mean = self._as_recorded(errors, predictions, scored)
         variation = max(float(errors[scored].std()) / (mean or 1), NORMAL_VARIATION)
         standard_error = variation * sqrt(1 / self.patients_in(scored) + 1 / recorded.cases)  # of the ratio's log
         p_value = normal_tail(log(mean / usual), standard_error) if mean and usual else float(mean == usual)
@@ -197,6 +197,13 @@ class NumberOutcomes(Outcomes):
             "outcome", name, "mean absolute error", usual, mean, p_value, mean > LEAST_RATIO * usual, False
         )
         yield from self._level(predictions, usual, recorded.cases)
+
+    def _as_recorded(self, errors: Floats, predictions: Predictions, rows: Mask) -> float:
+        """The mean error as the evidence gives it: weighted within each rule of a list, and by cases between them."""
+        weights = scaled(self.weight, len(rows))[rows]
+        rule = np.unique(predictions.guess[rows] * (not predictions.output.adds), return_inverse=True)[1]
+        by_rule = np.bincount(rule, weights * errors[rows]) / np.maximum(np.bincount(rule, weights), 1e-300)
+        return float(by_rule[rule].mean())
 
     def _level(self, predictions: Predictions, usual_error: float, recorded: int) -> Iterator[Comparison]:
         """The mean outcome beside the mean answer.

@@ -93,12 +93,12 @@ class RiskPictures:
         axis = Axis.between(self.against.unit or time_unit(title) or title, 0, float(f"{longest:.2g}") or 1)
         members = [np.flatnonzero(band == place) for place in range(len(starts))]
         curves = [
-            risk_curve(self._band_name(members, place), self.cohort[rows], axis, self.disclosure)
+            risk_curve(self._band_name(members, place), self.cohort[rows], axis, horizon, self.disclosure)
             for place, rows in enumerate(members)
         ]
-        caption = "The dotted upright marks the time by which the risks are given."
+        caption = "The dotted upright marks the time by which the risks are given, and each dot is the risk by then."
         if not self.disclosure.with_cases:
-            caption += " Events are pooled in fives, so the curves are smoothed."
+            caption += " Events are pooled in fives, so the curves are smoothed, and a group with fewer has none."
         scores_method = "Kaplan-Meier" if self.cohort.competing is None else "Cumulative incidence"
         svg = survival_plot(curves[::-1], axis, horizon)
         return Picture(f"{scores_method} curves, by {self.scale.name}", svg, caption, is_wide=True)
@@ -115,17 +115,29 @@ class RiskPictures:
         return f"{low} or more" if place == len(members) - 1 else f"{low} to {high}"
 
 
-def risk_curve(label: str, cohort: Cohort, time: Axis, disclosure: Disclosure) -> RiskCurve:
-    """A group's risk while enough cases are followed, with a point each time that enough events have gathered."""
+def risk_curve(label: str, cohort: Cohort, time: Axis, horizon: float, disclosure: Disclosure) -> RiskCurve:
+    """A group's risk while enough cases are followed, with a point at the horizon and whenever enough events gather."""
     assert cohort.time is not None
     least = disclosure.least
     curve = statistics.incidence_curve(cohort)
-    times = np.linspace(0, time.high, 2 * CURVE_POINTS + 1)
+    times = np.union1d(np.linspace(0, time.high, 2 * CURVE_POINTS + 1), min(horizon, time.high))
     times = times[np.append(curve.at_risk, 0)[np.searchsorted(curve.time, times)] >= least]
     events = np.diff(np.searchsorted(np.sort(cohort.time[cohort.event]), times, "right"), prepend=0)
-    if not disclosure.with_cases:
-        times = times[[run.stop - 1 for run in runs_of(events.tolist(), least)] or [-1]]
     risks = np.append(0, curve.risk)[np.searchsorted(curve.time, times, "right")]
+    at_horizon = float(risks[times == horizon][0]) if horizon in times else None
+    if not disclosure.with_cases:
+        points = _pooled_points(events, int((times <= horizon).sum()), least)
+        times, risks = times[points], risks[points]
     followed = (curve.followed_to(tick) for tick, _ in time.ticks)
     at_risk = [f"<{least}" if 0 < number < least else f"{number:,}" for number in followed]
-    return RiskCurve(label, times, risks, at_risk)
+    return RiskCurve(label, times, risks, at_risk, at_horizon)
+
+
+def _pooled_points(events: Positions, by_horizon: int, least: int) -> list[int]:
+    """The places that end runs of enough events, up to the horizon and then after it. A few events end the line."""
+    points: list[int] = []
+    for start, own in (0, events[:by_horizon]), (by_horizon, events[by_horizon:]):
+        if not len(own) or 0 < own.sum() < least:
+            break
+        points += [start + run.stop - 1 for run in runs_of(own.tolist(), least)] or [start + len(own) - 1]
+    return points

@@ -153,11 +153,10 @@ class RiskScores(Scores):
         else:
             yield (
                 "Discrimination is Harrell's C over all the follow-up, with the infinitesimal jackknife's interval. "
-                "Other figures are for the horizon. Observed risks are Kaplan-Meier's or, with competing events, "
-                "Aalen-Johansen's. The Brier score and a cut's figures weigh each case by the inverse of its chance of "
-                "being followed so long."
+                f"Other figures are for the horizon, by which observed risks are {self.method} estimates. The Brier "
+                "score and a cut's figures weigh each case by the inverse of its chance of being followed so long."
             )
-            slope, link = "Cox (with competing events, Fine-Gray)", "complementary log-log"
+            slope, link = "Cox" if self.method == "Kaplan-Meier" else "Fine-Gray", "complementary log-log"
         if self.calibration:
             yield (
                 f"The calibration slope is the coefficient of the risks' {link} in a {slope} regression, with a robust "

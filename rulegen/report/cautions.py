@@ -24,7 +24,7 @@ def cautions_of(found: Study) -> list[str]:
     hint = [str(found.blank_hint)] if found.blank_hint else []
     unanswered = _unanswered_cautions(found.main, is_hinted=bool(hint))
     own = [*_chance_cautions(found), *unanswered, *hint, *_table_cautions(found.job)]
-    return list(dict.fromkeys([*found.leaks, *own, *found.cautions]))
+    return list(dict.fromkeys([*found.urgent, *own, *found.cautions]))
 
 
 def leak_cautions(job: Job, rulebase: Rulebase) -> list[str]:

@@ -5,7 +5,8 @@ from functools import partial
 from typing import NamedTuple
 
 from rulegen.report.axes import Axis, percent_text
-from rulegen.report.canvas import FAINT, INK, LINE_HEIGHT, PANEL, Chart, Layout, Svg, colour, printable
+from rulegen.report.canvas import FAINT, INK, LINE_HEIGHT, PANEL, Canvas, Chart, Layout, Svg, colour, printable
+from rulegen.report.parts import Figure
 from rulegen.statistics import DecisionCurve, Floats, Group
 
 DASHES = ("none", "7 3", "2 2", "9 3 2 3")  # lines differ by more than colour, for print and for colour blindness
@@ -15,12 +16,16 @@ SURVIVAL = Layout(
 
 
 class RiskCurve(NamedTuple):
-    """A group's risk by each of `times`, and its number at risk at each tick of the axis."""
+    """A group's risk by each of `times`, and its number at risk at each tick of the axis.
+
+    With no `times` it has no line. `at_horizon` is its risk by then, if it was followed so long.
+    """
 
     label: str
     times: Floats
     risks: Floats
     at_risk: Sequence[str]
+    at_horizon: float | None
 
 
 class Spread(NamedTuple):
@@ -72,7 +77,7 @@ def decision_plot(curve: DecisionCurve) -> Svg:
 
 def survival_plot(curves: Sequence[RiskCurve], time: Axis, horizon: float) -> Svg:
     """Kaplan-Meier curves that rise with the risk, over the numbers at risk."""
-    highest = max(float(curve.risks.max(initial=0)) for curve in curves)
+    highest = max(float(curve.risks.max(initial=curve.at_horizon or 0)) for curve in curves)
     up = Axis.of_shares("Have had the event", highest)
     chart = Chart("Kaplan-Meier curves", time, up, key_lines=len(curves) + 1, layout=SURVIVAL)
     if horizon <= time.high:
@@ -80,9 +85,48 @@ def survival_plot(curves: Sequence[RiskCurve], time: Axis, horizon: float) -> Sv
     chart.text(2, SURVIVAL.key[1] - LINE_HEIGHT + 4, "Number at risk", "start", font_weight="bold")
     for line, curve in enumerate(curves):
         _, y = _curve(chart, line, curve.label, [(0, 0), *zip(curve.times, curve.risks, strict=True)])
+        if curve.at_horizon is not None:
+            chart.add("circle", cx=chart.x(horizon), cy=chart.y(curve.at_horizon), r=3.5, fill=colour(line))
         for (tick, _), number in zip(time.ticks, curve.at_risk, strict=True):
             chart.text(chart.x(tick), y + 4, number)
     return chart.svg()
+
+
+def forest_plot(name: str, centres: Sequence[Figure], overall: Sequence[Figure]) -> Svg:
+    """A line for each centre, then a diamond for the pooled figure and a bar for the range at a new centre."""
+    lines = [*centres, *overall]
+    ends = [end for each in lines[: len(centres) + 1] for end in _ends(each)]  # the range alone may run off the axis
+    margin = (max(ends) - min(ends) or 1) / 8
+    axis = Axis.between(name, min(ends) - margin, max(ends) + margin)
+    x = axis.scale(150, 460)
+    bottom = LINE_HEIGHT * (len(lines) + 1)
+    canvas = Canvas(620, bottom + 46, f"{name}, by centre")
+    for place, figure in enumerate(lines):
+        value, (low, high) = figure.value or 0, _ends(figure)
+        y = LINE_HEIGHT * (place + 1) - 4
+        weight = "normal" if place < len(centres) else "bold"
+        canvas.text(2, y + 4, printable(figure.name, 21), "start", font_weight=weight)
+        canvas.text(
+            618, y + 4, str(figure) if place <= len(centres) else figure.interval_text, "end", font_weight=weight
+        )
+        if place < len(centres):
+            canvas.line([(x(low), y), (x(high), y)], colour(0), stroke_width=1.2)
+            canvas.add("circle", cx=x(value), cy=y, r=3.5, fill=colour(0))
+        elif place == len(centres):
+            canvas.line([(x(value), 4), (x(value), bottom)], stroke_dasharray="3 3")
+            canvas.line([(x(low), y), (x(value), y - 6), (x(high), y), (x(value), y + 6), (x(low), y)], INK)
+        else:
+            canvas.line([(x(low), y), (x(high), y)], colour(1), stroke_width=4)
+    canvas.line([(x(axis.low), bottom), (x(axis.high), bottom)], INK)
+    for tick, label in axis.ticks:
+        canvas.line([(x(tick), bottom), (x(tick), bottom + 5)], INK)
+        canvas.text(x(tick), bottom + 19, label)
+    canvas.text(305, bottom + 39, name)
+    return canvas.svg()
+
+
+def _ends(figure: Figure) -> tuple[float, float]:
+    return figure.interval or (figure.value or 0, figure.value or 0)
 
 
 def prediction_plot(name: str, groups: Sequence[Spread], predicted: Floats, actual: Floats) -> Svg:

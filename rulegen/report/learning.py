@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from rulegen.advice.events import event_text
@@ -19,7 +20,6 @@ if TYPE_CHECKING:
     from rulegen.evaluation.trial import ScoredOutput
     from rulegen.learning.preparation import Job
     from rulegen.learning.studies import Study
-    from rulegen.learning.validation.held_out import HeldOut
 
 MOST_LISTED = 12
 INPUT_KINDS = {
@@ -33,16 +33,16 @@ INPUT_KINDS = {
 
 
 def learning_report(found: Study) -> Iterator[Part]:
-    yield from map(caution, found.leaks)
+    yield from map(caution, found.urgent)
     yield Note(found.job.outcomes.question_text())
     yield from _score_parts(found) if found.main.scale else _direct_parts(found)
     if found.sizes:
         yield _sizes_table(found)
-    yield Heading("The table")
-    yield from map(Note, _table_lines(found.job))
-    if cautions := [each for each in cautions_of(found) if each not in found.leaks]:
+    if cautions := [each for each in cautions_of(found) if each not in found.urgent]:
         yield Heading("Check before use", "caution")
         yield from map(caution, cautions)
+    yield Heading("The table")
+    yield from map(Note, _table_lines(found.job))
 
 
 def learning_data(found: Study) -> dict[str, Any]:
@@ -114,7 +114,16 @@ def _direct_parts(found: Study) -> Iterator[Part]:
     yield from _cost_notes(found.main)
     if is_sum:
         yield from formula_parts(found.main)
+    elif found.main.rules[1:]:
+        yield from _first_rules(found)
     yield from _held_out_parts(found)
+
+
+def _first_rules(found: Study) -> Iterator[Part]:
+    table = items_table(found.training[found.main.output.name])
+    yield replace(table, rows=table.rows[:MOST_LISTED])
+    if later := len(table.rows[MOST_LISTED:]):
+        yield Note(f"The rulebase has {plural(later, 'more rule')}.")
 
 
 def _cost_notes(main: ScoredOutput) -> Iterator[Note]:
@@ -155,11 +164,13 @@ def _list_lines(found: Study) -> Iterator[str]:
 def _held_out_parts(found: Study) -> Iterator[Part]:
     if (held_out := found.held_out) is None:
         return
-    yield Heading(f"On cases that the rules had not seen ({_method(held_out)})")
+    yield Heading(f"On cases that the rules had not seen ({held_out.method})")
     figures = [figure for figure in held_out.scores.figures() if figure.role != "context" or not found.main.scale]
+    figures = [each if each.role == "key" else replace(each, of_answers=None) for each in figures]
     if found.teacher:  # right under the rules' own figure, to show what simplicity cost
         figures.insert(2, Figure("A complex model's", found.teacher, decimals(3), remark="from all the inputs"))
     yield from figures
+    yield Note(_own_text(found), "Saved rules, own rows")
     yield from held_out.scores.notes()
     if shares := sorted(found.stability.items(), key=lambda pair: -pair[1]):
         listed = [f"{name} {percent(share, 0)}" for name, share in shares]
@@ -167,13 +178,16 @@ def _held_out_parts(found: Study) -> Iterator[Part]:
     options = found.job.options
     if options.balance or options.error_cost or options.sensitivity:
         yield from held_out.scores.cost_notes(sought=options.sensitivity)
+    yield from held_out.centres.parts() if held_out.centres else held_out.scores.held_out_tables(found.main.overall)
 
 
-def _method(held_out: HeldOut) -> str:
-    if held_out.folds > 1:
-        return f"{held_out.folds}-fold cross-validation"
-    rows = plural(held_out.scores.cases, "row")
-    return f"the latest {rows} by {held_out.latest}" if held_out.latest else f"{rows} held out"
+def _own_text(found: Study) -> str:
+    """The saved rules' own figures, since their cut or their classes may fall elsewhere than the folds' did."""
+    scores = found.main.overall
+    usual = scores.size_figures(sought=())
+    sought = scores.size_figures(found.job.options.sensitivity)[len(usual) :]
+    figures = [*(each for each in usual[1:] if each.role == "key"), *sought]
+    return ", ".join(f"{each.name} {each.value_text}" for each in figures)
 
 
 def _sizes_table(found: Study) -> FigureTable:

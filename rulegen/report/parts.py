@@ -158,4 +158,13 @@ def withheld(sizes: Mapping[Label, int], least: int) -> set[Label]:
     return hidden
 
 
+class Public(Disclosure):
+    """The limits on what is passed on without the cases."""
+
+    with_cases = False
+    least = 5
+    least_subgroup = 10
+
+
 EVERYTHING = Disclosure()
+PUBLIC = Public()

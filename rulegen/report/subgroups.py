@@ -10,7 +10,7 @@ from rulegen.model import Output
 from rulegen.report.parts import Cell, Disclosure, Figure, FigureTable, Note, Part, count_figure, withheld
 from rulegen.report.wording import decimals, percent
 from rulegen.statistics import Share
-from rulegen.statistics.cuts import _ratio as share_ratio
+from rulegen.statistics.cuts import share_ratio
 
 if TYPE_CHECKING:
     from rulegen.outcomes import Scores
@@ -37,6 +37,10 @@ class Subgroups:
         }
         shares = {label: own.flagged(output, disclosure) for label, own in scores.items()}
         return cls(by, _disclosed(groups, disclosure.least), _with_ratios(shares))
+
+    def named(self, name: str) -> dict[str, Figure]:
+        """One figure, by the label of each group that has it."""
+        return {label: own[name] for label, own in self.groups.items() if name in own}
 
     def parts(self) -> Iterator[Part]:
         yield from self._tables(self.groups, WIDEST)

@@ -89,15 +89,15 @@ def _cut(at_least: float | None, share: Share, passed: Floats, flagged: Floats, 
         specificity=specificity,
         positive_predictive_value=precision,
         negative_predictive_value=Share.of(true_negative, true_negative + false_negative),
-        positive_likelihood_ratio=_ratio(sensitivity, specificity.rest),
-        negative_likelihood_ratio=_ratio(sensitivity.rest, specificity),
+        positive_likelihood_ratio=share_ratio(sensitivity, specificity.rest),
+        negative_likelihood_ratio=share_ratio(sensitivity.rest, specificity),
         lift=precision.value / rate if rate and precision.value is not None else None,
         threshold=threshold,
         net_benefit=benefit,
     )
 
 
-def _ratio(above: Share, below: Share) -> Estimate | None:
+def share_ratio(above: Share, below: Share) -> Estimate | None:
     """With the interval of Simel and others (1991), on the log scale. `None` where it would be infinite."""
     if above.value is None or not below.value:
         return None

@@ -1,10 +1,10 @@
 """Calibration in the large: how far all the risks would have to move for their mean to be right."""
 
-from math import log
+from math import log, log1p
 
 import numpy as np
 
-from rulegen.statistics.calibration import MOST_STEPS, SUREST
+from rulegen.statistics.calibration import MOST_STEPS, SUREST, expected_risk
 from rulegen.statistics.cohort import Cohort, Floats
 from rulegen.statistics.estimates import Estimate
 from rulegen.statistics.survival import observed_risk
@@ -28,6 +28,9 @@ def calibration_intercept(risk: Floats, cohort: Cohort, horizon: float | None = 
         return np.asarray(1 - 1 / (1 + odds * factor) if cohort.time is None else -np.expm1(-hazards * factor))
 
     def shift_to(mean: float) -> float:
+        if cohort.entry is not None:  # the mean risk of late entrants is that of their mean hazard
+            wanted, expected = np.clip([mean, expected_risk(risk, cohort, horizon)], SUREST, 1 - SUREST)
+            return log(log1p(-wanted) / log1p(-expected))
         low, high = 2 * log(SUREST), -2 * log(SUREST)
         for _ in range(MOST_STEPS):
             middle = (low + high) / 2

@@ -172,10 +172,10 @@ def test_a_rule_with_two_conclusions_has_evidence_that_can_be_saved():
     assert loads(dumps(counted)) == counted
 
 
-def test_a_condition_is_not_read_through_a_guess():
+def test_a_rule_on_a_guessed_score_is_read_alone_as_it_decides():
     blanked = CASES.with_columns(age=None)
-    scored = evaluate(loads(RULES.replace("death_score >= 2", "death_score <= 0")), blanked)["death"]
-    assert scored.rules[0].alone.cases == 0
+    cut = evaluate(loads(RULES.replace("death_score >= 2", "death_score <= 0")), blanked)["death"].rules[0]
+    assert cut.alone == cut.decides and cut.unanswered == cut.decides.cases > 0
 
 
 @pytest.mark.parametrize(

@@ -11,7 +11,7 @@ from tests.learning.helpers import inputs, screening
 
 def test_the_rulebase_goes_to_standard_output_and_the_summary_to_standard_error(cli, rulebases):
     result = cli("learn", rulebases / "heart.csv", "--target", "diagnosis")
-    assert result.stdout == rulegen.dumps(rulegen.learn(rulebases / "heart.csv", target="diagnosis"))
+    assert result.stdout == rulegen.dumps(rulegen.learn(rulebases / "heart.csv", target="diagnosis", folds=5))
     for words in (
         "303 cases",
         "thal (2)",

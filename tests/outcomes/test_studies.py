@@ -164,7 +164,7 @@ def test_a_follow_up_among_the_inputs_is_asked_about_or_named_first():
         "add --time woche", COHORT.select("frail", died=yes_no(UNTIL_DEATH < 5), woche=UNTIL_DEATH.clip(max=5).round(1))
     )
     found = rulegen.study(COHORT.rename({"years": "Überlebenszeit"}), target="died", task="risk")
-    assert next(found.report()).text.startswith("Überlebenszeit ") and found.cautions[0] == found.leaks[0]
+    assert next(found.report()).text.startswith("Überlebenszeit ") and found.cautions[0] == found.urgent[0]
 
 
 def test_a_true_input_that_is_named_like_a_follow_up_can_be_kept():

@@ -96,7 +96,7 @@ def test_no_mark_in_a_report_rests_on_fewer_than_five_cases(tmp_path, kind):
 def test_a_private_survival_curve_steps_by_five_events_or_more(tmp_path):
     page = Page(open_session(tmp_path, SURVIVAL_SCORE, admissions(150)), live=False, with_cases=False)
     cohort = page.summaries[0].scored.outcomes.cohort
-    curve = risk_curve("", cohort, Axis.between("", 0, 1200), page.privacy)
+    curve = risk_curve("", cohort, Axis.between("", 0, 1200), 365, page.privacy)
     events = [np.count_nonzero(cohort.event & (cohort.time <= time)) for time in curve.times]
     assert np.diff([0, *events]).min() >= 5 and np.count_nonzero(cohort.time >= curve.times[-1]) >= 5
     assert not {"1", "2", "3", "4"} & set(curve.at_risk)

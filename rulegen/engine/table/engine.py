@@ -207,6 +207,10 @@ class Decisions(Mapping[str, Decision]):
         """The rows in which all the conditions are known to be true."""
         return unpack(self._facts.all_of(conditions).true, self._height)
 
+    def fits(self, conditions: Iterable[Condition]) -> Flags:
+        """The rows in which they are all true for a guess, which goes by the guesses of earlier outputs."""
+        return unpack(self._guesses.all_of(conditions).true, self._height)
+
     def numbers(self, expression: Expression) -> Floats:
         """An expression's number in each row, and NaN where that is missing or undecided."""
         return self._facts.evaluate(expression).values

@@ -168,6 +168,7 @@ class Options(ReadOptions):
 
     # Validation
     folds: int = option(count(0), "Folds of cross-validation, or 0 for none. The command uses 5.", default=0)
+    centre: str | None = option(COLUMN, "A column of hospitals or sites, to hold out one at a time. No rule tests it.")
     sizes: bool = option(SWITCH, "Score each size on held-out cases, to choose --max-conditions.", default=False)
 
     progress: Progress = field(default=logging.getLogger("rulegen").info)  # told what long work is under way
@@ -235,7 +236,9 @@ def _refuse_contradictions(options: Options) -> None:
         raise OptionError(f"{both[0]!r} is named in both --increasing and --decreasing. Choose one, or --ignore it.")
     tested = {*options.ordered, *options.informative_missing, *options.test_cost, options.first}
     tested |= {*options.increasing, *options.decreasing}
-    roles = [(flag(role), getattr(options, role)) for role in ("weight", "counts", "group", "entry")]
+    roles = [(flag(role), getattr(options, role)) for role in ("weight", "counts", "group", "entry", "centre")]
+    if options.centre is not None and [name for _, name in roles].count(options.centre) > 1:
+        raise OptionError(f"{options.centre!r} cannot be --centre and have another role too. Drop one of them.")
     roles += (("--ignore", name) for name in options.ignore)
     for role, name in roles:
         if name is not None and name in tested:

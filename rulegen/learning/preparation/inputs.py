@@ -43,6 +43,8 @@ def columns_left_out(
         reasons[options.weight] = "holds the weights"
     if options.counts is not None:
         reasons[options.counts] = "holds the counts"
+    if options.centre is not None:
+        reasons[options.centre] = "holds the centres"
     if options.group is not None:
         reasons[options.group] = "holds the groups"
     reasons |= unusable_columns(frame.drop(list(reasons)), options.target, keep=wanted_columns(options, kept), ask=True)

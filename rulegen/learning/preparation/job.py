@@ -88,7 +88,7 @@ def prepare(source: object, options: Options, may_ask: bool = True) -> Job:
     options = with_table_names(options, table.frame.columns, [let.name for let in kept.lets])
     unread = unread_columns(options)
     question = asked_question(options, kept, table)
-    roles = [name for name in (options.weight, options.counts, options.group, options.entry) if name]
+    roles = [name for name in (options.weight, options.counts, options.group, options.entry, options.centre) if name]
     table = without_codes(table, skip={*roles, *unread, *kept.declared}, target=options.target)
     amounts = {
         *options.types,

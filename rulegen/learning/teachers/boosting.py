@@ -24,12 +24,14 @@ from rulegen.learning.tuning import (
 THREADS_PAY = 5000  # rows
 
 
-def boosted_fits(folds: Folds, binned: BinnedColumns, start: Array) -> Array:
+def boosted_fits(
+    folds: Folds, binned: BinnedColumns, start: Array, depth: int = BOOSTED_DEPTH, share_tried: float = COLUMNS_TRIED
+) -> Array:
     """[fold, row]: what each fold's trees, added to its `start`, make of every row."""
     loss = folds.loss
     everyone = np.ones(len(folds.data), bool)
-    tried = max(2, round(COLUMNS_TRIED * len(binned.columns)))
-    settings = TreeSettings(SQUARED, max_depth=BOOSTED_DEPTH, max_features=tried, missing_follows_largest=True)
+    tried = max(2, round(share_tried * len(binned.columns)))
+    settings = TreeSettings(SQUARED, max_depth=depth, max_features=tried, missing_follows_largest=True)
     fits = start.copy()
     best = start
     least_loss = folds.held_out_loss(start)

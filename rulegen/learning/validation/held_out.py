@@ -6,10 +6,13 @@ import numpy as np
 
 from rulegen.learning.data.folds import Fold, random_folds
 from rulegen.learning.fitting import fit
+from rulegen.learning.kernels import Array
 from rulegen.learning.preparation import Job
 from rulegen.learning.threads import in_parallel
-from rulegen.model import Rulebase
+from rulegen.model import Rulebase, names_in
+from rulegen.model.text import plural
 from rulegen.outcomes import Predictions, Scores
+from rulegen.report.performance import Centres
 
 USUAL_FOLDS = 5
 MANY_CLASSES = 100  # with more, each fit takes too much memory for several to run at once
@@ -23,11 +26,22 @@ class HeldOut:
     scores: Scores
     rulebases: tuple[Rulebase, ...]  # those that earned the scores, without evidence
     latest: str | None = None  # the date by which the latest rows were held out, if they were
+    centres: Centres | None = None  # if those were held out
 
     @property
     def folds(self) -> int:
         """1 for a single hold-out."""
         return len(self.rulebases)
+
+    @property
+    def method(self) -> str:
+        if self.centres:
+            how = "each" if self.folds == len(self.centres.each.groups) else f"{self.folds} sets of"
+            return f"holding out {how} {self.centres.each.by} in turn"
+        if self.folds > 1:
+            return f"{self.folds}-fold cross-validation"
+        rows = plural(self.scores.cases, "row")
+        return f"the latest {rows} by {self.latest}" if self.latest else f"{rows} held out"
 
 
 def held_out(job: Job) -> HeldOut | None:
@@ -35,15 +49,29 @@ def held_out(job: Job) -> HeldOut | None:
     folds = folds_for(job)
     if not folds:
         return None
+    rulebases, rows, predictions = tried_on(job, folds)
+    return HeldOut(job.outcomes.at(rows).scores(predictions), rulebases, folds[0].date)
+
+
+def tried_on(job: Job, folds: list[Fold]) -> tuple[tuple[Rulebase, ...], Array, Predictions]:
+    """Each fold's rules; and the places of the held-out rows, with what their fold's rules make of them."""
 
     def trial(fold: Fold) -> tuple[Rulebase, Predictions]:
         rulebase = fit(job, fold.training).rulebase
         return rulebase, job.predictions(rulebase, fold.held_out)
 
-    outcomes = job.outcomes.at(np.concatenate([np.flatnonzero(fold.held_out) for fold in folds]))
     fit_side_by_side = len(folds) > 1 and len(job.objective.classes) <= MANY_CLASSES
     rulebases, parts = zip(*in_parallel(trial, folds, worth_it=fit_side_by_side), strict=True)
-    return HeldOut(outcomes.scores(Predictions.joined(parts)), rulebases, folds[0].date)
+    return rulebases, np.concatenate([np.flatnonzero(fold.held_out) for fold in folds]), Predictions.joined(parts)
+
+
+def has_rules(rulebase: Rulebase, job: Job) -> bool:
+    """Whether anything was learned beyond one conclusion for all, and what was kept."""
+    output = job.objective.learned_output(job.form)
+    kept = {rule.id for rule in job.kept.rules}
+    return any(
+        names_in(*rule.conditions, rule.conclusion) for rule in rulebase.rules_for[output] if rule.id not in kept
+    )
 
 
 def folds_for(job: Job) -> list[Fold]:

@@ -10,12 +10,10 @@ from rulegen.learning.objectives.base import Objective
 from rulegen.learning.objectives.classes import Classes, class_place
 from rulegen.learning.objectives.risk import Risk
 from rulegen.learning.preparation import Job
-from rulegen.learning.preparation.keeping import size_of
-from rulegen.learning.validation.held_out import HeldOut, held_out
-from rulegen.model import Rulebase
+from rulegen.learning.validation.held_out import HeldOut, has_rules, held_out
 from rulegen.outcomes.classes import ClassScore, ClassScores
 from rulegen.outcomes.risk_scores import RiskScores
-from rulegen.report.wording import percent, share_text
+from rulegen.report.wording import attained, percent, share_text
 from rulegen.statistics import Z_95, Share
 
 MOST_DOUBLINGS = 12
@@ -54,7 +52,7 @@ def for_sensitivity(job: Job, objective: Classes) -> Settled:
         if merit(trial)[0] < merit(best)[0]:
             break
         fitted = fit(trial.job)
-        if len({_has_rules(each, job) for each in (fitted.rulebase, *trial.held_out.rulebases)}) == 1:
+        if len({has_rules(each, job) for each in (fitted.rulebase, *trial.held_out.rulebases)}) == 1:
             cautions = sensitivity_cautions(trial.score.name, trial.score.sensitivity, wanted)
             if not fitted.paths:
                 cautions.append(f"No condition helps to find {name}, so every case gets the same conclusion.")
@@ -64,10 +62,6 @@ def for_sensitivity(job: Job, objective: Classes) -> Settled:
         "so the held-out scores would not be those of this rulebase. It needs more cases or better inputs."
     )
     return Settled(best.job, fit(best.job), None, [caution])
-
-
-def _has_rules(rulebase: Rulebase, job: Job) -> bool:
-    return size_of(rulebase, job.target) != size_of(job.kept, job.target)
 
 
 def _trials(job: Job, objective: Classes, name: str, wanted: float) -> list[CostTrial]:
@@ -115,5 +109,5 @@ def sensitivity_cautions(name: str, found: Share, wanted: float) -> list[str]:
             f"There are too few events to show {aim}: {found.cases:,}, where even with none missed it takes {needed:,}."
         ]
     if found.interval[0] < wanted:
-        return [f"Held-out cases reached {aim}, but chance allows as little as {percent(found.interval[0])}."]
+        return [f"Held-out cases reached {aim}, but chance allows as little as {attained(found.interval[0])}."]
     return []

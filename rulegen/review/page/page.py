@@ -14,13 +14,16 @@ from markupsafe import Markup
 from rulegen.advice.events import event_text, horizon_text
 from rulegen.engine.case.cuts import Cut
 from rulegen.evaluation.diff import Compared, Diff
-from rulegen.evaluation.trial import inputs_behind
+from rulegen.evaluation.trial import centre_of, inputs_behind
 from rulegen.explain.consultation import final_outputs
 from rulegen.language import dumps
 from rulegen.model import Output, Rule, as_written, count_conditions, names_in
 from rulegen.model.fits import outdated_risks
+from rulegen.model.seals import has_stale_performance
 from rulegen.model.text import plural
 from rulegen.outcomes.declared import risks_behind
+from rulegen.report.parts import PUBLIC, Part
+from rulegen.report.performance import performance_parts
 from rulegen.report.words import Words
 from rulegen.review.editing.records import without_records
 from rulegen.review.editing.risks import risk_cuts
@@ -28,6 +31,7 @@ from rulegen.review.editing.session import Session
 from rulegen.review.keys import key
 from rulegen.review.page.cards import Card, cards
 from rulegen.review.page.overview import Summary, summaries
+from rulegen.review.page.paper import Paper
 from rulegen.review.page.privacy import Privacy
 from rulegen.review.page.rendering import render
 from rulegen.review.page.score_card import ScoreCard, has_card
@@ -116,6 +120,23 @@ class Page:
     def summaries(self) -> list[Summary]:
         return summaries(self.revision, self.privacy, self.by)
 
+    @property
+    def paper(self) -> Paper | None:
+        return Paper(self.revision, self.summaries[0], self.privacy) if self.summaries else None
+
+    @property
+    def is_edited(self) -> bool:
+        """Whether the rules have changed since their held-out figures were found."""
+        return has_stale_performance(self.rulebase)
+
+    @property
+    def held_out(self) -> list[Part]:
+        """The figures that the file records, written as those of this table are."""
+        if (performance := self.rulebase.performance) is None:
+            return []
+        figures = (figure for each in self.summaries for figure in each.figures.scores.by_group(each.output, PUBLIC))
+        return list(performance_parts(performance, {figure.name: figure.style for figure in figures}))
+
     @cached_property
     def out_of_date(self) -> list[str]:
         """The risks that were fitted to other points or groups."""
@@ -152,9 +173,11 @@ class Page:
 
     @cached_property
     def by(self) -> str | None:
-        """The column chosen for subgroups, or else the first with a few categories."""
+        """The column chosen for subgroups, or else the centres, or else the first with a few categories."""
         if self.view.by is not None:
             return next((name for name in self.frame.columns if key(name) == self.view.by), None)
+        if (centre := centre_of(self.rulebase)) in self.frame.columns:
+            return centre
         declarations = self.revision.dataset.declarations
         return next((name for name, given in declarations.items() if 0 < len(given.categories) <= FEW_GROUPS), None)
 

@@ -8,12 +8,9 @@ import polars as pl
 
 from rulegen.model import Compare, Constant, Has, Let, Member, Name, Tally, walk
 from rulegen.model.text import quoted
-from rulegen.report.parts import Disclosure
+from rulegen.report.parts import PUBLIC, Disclosure
 from rulegen.review.editing.revision import Revision
 from rulegen.values.categories import match_category
-
-SMALLEST_GROUP = 5  # nothing that is drawn or named rests on fewer cases
-SMALLEST_SUBGROUP = 10
 
 
 class Privacy(Disclosure):
@@ -25,8 +22,8 @@ class Privacy(Disclosure):
         self._stand_ins: dict[str, dict[str, str]] = {}
         self._counted: dict[str, Counter[str]] = {}
         self.with_cases = with_cases
-        self.least = 1 if with_cases else SMALLEST_GROUP
-        self.least_subgroup = 1 if with_cases else SMALLEST_SUBGROUP
+        self.least = 1 if with_cases else PUBLIC.least
+        self.least_subgroup = 1 if with_cases else PUBLIC.least_subgroup
 
     @cached_property
     def is_from_data(self) -> bool:
