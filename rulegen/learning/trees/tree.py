@@ -122,7 +122,8 @@ class Tree:
 
     def sums_of_all(self, by_row: Array) -> Array:
         """[node]: the total over all the rows that reach it, whether or not the tree was grown on them."""
-        sums = np.bincount(self._leaf_of_each_row, by_row, len(self.nodes.parent))
+        leaves = self._leaf_of_each_row  # a tree of the real rows has none for the synthetic ones that follow them
+        sums = np.bincount(leaves, by_row[: len(leaves)], len(self.nodes.parent))
         for level in self.levels[:0:-1]:
             np.add.at(sums, self.nodes.parent[level], sums[level])
         return sums
