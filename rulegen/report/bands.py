@@ -77,8 +77,12 @@ class Partition:
             return "any other value" if self.codes else "any value"
         low = band.low and Edge(band.low.value, band.low.is_in_upper and band.low.value not in self.codes)
         high = band.high and Edge(band.high.value, band.high.is_in_upper or band.high.value in self.codes)
-        inside = [number_words(code) for code in self.codes if holds_number(Band(0, (), low, high), code)]
-        return _stretch_words(low, high, least) + (f", but not {listed(inside, 'or')}" if inside else "")
+        return _stretch_words(low, high, least) + self.exceptions(Band(0, (), low, high))
+
+    def exceptions(self, stretch: Band) -> str:
+        """Such as `, but not −7`, if there are codes within a stretch."""
+        inside = [number_words(code) for code in self.codes if holds_number(stretch, code)]
+        return f", but not {listed(inside, 'or')}" if inside else ""
 
 
 def holds_number(stretch: Band, number: float) -> bool:

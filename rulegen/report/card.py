@@ -201,7 +201,7 @@ def _band_lines(block: Block, partition: Partition, listable: Listable, by_step:
     if stepped and _is_one_ladder(partition, stepped[0]) and not (by_step and are_few):
         foot = (line(band) for band in bands if band.is_stretch and not band.rules)
         return [
-            _rule_line(block, partition.name, stepped[0]),
+            _ladder_line(block, partition, stepped[0]),
             *(replace(each, words=f"no full step ({each.words})") for each in foot),
             *(line(band) for band in bands if not band.is_stretch),
         ]
@@ -222,6 +222,14 @@ def _is_one_ladder(partition: Partition, rule: Rule) -> bool:
     foot, top = partition.stretches[0], partition.stretches[-1]
     reaches_the_end = bool((top if rule.amount.direction == "over" else foot).rules)
     return is_alone and reaches_the_end and edges == sorted(step_edges(rule.amount))
+
+
+def _ladder_line(block: Block, partition: Partition, rule: Rule) -> CardLine:
+    """One line for all the stretches that have a step."""
+    rungs = [band for band in partition.stretches if band.rules]
+    whole = Band(0, (), rungs[0].low, rungs[-1].high)
+    line = _rule_line(block, partition.name, rule)
+    return replace(line, words=line.words + partition.exceptions(whole), conditions=partition.conditions(whole))
 
 
 def _rule_lines(block: Block) -> Iterator[CardLine]:

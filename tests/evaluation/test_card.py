@@ -33,6 +33,10 @@ BLOCKS = {
         [": 1 for each 10 of x over 40 up to 80"],
         {"each full 10 over 40, up to 80": "1 each, at most 4", "no full step (under 50)": "0"},
     ),
+    "a code among the steps": (
+        ["code != 9 : 1 for each 10 of code under 60 down to 40", "code = 9 : 5"],
+        {"each full 10 under 60, down to 40, but not 9": "1 each, at most 2", "no full step (over 50)": "0", "9": "5"},
+    ),
     "two ladders": (
         [": 1 for each 1 of x over 0 up to 2", ": 2 for each 5 of x over 0 up to 5"],
         {"under 1": "0", "1 to under 2": "1", "2 to under 5": "2", "5 or more": "4"},
