@@ -43,7 +43,7 @@ def ends(values):
 
 
 words = tuples(texts, unique=True)
-designs = st.builds(m.Design, words, words, *[maybe(texts)] * 7, maybe(numbers), words)
+designs = st.builds(m.Design, words, words, *[maybe(texts)] * 8, maybe(numbers), words)
 options = tuples(st.tuples(texts, texts), unique_by=lambda pair: pair[0])
 figures = tuples(st.builds(m.HeldOutFigure, texts, numbers, maybe(ends(numbers))))
 

@@ -28,7 +28,7 @@ outputs:
     confirmed: {seal: 'e6ad756c-de2c'}
   - name: rate
     type: number
-    design: {exposure: years, loss: tweedie, power: 1.5}
+    design: {outcome: claims, exposure: years, loss: tweedie, power: 1.5}
     fitted: {stale: true, cases: 9000, seal: '0'}
   - name: grade
     type: category
