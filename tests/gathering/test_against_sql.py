@@ -49,6 +49,7 @@ def test_visits_with_a_column_for_each_measure(cli):
         FROM pbcseq WHERE day <= 365.25 AND futime > 365.25 GROUP BY id ORDER BY id""").pl()
     assert expected.height == 290
     assert_gathered("cases.csv", expected)
+    assert held_out_concordance(cli, "cases.csv", "--target", "status", "--time", "futime", "--event", 2) > 0.7
 
 
 def test_patients_with_named_tests_and_diagnoses(cli):
