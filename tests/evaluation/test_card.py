@@ -78,7 +78,8 @@ def test_a_case_finds_one_line_and_it_has_the_points_that_the_engine_gives(items
     (block,) = points_card(rulebase, rulebase.outputs[0], by_step=True).blocks
     for row, case in enumerate(frame.to_dicts()):
         found = [line.points for line in block.lines if trial.holds(line.conditions)[row]]
-        assert found == [Engine(rulebase).run(case)["score"].answer]
+        answer = Engine(rulebase).run(case)["score"].answer
+        assert found == ([] if answer is None else [answer])
 
 
 def test_rules_that_are_no_bands_are_said_to_add_up():
