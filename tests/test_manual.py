@@ -21,6 +21,7 @@ TOPICS = (
     "gathering",
     "learning",
     "scores",
+    "grades-and-counts",
     "trees",
     "running",
     "reasoning",

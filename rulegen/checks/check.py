@@ -19,6 +19,7 @@ from rulegen.engine import CaseEngine
 from rulegen.errors import RulebaseError
 from rulegen.model import Approval, Input, Let, Output, Rule, Rulebase
 from rulegen.model.fits import outdated_risks
+from rulegen.model.links import is_median
 from rulegen.model.seals import is_approved, stale_rules
 from rulegen.model.text import name_text
 
@@ -55,7 +56,8 @@ def logic_findings(
     hazards = Hazards(engine.rulebase)
     prover = Prover(engine, effort, hazards.conditions())
     found: list[Finding] = []
-    rules = [first for first, *_ in prover.conclusions.values() if first.conditions]
+    medians = {name for name in engine.rulebase.rules_for if is_median(engine.rulebase, name)}  # may skip a rare grade
+    rules = [first for first, *_ in prover.conclusions.values() if first.conditions and first.output not in medians]
     for question, sought in (impossible, "contradictions"), (shadowed, "shadowed rules"):
         progress(f"Looking for {sought}")
         dead = {id(rule): prover.ask(question, rule) for rule in rules if rule.id not in firing}
@@ -63,7 +65,8 @@ def logic_findings(
         rules = [rule for rule in rules if not dead.get(id(rule))]
     progress("Looking for gaps, failing arithmetic and needless conditions")
     for output in engine.rulebase.outputs:
-        found += prover.ask(gap, output) + prover.ask(unreachable, output) + prover.ask(inverted_cut, output)
+        questions = (gap,) if output.name in medians else (gap, unreachable, inverted_cut)
+        found += chain.from_iterable(prover.ask(question, output) for question in questions)
     for rule in engine.rulebase.rules:
         found += prover.ask(improbable, rule) + prover.ask(hazards.check, rule)
     for rule in rules:

@@ -5,6 +5,7 @@ from functools import lru_cache
 from typing import Any
 
 import polars as pl
+from numpy.typing import NDArray
 from sklearn.utils import check_array
 
 from rulegen.errors import DataError
@@ -62,3 +63,11 @@ def follow_up_fields(y: Any) -> list[pl.Series]:
         "or more for competing ones), and then the time. A third may give the time of entry. "
         "Pass a structured array, as sksurv.util.Surv makes, or a data frame."
     )
+
+
+def order_of(y: Any, classes: NDArray[Any]) -> list[Any]:
+    """The grades from the lowest, if `y` holds numbers or is an ordered categorical."""
+    dtype = getattr(y, "dtype", None)
+    if dtype is not None and (isinstance(dtype, pl.Enum) or getattr(dtype, "ordered", False)):
+        return list(dtype.categories)
+    return list(classes.tolist()) if classes.dtype.kind in "iufb" else []

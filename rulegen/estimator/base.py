@@ -19,6 +19,7 @@ from rulegen.estimator.importances import permutation_importances
 from rulegen.learning.options import Options
 from rulegen.learning.preparation import prepare
 from rulegen.learning.studies import study_of, with_warnings
+from rulegen.model.links import rate_of
 from rulegen.tables import read_table
 
 
@@ -55,7 +56,7 @@ class RuleEstimator(BaseEstimator):  # type: ignore[misc]
         self.target_ = outcomes[0].name
         self.rulebase_ = with_warnings(study_of(prepare(frame, Options(self.target_, **options), may_ask=False)))
         self._single_cases = CaseEngine(self.rulebase_)
-        finest = next(iter(self._risks), self.target_)
+        finest = next(iter(self._risks), self._predicted)
         self.feature_importances_ = permutation_importances(self.rulebase_, inputs, finest)
         return self
 
@@ -66,7 +67,8 @@ class RuleEstimator(BaseEstimator):  # type: ignore[misc]
     @property
     def _predicted(self) -> str:
         """The output that `predict` gives."""
-        return self.target_
+        rate = rate_of(self.rulebase_, self.target_)
+        return rate.name if rate else self.target_
 
     def _inputs(self, X: Any, reset: bool) -> pl.DataFrame:
         if not hasattr(X, "columns"):

@@ -12,7 +12,7 @@ from sklearn.utils.multiclass import check_classification_targets
 from rulegen.engine import Engine
 from rulegen.engine.table import TableEngine
 from rulegen.errors import OptionError
-from rulegen.estimator.arrays import follow_up_fields, unused_name
+from rulegen.estimator.arrays import follow_up_fields, order_of, unused_name
 from rulegen.estimator.base import RuleEstimator
 from rulegen.learning.options import label_text
 from rulegen.learning.options.declaration import CLASSIFIER, REGRESSOR, SURVIVAL, declarations
@@ -24,7 +24,7 @@ from rulegen.statistics.risk_sets import RiskSets
 
 
 class RuleClassifier(ClassifierMixin, RuleEstimator):  # type: ignore[misc]
-    """A short list of IF-THEN rules for classes or, with `task="risk"`, a point score for one of two."""
+    """A short list of IF-THEN rules for classes or, with `task="risk"` or `"ordinal"`, a point score."""
 
     def __init__(self, **options: Any) -> None:
         self._store(options)
@@ -39,10 +39,12 @@ class RuleClassifier(ClassifierMixin, RuleEstimator):  # type: ignore[misc]
         self.classes_, codes = np.unique(targets, return_inverse=True)
         task = self.task or "classification"
         if task == "regression":
-            raise OptionError('RuleClassifier takes task="classification" or "risk". For a number, use RuleRegressor.')
+            raise OptionError("RuleClassifier predicts classes. For a number, use RuleRegressor.")
         if task == "risk" and len(self.classes_) != 2:
             raise OptionError(f'task="risk" needs two classes, and y has {len(self.classes_)}. Leave the task out.')
         labels = pl.Series(unused_name(getattr(y, "name", None), inputs, "target"), self._labels).gather(codes)
+        if task == "ordinal" and (order := order_of(y, self.classes_)):
+            labels = labels.cast(pl.Enum(map(label_text, order)))
         return self._learn(inputs, [labels], sample_weight, task=task)
 
     @property
@@ -73,11 +75,15 @@ class RuleRegressor(RegressorMixin, RuleEstimator):  # type: ignore[misc]
 
     describe(__init__, declarations(REGRESSOR))
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        """Learn `rulebase_` for the numbers in `y`."""
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, exposure: Any = None) -> Self:
+        """Learn `rulebase_` for the numbers in `y`. With each row's `exposure`, it predicts their rate."""
         inputs = self._inputs(X, reset=True)
         numbers = pl.Series(unused_name(getattr(y, "name", None), inputs, "target"), self._targets(y, float))
-        return self._learn(inputs, [numbers], sample_weight, task="regression")
+        if exposure is None:
+            return self._learn(inputs, [numbers], sample_weight, task="regression")
+        name = unused_name(getattr(exposure, "name", None), inputs, "exposure")
+        sizes = pl.Series(name, self._targets(exposure, float))
+        return self._learn(inputs, [numbers, sizes], sample_weight, task="regression", exposure=name)
 
     def predict(self, X: Any) -> NDArray[np.float64]:
         """Each row's guess. `answered` says which of them no missing value could overturn."""

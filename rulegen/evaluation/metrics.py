@@ -56,6 +56,7 @@ class OutputScores:
     against: Risk | None = None
     scale: str | None = None
     notes: tuple[str, ...] = ()
+    covers: tuple[str, ...] = ()  # the outputs that are told of with this one
     subgroups: Subgroups | None = None
     card: CountedCard | None = None
 
@@ -85,9 +86,7 @@ class Evaluation(Reported):
     @property
     def shown(self) -> list[OutputScores]:
         """The outputs that a report tells of. The sum behind a risk, and the class cut from it, are told of with it."""
-        ranking = [each for each in self.outputs.values() if each.scale and each.output.kind == "number"]
-        parts = {each.scale for each in ranking if each.scale != each.output.name}
-        parts |= {each.output.risk.column for each in ranking if each.output.risk}
+        parts = {name for each in self.outputs.values() for name in each.covers}
         return [each for name, each in self.outputs.items() if name not in parts]
 
     def scale_of(self, scored: OutputScores) -> OutputScores:
@@ -205,6 +204,7 @@ def _output_scores(scored: ScoredOutput, figured: ScoredOutput) -> OutputScores:
         scale=scored.scale.name if scored.scale else None,
         notes=outcomes.notes,
         card=counted_card(scored),
+        covers=scored.predictions.covers,
     )
 
 

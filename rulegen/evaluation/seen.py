@@ -14,6 +14,7 @@ from numpy.typing import ArrayLike
 from rulegen.errors import DataError
 from rulegen.evaluation.trial import Trial
 from rulegen.model import Comparator, Compare, Constant, Has, Input, IsMissing, Name, Output, Rulebase, Seen
+from rulegen.model.links import is_link
 from rulegen.model.text import number_text
 from rulegen.outcomes import StudyQuestion
 from rulegen.outcomes.declared import sum_behind
@@ -42,7 +43,7 @@ def as_seen_in(rulebase: Rulebase, trial: Trial, weight: Floats) -> Rulebase:
     """The same, where the rules have been run already."""
     columns = trial.frame.columns
     inputs = tuple(_recorded(each, trial, weight) if each.name in columns else each for each in rulebase.inputs)
-    restating = {each.name for each in rulebase.outputs if each.risk and sum_behind(rulebase, each.name)}
+    restating = {each.name for each in rulebase.outputs if is_link(each) and sum_behind(rulebase, each.name)}
     outputs = tuple(each if each.name in restating else _recorded(each, trial, weight) for each in rulebase.outputs)
     return replace(rulebase, inputs=inputs, outputs=outputs)
 

@@ -9,7 +9,7 @@ import numpy as np
 from rulegen.evaluation.declaring import usual_range, widened_range
 from rulegen.learning.data.columns import Column, number_column
 from rulegen.learning.data.learned import Learned
-from rulegen.learning.objectives.cuts import CUT
+from rulegen.learning.objectives.cuts import is_cut
 from rulegen.learning.preparation import Job
 from rulegen.learning.preparation.keeping import input_costs
 from rulegen.model import Input, Kind, Output, Rule, Rulebase, names_in
@@ -35,8 +35,8 @@ def assembled(job: Job, columns: list[Column], learned: Learned) -> Rulebase:
         for name in used
         if name in by_name and name not in declared
     ]
-    has_cut = any(rule.id == CUT and rule.output == job.target for rule in kept.rules)
-    rules = tuple(rule for rule in learned.rules if not (has_cut and rule.id == CUT))
+    has_cut = any(is_cut(rule) and rule.output == job.target for rule in kept.rules)
+    rules = tuple(rule for rule in learned.rules if not (has_cut and is_cut(rule)))
     costs = input_costs(job.options, kept)
 
     # A code that a card tests is no marker of its input. If it was one for all inputs, it stays one for each other.
@@ -59,7 +59,7 @@ def assembled(job: Job, columns: list[Column], learned: Learned) -> Rulebase:
         outputs[output.name] = replace(earlier, guesses=tuple(guesses.items()))
 
     def with_question(output: Output) -> Output:
-        if output.risk and output.risk.column == job.target:
+        if output.risk and output.risk.column == job.target != job.objective.main_output:
             output = replace(output, risk=replace(output.risk, unit=output.risk.unit or job.question.time_unit))
         elif output.name != job.objective.main_output:
             return output

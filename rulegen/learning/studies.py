@@ -130,7 +130,7 @@ def _study_of(job: Job) -> Study:
     checked = checked_on_own_rows(job, fitted.rulebase, trial)
     rulebase = with_history(evidenced(fitted.rulebase, job), job, None if checked.shortfall else trial)
     urgent = (*leak_cautions(job, rulebase), *checked.failures)
-    cautions = [*urgent, *job.cautions, *fitted.cautions, *cautions]
+    cautions = [*urgent, *job.cautions, *fitted.cautions, *checked.cautions, *cautions]
     found = Study(rulebase, trial, sizes, tuple(cautions), job, fitted, reason, urgent=urgent)
     return _with_risk_figures(found, trial) if trial and isinstance(job.objective, CardObjective) else found
 

@@ -1,7 +1,7 @@
 """What a card's total is turned into, where that is not one risk: a rate, or the risks of ordered grades."""
 
 from rulegen.model.evidence import Design
-from rulegen.model.expressions import Arithmetic, Constant, Name
+from rulegen.model.expressions import Arithmetic, Compare, Constant, Name
 from rulegen.model.rulebase import Rulebase
 from rulegen.model.statements import Output
 
@@ -11,6 +11,22 @@ TWEEDIE_POWERS = {"poisson": 1.0, "tweedie": 1.5, "gamma": 2.0}  # of each loss 
 def rate_design(output: Output) -> Design | None:
     """How the output was learned, if it is a rate or an amount that a card's points multiply."""
     return output.design if output.design and output.design.loss in TWEEDIE_POWERS else None
+
+
+def is_link(output: Output) -> bool:
+    """Whether an output is a risk or a rate, whose numbers are fitted to the cases."""
+    return bool(output.risk or rate_design(output))
+
+
+def has_range(output: Output) -> bool:
+    """Whether a table of results gives the least and the most that the output could be."""
+    return output.is_sum or is_link(output)
+
+
+def rate_of(rulebase: Rulebase, column: str) -> Output | None:
+    """The output that is a rate or a multiplied amount of that outcome."""
+    rates = (each for each in rulebase.outputs if (own := rate_design(each)) and (own.outcome or each.name) == column)
+    return next(rates, None)
 
 
 def base_and_factor(rulebase: Rulebase, score: str) -> tuple[float, float] | None:
@@ -36,3 +52,14 @@ def grade_risks(rulebase: Rulebase, name: str) -> list[Output]:
     risks = {each.risk.event: each for each in rulebase.outputs if each.risk and each.risk.column == name}
     events = grade_events(output.design.grades)
     return [risks[event] for event in events] if risks.keys() >= set(events) else []
+
+
+def median_cut(risk: Output) -> Compare:
+    """The test that the risk of some grade is high enough for the median to reach it."""
+    return Compare(Name(risk.name), ">=", Constant(0.5))
+
+
+def is_median(rulebase: Rulebase, name: str) -> bool:
+    """Whether an output of grades is concluded by nothing but the median's cuts."""
+    cuts = [(median_cut(risk),) for risk in reversed(grade_risks(rulebase, name))]
+    return bool(cuts) and [rule.conditions for rule in rulebase.rules_for[name]] == [*cuts, ()]

@@ -8,6 +8,7 @@ import numpy as np
 from rulegen.evaluation.seen import has_value, members
 from rulegen.evaluation.trial import Trial
 from rulegen.model import Constant, Input, Output, Rulebase, Seen, Tally, count_conditions
+from rulegen.model.links import is_link
 from rulegen.model.seals import stale_rules
 from rulegen.outcomes.declared import sum_behind
 from rulegen.outcomes.drift import Compared, Comparison, RecordedFit, shares_differ, with_rest
@@ -91,8 +92,8 @@ def _recorded(rulebase: Rulebase, output: Output) -> list[Tally]:
 
 
 def _rows_recorded(rulebase: Rulebase, output: Output) -> int:
-    """The items of a score have no base, but the risk that is worked out from it was counted on the same rows."""
-    risks = (each for each in rulebase.outputs if each.risk and sum_behind(rulebase, each.name) == output.name)
+    """The items of a score have no base, but its risk or rate was counted on the same rows."""
+    risks = (each for each in rulebase.outputs if is_link(each) and sum_behind(rulebase, each.name) == output.name)
     return sum(tally.cases for tally in _recorded(rulebase, next(risks, output)))
 
 
@@ -108,7 +109,7 @@ def _rule_shares(trial: Trial, output: Output) -> Iterator[Comparison]:
     rows = _rows_recorded(trial.rulebase, output)
     cases = _cases_recorded(trial.rulebase, output)
     decision = trial.decisions[output.name]
-    among = (decision.rule if output.risk else decision.guess).is_not_null().to_numpy()  # as evidence is counted
+    among = (decision.rule if is_link(output) else decision.guess).is_not_null().to_numpy()  # as evidence is counted
     if not (rows and among.any()):
         return
     for rule, applies in zip(rules, trial.applying(output.name), strict=True):

@@ -13,6 +13,7 @@ from rulegen.evaluation.seen import with_seen
 from rulegen.evaluation.trial import Trial, trial_of
 from rulegen.learning.sums.refitting import refit_amounts, refit_risks
 from rulegen.model import Design, Input, Name, Origin, Output, Rulebase
+from rulegen.model.links import is_link
 from rulegen.outcomes import StudyQuestion
 from rulegen.tables import ReadOptions, read_table
 from rulegen.tables.guards import fingerprint
@@ -31,7 +32,7 @@ def refit(
     group: str | None = None,
     **reading: Unpack[ReadKeywords],
 ) -> Rulebase:
-    """Recount the evidence on new cases, and recalibrate the risks. No condition changes.
+    """Recount the evidence on new cases, and recalibrate the risks and rates. No condition changes.
 
     An approval becomes void if an answer could change. Typed rules that have no outcomes in the table only get a
     record of the cases, for `monitor`.
@@ -40,7 +41,7 @@ def refit(
         rulebase: The rules to refit.
         data: The new cases with their outcomes: a path, a database URL, or a polars, pandas or Arrow table.
         amounts: Also refit the points of a score and the amounts of a sum.
-        loss: "absolute" to fit the amounts of a number to its median, as in `learn`.
+        loss: "squared" to fit a number to its mean, or "absolute" to its median. By default it is as it was learned.
         censored: Further values of the outcome that mean no event. The rulebase keeps them.
         counts: A column of how many identical cases each row stands for.
         weight: A column of sampling weights. By default it is the one that the rules were learned with, if any.
@@ -56,14 +57,15 @@ def refitted(trial: Trial, amounts: bool, loss: str | None) -> Rulebase:
     frame = trial.frame
     if loss not in (None, "squared", "absolute") or (loss and not amounts):
         raise OptionError("--loss is squared or absolute, and applies to --amounts. Add that, or leave it out.")
-    is_fitted = any(rule.evidence for rule in rulebase.rules) or any(output.risk for output in rulebase.outputs)
+    is_fitted = any(rule.evidence for rule in rulebase.rules) or any(map(is_link, rulebase.outputs))
     if not (trial.scored or is_fitted or amounts):
         return with_seen(rulebase, frame, trial.question.group)
     scores_by_output(trial)  # refuses a table with no outcomes
     rulebase = replace(rulebase, outputs=tuple(_with_design(output, trial) for output in rulebase.outputs))
     if amounts:
-        rulebase = refit_amounts(rulebase, frame, trial.weight, absolute=loss == "absolute")
-    elif trial.risks:
+        rulebase = replace(rulebase, outputs=tuple(_with_loss(output, trial, loss) for output in rulebase.outputs))
+        rulebase = refit_amounts(rulebase, frame, trial.weight)
+    elif any(is_link(each.output) for each in trial.scored.values()):
         rulebase = refit_risks(rulebase, frame, trial.weight)
     rulebase = with_seen(with_evidence(rulebase, frame, trial.weight), frame, trial.question.group)
     inputs = tuple(_with_usual(given, trial) for given in rulebase.inputs)
@@ -77,6 +79,14 @@ def _with_design(output: Output, trial: Trial) -> Output:
     old, new = output.design or Design(), scored.outcomes.question.design or Design()
     design = replace(old, no_event=tuple(dict.fromkeys([*old.no_event, *new.no_event])), patient=new.patient)
     return replace(output, design=design) if trial.question.censored or new.patient else output
+
+
+def _with_loss(output: Output, trial: Trial, loss: str | None) -> Output:
+    """A plain number that records the loss which it is about to be fitted by."""
+    if output.kind != "number" or output.name not in trial.scored or trial.scored[output.name].scale:
+        return output
+    design = output.design or Design()
+    return replace(output, design=replace(design, loss=loss or design.loss or "squared"))
 
 
 def _with_usual(given: Input, trial: Trial) -> Input:

@@ -1,8 +1,8 @@
 """What every kind of outcome provides. Methods with a default are for the kinds that have more to say."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Iterable, Sequence
-from dataclasses import dataclass, fields, replace
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from typing import Any, ClassVar, NamedTuple, Self
 
@@ -31,7 +31,8 @@ class Predictions:
 
     Where the output ranks the cases, `scale` is the output to group them by, such as the sum behind a risk, and
     `score` has its values. `flagged` marks the rows that the rules' own cut picks out, which get the second of
-    its `classes`.
+    its `classes`. Ordered grades have `chances` [row, grade] of being reached, and `points` from each input.
+    A report that tells of the output `covers` those others with it.
     """
 
     output: Output
@@ -41,15 +42,16 @@ class Predictions:
     score: Floats | None = None
     flagged: Mask | None = None
     classes: tuple[str, str] | None = None
+    chances: Floats | None = None
+    points: Mapping[str, Floats] = field(default_factory=dict)
+    covers: tuple[str, ...] = ()
 
     @classmethod
     def joined(cls, parts: Sequence[Self]) -> Self:
         """Those of several rulebases, each for its own rows. Only their guesses are on one scale."""
-        guess = np.concatenate([each.guess for each in parts])
-        flags = [each.flagged for each in parts if each.flagged is not None]
-        answered = np.concatenate([each.answered for each in parts])
-        flagged = np.concatenate(flags) if flags else None
-        return cls(parts[0].output, guess, answered, flagged=flagged, classes=parts[0].classes)
+        names = (name for name in ("guess", "answered", "flagged", "chances") if getattr(parts[0], name) is not None)
+        arrays: dict[str, Any] = {name: np.concatenate([getattr(each, name) for each in parts]) for name in names}
+        return cls(parts[0].output, classes=parts[0].classes, **arrays)
 
 
 class Scores(ABC):
@@ -97,6 +99,10 @@ class Scores(ABC):
 
     def misfits(self, scale: Output) -> Iterable[str]:
         """A clause on each way in which the results are far from what happened, even for rules that rank well."""
+        return ()
+
+    def cautions(self) -> Iterable[str]:
+        """Sentences on where the form of the rules does not suit the cases."""
         return ()
 
     def held_out_tables(self, saved: Self) -> Iterable[FigureTable]:
@@ -197,7 +203,7 @@ class Outcomes(ABC):
     def at(self, rows: Mask | Positions) -> Self:
         """The outcomes of some of the rows."""
         places = np.flatnonzero(rows) if rows.dtype == bool else rows
-        values = {field.name: getattr(self, field.name) for field in fields(self)}
+        values = {each.name: getattr(self, each.name) for each in fields(self)}
         taken: dict[str, Any] = {
             name: value[places] for name, value in values.items() if isinstance(value, np.ndarray | pl.Series)
         }

@@ -161,7 +161,8 @@ class EventOutcomes(Outcomes):
             cut = next(each for each in rulebase.outputs if each.name == output.risk.column)
             classes = " or ".join(name for name in cut.categories if name != flag), flag
         answered = np.isfinite(guess) & decisions[output.name].settled
-        return Predictions(output, guess, answered, scale, score, flagged, classes)
+        covers = (scale.name,) * (scale != output) + ((output.risk.column,) if output.risk else ())
+        return Predictions(output, guess, answered, scale, score, flagged, classes, covers=covers)
 
     def risks(self, predictions: Predictions) -> Floats | None:
         """The guesses, if they are declared as risks by this horizon."""

@@ -175,7 +175,8 @@ class NumberOutcomes(Outcomes):
         dots = slice(None, None, len(rows) // MOST_DOTS + 1) if disclosure.with_cases else slice(0)
         caption = "Cases are grouped by their prediction. Above the line, the rules predict too little."
         caption += " Grey dots are cases, or a sample of them." * disclosure.with_cases
-        svg = prediction_plot(self.column.name, groups, predicted[dots], actual[dots])
+        key = "A group's mean and standard deviation"
+        svg = prediction_plot(self.column.name, groups, predicted[dots], actual[dots], key)
         yield Picture("Predicted against actual", svg, caption)
 
     def misses(self, predictions: Predictions, rows: Mask) -> Positions:
@@ -208,8 +209,8 @@ class NumberOutcomes(Outcomes):
     def _level(self, predictions: Predictions, usual_error: float, recorded: int) -> Iterator[Comparison]:
         """The mean outcome beside the mean answer.
 
-        Rules may be fitted to a mean, a median or something between, and skewed errors set those apart. So only the
-        shift that the mean error and the median error both show is judged.
+        Rules that were learned as means are held to the mean. Others may be fitted to a median, and skewed errors set
+        the two apart. Of those, only the shift that the mean error and the median error both show is judged.
         """
         rows = self.known & predictions.answered  # a guess is no promise
         weights = scaled(self.weight, len(rows))[rows]
@@ -219,9 +220,12 @@ class NumberOutcomes(Outcomes):
         errors = self.truth[rows] - predictions.guess[rows]
         bias = float(np.average(errors, weights=weights))
         median = float(np.quantile(errors, 0.5, weights=weights, method="inverted_cdf"))
-        shift = min(abs(bias), abs(median)) if bias * median > 0 else 0.0
+        is_mean = self.question.loss == "squared"
+        shift = abs(bias) if is_mean else min(abs(bias), abs(median)) if bias * median > 0 else 0.0
         spread = max(sqrt(np.average((errors - bias) ** 2, weights=weights)), NORMAL_SPREAD * usual_error)
         standard_error = spread * sqrt(1 / self.scores(predictions, rows).answered.size + 1 / recorded)
         p_value = normal_tail(shift, standard_error)
         is_off = shift > LEAST_BIAS * usual_error
+        if is_mean and self.truth[rows].min() >= 0:  # where most amounts are 0, the usual error dwarfs their mean
+            is_off |= not expected / LEAST_RATIO <= expected + bias <= expected * LEAST_RATIO
         yield Comparison("outcome", predictions.output.name, LEVEL, expected, expected + bias, p_value, is_off, False)

@@ -56,6 +56,11 @@ class StudyQuestion:
     prevalence: float | None = None
     declared: Risk | None = None  # what the rulebase says that its risk is of
 
+    exposure: str | None = None
+    loss: str | None = None  # of a number, as `--loss` names it
+    power: float | None = None  # of Tweedie's
+    grades: tuple[str, ...] = ()  # from the lowest
+
     weight: str | None = None
     counts: str | None = None
     group: str | None = None  # the column that names the patient
@@ -94,6 +99,8 @@ class StudyQuestion:
         """What a rulebase keeps of a settled question, beside the declaration of its risk."""
         censored = tuple(map(str, self.censored))
         design = Design(censored, self.competing, self.competing_column, self.entry, self.group, self.counts)
+        design = replace(design, outcome=self.exposure and self.column, exposure=self.exposure, grades=self.grades)
+        design = replace(design, loss=self.loss, power=self.power)
         return None if design == Design() else design
 
     def with_defaults(self, rulebase: Rulebase, frame: pl.DataFrame, units: Mapping[str, str]) -> Self:
@@ -107,6 +114,7 @@ class StudyQuestion:
         counts = self.counts or as_learned(design.counts for design in designs)
         taken = {*rulebase.declared, weight, counts, self.time, self.entry}
         taken |= {design.entry for design in designs} | {each.risk.time for each in rulebase.outputs if each.risk}
+        taken |= {name for design in designs for name in (design.outcome, design.exposure)}
         group = self.group or as_learned(design.patient for design in designs)
         group = group or repeating_identifier(frame, [name for name in frame.columns if name not in taken])
         weight = None if weight == counts else weight

@@ -11,8 +11,10 @@ from rulegen.outcomes.classes import ClassOutcomes
 from rulegen.outcomes.declared import cuts_of, risks_behind
 from rulegen.outcomes.events import CutOutcomes, EventOutcomes
 from rulegen.outcomes.follow_up import time_columns
+from rulegen.outcomes.grades import GradeEventOutcomes, GradeOutcomes
 from rulegen.outcomes.numbers import NumberOutcomes
-from rulegen.outcomes.question import StudyQuestion, column_and_value
+from rulegen.outcomes.question import AS_DECLARED, StudyQuestion, column_and_value
+from rulegen.outcomes.rates import RateOutcomes
 from rulegen.outcomes.sets import SetOutcomes
 from rulegen.values.categories import match_category
 
@@ -22,6 +24,9 @@ KINDS: dict[str, type[Outcomes]] = {
     "set": SetOutcomes,
     "event": EventOutcomes,
     "cut": CutOutcomes,
+    "rate": RateOutcomes,
+    "grade": GradeOutcomes,
+    "grade event": GradeEventOutcomes,
 }
 
 
@@ -29,8 +34,15 @@ def read_outcomes(frame: pl.DataFrame, question: StudyQuestion) -> Outcomes:
     return KINDS[str(question.kind)].read(frame, question)
 
 
+def designed_question(rulebase: Rulebase, output: Output, asked: StudyQuestion = AS_DECLARED) -> StudyQuestion | None:
+    """The question of an output whose kind is known only by a `@design`."""
+    return RateOutcomes.declared(rulebase, output, asked) or GradeOutcomes.declared(rulebase, output, asked)
+
+
 def declared_kind(rulebase: Rulebase, output: Output) -> str:
     """The kind of outcome that an output foretells, by the rulebase alone."""
+    if designed := designed_question(rulebase, output):
+        return str(designed.kind)
     if output.name in risks_behind(rulebase):
         return "event"
     return "cut" if output.name in cuts_of(rulebase) and len(output.categories) == 2 else output.kind
@@ -40,6 +52,8 @@ def question_for(
     rulebase: Rulebase, output: Output, asked: StudyQuestion, columns: Sequence[str]
 ) -> StudyQuestion | None:
     """What to score an output against: as the user `asked`, and else as it is declared. `None` if the table cannot."""
+    if (asked.column is None or output.categories) and (designed := designed_question(rulebase, output, asked)):
+        return designed if match_category(tuple(columns), designed.column) else None
     kind = declared_kind(rulebase, output)
     if kind == "cut":
         risk = next(each for each in rulebase.outputs if each.risk and each.risk.column == output.name)
@@ -54,7 +68,8 @@ def question_for(
         return _event_question(rulebase, risks_behind(rulebase).get(output.name, output), asked, columns)
     if not has_own_column:
         return None
-    return replace(asked, column=output.name, kind=kind, classes=output.categories, markers=rulebase.missing)
+    question = replace(asked, column=output.name, kind=kind, classes=output.categories, markers=rulebase.missing)
+    return replace(question, loss=output.design.loss if output.design else None)
 
 
 def declared_events(risk: Output, frame: pl.DataFrame) -> EventOutcomes:
@@ -67,8 +82,11 @@ def declared_events(risk: Output, frame: pl.DataFrame) -> EventOutcomes:
 
 
 def outcome_columns(question: StudyQuestion, columns: Sequence[str]) -> list[str]:
-    """The columns that a question's follow-up and competing events are read from, as the table spells them."""
-    names = [*(time_columns(question.time, columns) if question.time else ()), *filter(None, [question.entry])]
+    """The columns that a question's follow-up, exposure and competing events are in, as the table spells them."""
+    names = [
+        *(time_columns(question.time, columns) if question.time else ()),
+        *filter(None, [question.entry, question.exposure]),
+    ]
     if question.competing_column:
         names.append(column_and_value(question.competing_column, columns)[0])
     return [match_category(tuple(columns), name) or name for name in names]

@@ -29,7 +29,7 @@ class RiskCurve(NamedTuple):
 
 
 class Spread(NamedTuple):
-    """The means of a group of cases, and the standard deviation of their actual values."""
+    """The means of a group of cases, and how far its whisker reaches each way."""
 
     predicted: float
     actual: float
@@ -129,8 +129,8 @@ def _ends(figure: Figure) -> tuple[float, float]:
     return figure.interval or (figure.value or 0, figure.value or 0)
 
 
-def prediction_plot(name: str, groups: Sequence[Spread], predicted: Floats, actual: Floats) -> Svg:
-    """A dot for each case that is given, under the groups."""
+def prediction_plot(name: str, groups: Sequence[Spread], predicted: Floats, actual: Floats, key: str) -> Svg:
+    """A dot for each case that is given, under the groups. `key` says what their whiskers are."""
     ends = [group.actual + side * group.deviation for group in groups for side in (-1, 1)]
     values = [*ends, *(group.predicted for group in groups), *predicted.tolist(), *actual.tolist()]
     margin = (max(values) - min(values) or abs(values[0]) or 1) / 25
@@ -144,7 +144,7 @@ def prediction_plot(name: str, groups: Sequence[Spread], predicted: Floats, actu
     for group in groups:
         low, high = (chart.y(group.actual + side * group.deviation) for side in (-1, 1))
         _whisker(chart, chart.x(group.predicted), chart.y(group.actual), low, high)
-    x, y = chart.key(0, "A group's mean and standard deviation")
+    x, y = chart.key(0, key)
     _whisker(chart, x, y, y - 7, y + 7)
     return chart.svg()
 

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 from rulegen.advice.events import event_text
 from rulegen.language import dumps
 from rulegen.model import count_conditions, names_in
+from rulegen.model.links import base_and_factor
 from rulegen.model.text import logic_text, plural
 from rulegen.report.cautions import cautions_of
 from rulegen.report.json import plain
@@ -99,6 +100,8 @@ def _closing_lines(main: ScoredOutput) -> Iterator[str]:
     for rule in rulebase.rules_for.get(main.outcomes.column.name, ()):
         if rule.conditions:
             yield f"The cut, which you can edit: {without_quoted_numbers(logic_text(rule))}."
+    if main.scale and (multiplied := base_and_factor(rulebase, main.scale.name)):
+        yield f"{main.output.name} is {amount(multiplied[0])}, times the factor of each line."
     for output in rulebase.outputs:
         if output.risk and output.risk != main.output.risk:
             yield f"Also concluded: {output.name}, the risk of {event_text(output.risk)}."

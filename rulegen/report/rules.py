@@ -44,12 +44,14 @@ class CountedCard:
     card: PointsCard = field(compare=False, repr=False)
     lines: tuple[LineCount, ...]
     against: Risk | None
+    is_one_of_several: bool = False  # whether the score has risks of other events too
 
     def table(self, title: str = "", disclosure: Disclosure = EVERYTHING, with_weights: bool = True) -> FigureTable:
         """The card with its counts, less the guesses that no case needs."""
         has_rates = any(count.rate is not None for count in self.lines)
         has_stability = any(block.stability is not None for block in self.card.blocks)
-        rate = f"Risk {horizon}" if (horizon := horizon_text(self.against)) else "Event rate"
+        plain = f"Rate of {self.against.event}" if self.against and self.is_one_of_several else "Event rate"
+        rate = f"Risk {horizon}" if (horizon := horizon_text(self.against)) else plain
         observed_columns = has_rates * (1 + with_weights)
         headings = ["Cases", *[rate, "Weight of evidence"][:observed_columns], *["Stability"] * has_stability]
         rows: list[list[Cell]] = []
@@ -82,7 +84,10 @@ def counted_card(scored: ScoredOutput, by_step: bool = True) -> CountedCard | No
         rate = rate_among(rows)
         weight = weight_of_evidence(rate, overall)
         counts.append(LineCount(block.name, line.words, line.points, int(rows.sum()), rate, weight))
-    return CountedCard(card, tuple(counts), scored.outcomes.against)
+    events = {
+        each.risk.event for each in rulebase.outputs if each.risk and scored.output.name in rulebase.uses[each.name]
+    }
+    return CountedCard(card, tuple(counts), scored.outcomes.against, len(events) > 1)
 
 
 def items_table(scored: OutputScores, title: str = "") -> FigureTable:

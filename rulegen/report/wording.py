@@ -69,6 +69,8 @@ def tally_text(tally: Tally) -> str:
         return "no cases"
     if tally.events is not None:
         return f"{plural(tally.cases, 'case')}, {plural(tally.events, 'event')}"
+    if tally.right is None and tally.error is None:
+        return plural(tally.cases, "case")
     if tally.right is None:
         return f"{plural(tally.cases, 'case')}, off by {amount(tally.error)} on average"
     return f"{tally.right:,} of {tally.cases:,} right"

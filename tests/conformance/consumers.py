@@ -21,6 +21,7 @@ import pytest
 import rulegen
 from rulegen.export import export
 from rulegen.export.lowering import lower
+from rulegen.model.links import has_range
 from tests.conformance.local_spark import need_java
 
 DMN_ENGINE = Path(__file__).parent / "dmn"
@@ -28,11 +29,11 @@ EPOCH = datetime.date(1970, 1, 1)
 
 
 def results(rulebase):
-    """Each output's answer, guess and rule, and the bounds of a sum or a risk."""
+    """Each output's answer, guess and rule, and the bounds of a sum, a risk or a rate."""
     return [
         (output.name, field)
         for output in rulebase.outputs
-        for field in ("answer", "guess", "rule", *["low", "high"] * bool(output.is_sum or output.risk))
+        for field in ("answer", "guess", "rule", *["low", "high"] * has_range(output))
     ]
 
 

@@ -29,7 +29,7 @@ from rulegen.engine.table.sums import (
 )
 from rulegen.engine.table.verdicts import Doubts, Verdict
 from rulegen.errors import DataError, nearest
-from rulegen.model import Condition, Expression, Let, Output, Rulebase
+from rulegen.model import Condition, Expression, Let, Output, Rule, Rulebase
 from rulegen.tables.frames import unnested
 from rulegen.values.reading import readers
 
@@ -214,6 +214,11 @@ class Decisions(Mapping[str, Decision]):
     def numbers(self, expression: Expression) -> Floats:
         """An expression's number in each row, and NaN where that is missing or undecided."""
         return self._facts.evaluate(expression).values
+
+    def added(self, rules: Iterable[Rule]) -> Floats:
+        """What some rules of a sum are known to add to each row."""
+        amounts = (np.nan_to_num(self.numbers(rule.amount)) * self.holds(rule.conditions) for rule in rules)
+        return sum(amounts, np.zeros(self._height))
 
     def adding(self, amount: Expression) -> Flags:
         """The rows in which a rule's amount is known or, for a stepped item, gives a step."""

@@ -11,6 +11,7 @@ from rulegen.engine.table.engine import Decisions
 from rulegen.engine.table.rows import Positions
 from rulegen.errors import DataError, OptionError
 from rulegen.model import Output, Rule, Rulebase
+from rulegen.model.links import grade_risks, has_range
 from rulegen.model.seals import rule_seals
 
 FIELDS = ("answer", "guess", "rule", "needs")
@@ -63,7 +64,7 @@ def prefixed(columns: dict[str, pl.Series], taken: Collection[str], prefix: str)
 
 
 def fields_of(output: Output) -> tuple[str, ...]:
-    return (*FIELDS, "low", "high") if output.is_sum or output.risk else FIELDS
+    return (*FIELDS, "low", "high") if has_range(output) else FIELDS
 
 
 def risk_columns(rulebase: Rulebase) -> list[str]:
@@ -76,6 +77,11 @@ def risk_columns(rulebase: Rulebase) -> list[str]:
 def probabilities(rulebase: Rulebase, decisions: Decisions, output: str | None) -> pl.DataFrame:
     """A column for each class: by its risk, else by its share of the cases of the rule behind each row's guess."""
     declared = _output_for_ranking(rulebase, output)
+    if (risks := grade_risks(rulebase, declared.name)) and declared.design:
+        guesses = np.array([decisions[each.name].guess.to_numpy() for each in risks], float)
+        reaching = np.minimum.accumulate(guesses)  # an edit may have made them cross
+        chances = np.abs(np.diff(reaching, axis=0, prepend=1, append=0))
+        return pl.DataFrame(dict(zip(declared.design.grades, chances, strict=True)), nan_to_null=True)
     if (risk := _risk_of(rulebase, declared)) and risk.risk:
         event = risk.risk.event
         chance = decisions[risk.name].guess
@@ -93,6 +99,8 @@ def _output_for_ranking(rulebase: Rulebase, name: str | None) -> Output:
     """The named output. With no name, that of a score is its class or, failing that, its first risk."""
     risks = [each for each in rulebase.outputs if each.risk]
     if name is None and len({each.risk.column for each in risks if each.risk}) == 1:
+        if risks[0].risk and grade_risks(rulebase, risks[0].risk.column):
+            return find_output(rulebase, risks[0].risk.column)
         concluded = _class_of(rulebase, risks[0])
         return concluded if concluded in rulebase.outputs else risks[0]
     return find_output(rulebase, name)
@@ -143,6 +151,8 @@ def ranked(
     declared = _output_for_ranking(rulebase, output)
     name = declared.name
     risk = _risk_of(rulebase, declared)
+    if risks := grade_risks(rulebase, name):
+        risk = risks[-1]
     if risk and risk.risk and declared.kind == "category" and value is None:
         value = risk.risk.event
     _check_ranking(rulebase, risk or declared, declared, value)

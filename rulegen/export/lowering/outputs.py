@@ -37,6 +37,7 @@ from rulegen.export.lowering.steps import (
     call,
 )
 from rulegen.model import Constant, Name, Node, Output, Rule, Steps
+from rulegen.model.links import has_range
 
 Fields = dict[str, Term]
 Cell = tuple[Term, dict[Node, bool]]  # when a name may be in it, and what that makes of the tests of the name
@@ -77,11 +78,11 @@ class ListSteps(OutputSteps):
         chances = [chance for when in self._each_combination(splits) for chance in self._chances(when, live)]
         may_stray = rests_on_a_sum(self.facts.rulebase, self.name)
         bounds = {}
-        if is_read or self.output.risk or may_stray:
+        if is_read or has_range(self.output) or may_stray:
             options = self.facts.grouped(self.name, chances, "value")
             self.facts.conclude(self.name, options)
             chances = [(when, value) for value, when in options.items()]
-            bounds = self.bounds(self.spans.hull(options)) if self.output.risk else {}
+            bounds = self.bounds(self.spans.hull(options)) if has_range(self.output) else {}
         candidate = guess
         if may_stray:
             concluding = [(when, value.low) for when, value in chances if value.low != NO_CONCLUSION]

@@ -31,8 +31,8 @@ def bootstrap(data: Dataset, stream: int) -> Array:
 
 
 def strata_of(data: Dataset, is_discrete: bool) -> Array:
-    """[row]: its outcome, where those are a few whole numbers; otherwise 0."""
-    return data.outcome.astype(int) if is_discrete else np.zeros(len(data), int)
+    """[row]: its outcome, where those are a few whole numbers; otherwise whether it is more than nothing."""
+    return (data.outcome if is_discrete else data.outcome != 0).astype(int)
 
 
 def resolution_of(data: Dataset, is_discrete: bool) -> Array:
@@ -54,10 +54,10 @@ def winsorised(data: Dataset) -> Dataset:
     return replace(data, outcome=data.outcome.clip(low - margin, high + margin))
 
 
-def stratified_rows(strata: Array, most: float) -> tuple[Array, Array]:
+def stratified_rows(strata: Array, most: float, rare_share: float = RARE_STRATA_SHARE) -> tuple[Array, Array]:
     """About `most` rows, with rare strata kept whole, and the chance that each had of being drawn."""
     counts = np.bincount(strata).clip(1)
-    even_share = RARE_STRATA_SHARE * most / len(counts)
+    even_share = rare_share * most / len(counts)
     chance = np.clip(even_share / counts, most / len(strata), 1)[strata]
     rows = np.flatnonzero(random_stream().random(len(strata)) < chance)
     return rows, chance[rows]

@@ -1,11 +1,13 @@
 """What an objective must provide for each form of rulebase that it takes."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from typing import ClassVar, NamedTuple
+from itertools import count
+from typing import ClassVar, NamedTuple, Self
 
 import numpy as np
+import polars as pl
 
 from rulegen.errors import OptionError
 from rulegen.learning.data.conditions import Draft
@@ -15,8 +17,9 @@ from rulegen.learning.objectives.losses import Loss
 from rulegen.learning.objectives.newton import FREE, fitted_weights
 from rulegen.learning.objectives.row_losses import MeanLosses, RowLosses, weighted_means
 from rulegen.learning.objectives.targets import SQUARED, TreeTargets, standardised
-from rulegen.model import Output, Rule
-from rulegen.outcomes import Outcomes, Predictions
+from rulegen.learning.tuning import RARE_STRATA_SHARE
+from rulegen.model import Output, Rule, Rulebase
+from rulegen.outcomes import Outcomes, Predictions, StudyQuestion
 
 Rows = Array | slice
 ALL = slice(None)
@@ -38,6 +41,7 @@ class Objective(ABC):
     task: ClassVar[str]
     forms: ClassVar[tuple[str, ...]]  # the default first
     is_discrete: ClassVar[bool] = True  # whether outcomes are a few whole numbers, of which samples keep the rare ones
+    rare_share: ClassVar[float] = RARE_STRATA_SHARE
 
     target: str
     classes: tuple[str, ...] = ()  # where a rule concludes one
@@ -73,10 +77,16 @@ class Objective(ABC):
 class CardObjective(Objective):
     """One that is learned as whole points, and a formula of their total. The search knows only its `loss`."""
 
-    loss: ClassVar[Loss]
     usual_sum_penalty: ClassVar[float]  # the loss that a condition must save, on the soft labels of 200 events
 
     score_name: str
+
+    @property
+    @abstractmethod
+    def loss(self) -> Loss: ...
+
+    def learned_output(self, form: str) -> str:
+        return self.score_name
 
     @abstractmethod
     def events(self, data: Dataset) -> float:
@@ -93,6 +103,26 @@ class CardObjective(Objective):
         design = np.array([np.ones(len(score)), (score - score.mean()) / spread])
         start = np.array([self.loss.intercept(data), 0])
         return float(fitted_weights(self.loss, data, design, np.array([FREE, SLOPE_RIDGE]), start)[1] / spread)
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class DesignedCard(CardObjective):
+    """A card whose question is kept in a `@design`. From that alone it is learned, and later refitted."""
+
+    forms = ("sum",)
+    usual_sum_penalty = 0.27
+
+    @staticmethod
+    @abstractmethod
+    def asked(
+        cells: pl.Series, order: Sequence[str], question: StudyQuestion, task: str | None
+    ) -> StudyQuestion | None:
+        """The settled question, if this card is wanted for a target with these cells, declared in that `order`."""
+
+    @classmethod
+    @abstractmethod
+    def of(cls, outcomes: Outcomes, data: Dataset, score_name: str, kept: Rulebase, taken: Collection[str]) -> Self:
+        """For the outcomes of the rows of `data`. An output that is not `kept` gets a name that is not `taken`."""
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -168,6 +198,20 @@ class ListObjective(Objective):
     @abstractmethod
     def list_conclusions(self, data: Dataset, drafts: Sequence[Draft]) -> Conclusions:
         """The outputs of a finished list, and what each of its rules concludes for them."""
+
+
+def dataset_of(outcomes: Outcomes) -> Dataset:
+    """The rows of some outcomes, with no columns yet."""
+    rows = len(outcomes.known)
+    weight = np.ones(rows) if outcomes.weight is None else outcomes.weight / outcomes.weight.mean()
+    groups = np.arange(rows) if outcomes.group is None else outcomes.group
+    return Dataset([], weight=weight, groups=groups, **outcomes.labels())
+
+
+def free_name(target: str, endings: tuple[str, ...], taken: Collection[str]) -> str:
+    """The first name for an output that is not taken, such as `died_risk`."""
+    names = (f"{target}_{ending}{number if number > 1 else ''}" for number in count(1) for ending in endings)
+    return next(name for name in names if name not in taken)
 
 
 def forest_targets(data: Dataset, objective: Objective) -> TreeTargets:

@@ -6,11 +6,13 @@ import numpy as np
 import polars as pl
 
 from rulegen.errors import DataError, OptionError
-from rulegen.learning.objectives.base import Objective
+from rulegen.learning.objectives.base import DesignedCard, Objective, dataset_of
 from rulegen.learning.objectives.classes import Classes, class_place, error_costs
 from rulegen.learning.objectives.events import risk_objective
+from rulegen.learning.objectives.grades import Grades
 from rulegen.learning.objectives.number import Median, Number
-from rulegen.learning.objectives.risk import outputs_of_risk
+from rulegen.learning.objectives.rates import Rate
+from rulegen.learning.objectives.risk import outputs_of_risk, score_name
 from rulegen.learning.options import Options, flag
 from rulegen.model import Output, Rulebase
 from rulegen.model.text import number_text
@@ -23,6 +25,8 @@ FEW_VALUES = 10  # a whole-number target with no more than these means classes
 LARGEST_NUMBER = 1e50  # so that the square of a squared error neither overflows nor vanishes
 TASKS_OF_KIND = {"category": ("classification", "risk"), "number": ("regression",)}
 RISK_OPTIONS = "event", "time", "entry", "censored", "competing", "time_unit", "horizon", "cut", "prevalence", "scaling"
+NOT_FOR_CARDS = *RISK_OPTIONS, "sensitivity", "error_cost", "balance", "criterion", "simplify", "first"
+DESIGNED_CARDS: dict[str, type[DesignedCard]] = {"rate": Rate, "grade": Grades}  # by the kind of their outcomes
 
 
 @dataclass(frozen=True)
@@ -40,6 +44,8 @@ def choose_objective(
     frame: pl.DataFrame, table: Table, question: StudyQuestion, options: Options, kept: Rulebase
 ) -> ChosenObjective:
     """`frame` holds the rows of the `table` that have an outcome and some weight."""
+    if card := _designed_card(frame, table, question, options, kept):
+        return card
     match _task(frame[options.target], options, kept):
         case "classification":
             chosen = _classes(frame, table, question, options)
@@ -48,6 +54,32 @@ def choose_objective(
         case _:
             chosen = _number(frame, table, question, options)
     return replace(chosen, form=_form(chosen.objective, options, kept))
+
+
+def _designed_card(
+    frame: pl.DataFrame, table: Table, question: StudyQuestion, options: Options, kept: Rulebase
+) -> ChosenObjective | None:
+    """A card of grades or of a rate, if one is wanted. An order alone gives way to the options of any other task."""
+    target = options.target
+    misfits = [flag(name) for name in NOT_FOR_CARDS if getattr(options, name)]
+    misfits += ["--method"] * (options.method != "tuned") + ["--form"] * (options.form not in (None, "sum"))
+    order = options.ordered.get(target) or table.orders.get(target, ())
+    if (misfits or question.loss or target in kept.declared) and options.task is None:
+        order = ()
+    questions = (card.asked(frame[target], order, question, options.task) for card in DESIGNED_CARDS.values())
+    if (asked := next(filter(None, questions), None)) is None:
+        return None
+    if misfits := misfits + ["--loss"] * bool(options.loss and asked.grades):
+        raise OptionError(f"{misfits[0]} does not apply to the card that is learned for {target!r}. Leave it out.")
+    outcomes = read_outcomes(frame, asked)
+    if not outcomes.known.any():
+        raise DataError(f"no row has a value of {' and of '.join(outcomes.columns)} to learn from. Fill them in.")
+    frame, outcomes = frame.filter(outcomes.known), outcomes.at(outcomes.known)
+    taken = set(frame.columns) - set(options.ignore) | set(kept.declared)
+    card = DESIGNED_CARDS[str(asked.kind)].of(
+        outcomes, dataset_of(outcomes), score_name(target, kept, taken), kept, taken
+    )
+    return ChosenObjective(card, frame, outcomes, outcomes.notes, "sum")
 
 
 def _task(cells: pl.Series, options: Options, kept: Rulebase) -> str:
@@ -178,7 +210,7 @@ def _number(frame: pl.DataFrame, table: Table, question: StudyQuestion, options:
         raise DataError(f"{target!r} holds numbers of size {size:g}. Check them, or use another unit.")
     _refuse_class_options(options, "a number", ("sensitivity", "error_cost", "balance", "criterion"))
     kind = Median if options.loss == "absolute" else Number
-    outcomes = read_outcomes(frame, replace(question, kind="number"))
+    outcomes = read_outcomes(frame, replace(question, kind="number", loss=options.loss or "squared"))
     return ChosenObjective(kind(target=target, unit=table.units.get(target)), frame, outcomes)
 
 

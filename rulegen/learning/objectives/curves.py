@@ -11,6 +11,7 @@ from rulegen.learning.kernels import Array
 from rulegen.model import Arithmetic, Call, Constant, Expression
 
 FIGURES = 3  # of a risk, or of its complement if that is smaller
+PRECISION = 1e-6  # of an intercept
 
 
 def logistic(log_odds: Array) -> Array:
@@ -19,6 +20,19 @@ def logistic(log_odds: Array) -> Array:
 
 def logit(risk: float) -> float:
     return log(risk / (1 - risk))
+
+
+def intercept_for(rate: float, log_odds: Array, weight: Array) -> float:
+    """What to add to some log odds for their mean risk to be the rate.
+
+    It lies between what would give that rate to the highest of them, and to the lowest.
+    """
+    low, high = logit(rate) - float(log_odds.max()), logit(rate) - float(log_odds.min())
+    while high - low > PRECISION:
+        middle = (low + high) / 2
+        too_high = np.average(logistic(middle + log_odds), weights=weight) > rate
+        low, high = (low, middle) if too_high else (middle, high)
+    return low
 
 
 def short_risk(risk: float) -> float:

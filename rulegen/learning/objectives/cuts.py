@@ -1,6 +1,7 @@
 """Where a risk is cut to conclude a class (`--cut`). This is no `Cut` of an input, and changes no risk."""
 
 from dataclasses import dataclass
+from string import digits
 
 import numpy as np
 
@@ -8,7 +9,11 @@ from rulegen.learning.kernels import TINY, Array
 from rulegen.model import OTHERWISE, Compare, Constant, Name, Output, Rule
 from rulegen.statistics import Cohort
 
-CUT = "cut"  # the id of the rule
+CUT = "cut"  # the id of the rule; those of grades are numbered
+
+
+def is_cut(rule: Rule) -> bool:
+    return rule.id.rstrip(digits) == CUT
 
 
 @dataclass(frozen=True)

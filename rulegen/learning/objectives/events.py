@@ -2,15 +2,15 @@
 
 from collections.abc import Collection
 from dataclasses import replace
-from itertools import count
 
 import numpy as np
 
 from rulegen import model
 from rulegen.errors import OptionError
+from rulegen.learning.objectives.base import free_name
 from rulegen.learning.objectives.classes import class_place, error_costs
 from rulegen.learning.objectives.cuts import CutChoice
-from rulegen.learning.objectives.risk import RISK_ENDINGS, SCORE_ENDINGS, Risk, outputs_of_risk
+from rulegen.learning.objectives.risk import RISK_ENDINGS, Risk, outputs_of_risk, score_name
 from rulegen.learning.objectives.survival import Survival
 from rulegen.learning.options import Options, flag
 from rulegen.model import Output, Rulebase
@@ -27,13 +27,12 @@ def risk_objective(
     target = options.target
     taken = set(columns) - set(options.ignore) - set(kept.declared)
     own = [kept.declared[name] for name in outputs_of_risk(kept, target)]
-    kept_score = next((each.name for each in own if isinstance(each, Output) and each.is_sum), None)
     kept_risk = next((each.name for each in own if isinstance(each, Output) and each.risk), None)
     risk = Risk(
         target=target,
         event=events.against.event,
-        score_name=kept_score or _free_name(target, SCORE_ENDINGS, taken),
-        risk_name=kept_risk or _free_name(target, RISK_ENDINGS, taken),
+        score_name=score_name(target, kept, taken),
+        risk_name=kept_risk or free_name(target, RISK_ENDINGS, taken),
         cut=_cut_choice(events, classes, options, kept),
         prevalence=options.prevalence,
     )
@@ -53,11 +52,6 @@ def risk_objective(
 
 def _kept_risks(kept: Rulebase, target: str) -> list[model.Risk]:
     return [replace(each.risk, unit=None) for each in kept.outputs if each.risk and each.risk.column == target]
-
-
-def _free_name(target: str, endings: tuple[str, ...], taken: set[str]) -> str:
-    names = (f"{target}_{ending}{number if number > 1 else ''}" for number in count(1) for ending in endings)
-    return next(name for name in names if name not in taken)
 
 
 def _horizons(events: EventOutcomes, options: Options, kept: Rulebase) -> tuple[float, ...]:

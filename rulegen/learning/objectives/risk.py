@@ -1,6 +1,6 @@
 """Risk: rules conclude the chance of an event, and lose its log loss."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from math import ceil
 from typing import ClassVar
@@ -12,14 +12,15 @@ from rulegen.learning.data.conditions import Draft, deciding_rules
 from rulegen.learning.data.dataset import Dataset
 from rulegen.learning.data.decimals import significant
 from rulegen.learning.kernels import TINY, Array
-from rulegen.learning.objectives.base import ALL, CardObjective, Conclusions, ListObjective, Rows
-from rulegen.learning.objectives.curves import Curve, LogisticCurve, logistic, logit, short_risk
+from rulegen.learning.objectives.base import ALL, CardObjective, Conclusions, ListObjective, Rows, free_name
+from rulegen.learning.objectives.curves import Curve, LogisticCurve, intercept_for, logistic, logit, short_risk
 from rulegen.learning.objectives.cuts import CutChoice
 from rulegen.learning.objectives.losses import LogLoss, Loss
 from rulegen.learning.objectives.newton import FREE, independent
 from rulegen.learning.objectives.row_losses import LOG_LOSS, Deviances, RowLosses
 from rulegen.learning.tuning import GROUP_CASES, MOST_GROUPS, RISK_LIST_PENALTY, RISK_LIST_PENALTY_GROWTH, USUAL_EVENTS
 from rulegen.model import OTHERWISE, Name, Output, Rule, Rulebase
+from rulegen.model.links import rate_of
 from rulegen.model.text import plural
 from rulegen.outcomes.events import weights_for_prevalence
 from rulegen.statistics import Cohort, at_horizon, coverage, observed_risk
@@ -122,14 +123,9 @@ class Risk(CardObjective, ListObjective):
         if not slope and self.prevalence is None:
             events = float(pooled.weight @ pooled.outcome)
             return [LogisticCurve(logit(rate if 0 < events < len(data) else (events + 0.5) / (len(data) + 1)), 0.0)]
-        # The intercept that gives that rate lies between those that give it to the highest and the lowest score.
-        low, high = logit(rate) - (slope * scores).max(), logit(rate) - (slope * scores).min()
-        while high - low > FREE:
-            middle = (low + high) / 2
-            too_high = np.average(logistic(middle + slope * scores), weights=pooled.weight) > rate
-            low, high = (low, middle) if too_high else (middle, high)
+        intercept = intercept_for(rate, slope * scores, pooled.weight)
         correction = 0 if self.prevalence is None else logit(self.prevalence) - logit(rate)
-        return [LogisticCurve(round(low + correction, 2) if slope else low + correction, slope)]
+        return [LogisticCurve(round(intercept + correction, 2) if slope else intercept + correction, slope)]
 
     def group_risks(self, data: Dataset, group: Array, values: Array) -> list[list[float]]:
         """[risk output][group]: the share with the event, or the cumulative incidence by each horizon.
@@ -208,13 +204,21 @@ class Risk(CardObjective, ListObjective):
 
 
 def outputs_of_risk(rulebase: Rulebase, target: str) -> list[str]:
-    """A rulebase's risks of the target, and its point score for it: the one behind them, so named, or its only one."""
-    risks = [each.name for each in rulebase.outputs if each.risk and folded(each.risk.column) == folded(target)]
-    sums = [each.name for each in rulebase.outputs if each.is_sum]
-    named = {folded(f"{target}_{ending}") for ending in SCORE_ENDINGS}
-    scores = [name for name in sums if folded(name) in named or any(rulebase.uses[risk] == (name,) for risk in risks)]
-    is_unconcerned = not (risks or scores) and folded(target) not in map(folded, rulebase.declared)
-    return sums if is_unconcerned and len(sums) == 1 else [*scores, *risks]
+    """A rulebase's risks or rate of the target, and its point score for it."""
+    scores = {folded(f"{target}_{ending}") for ending in SCORE_ENDINGS}
+    return [
+        each.name
+        for each in rulebase.outputs
+        if (each.risk and folded(each.risk.column) == folded(target))
+        or (each.is_sum and folded(each.name) in scores)
+        or each is rate_of(rulebase, target)
+    ]
+
+
+def score_name(target: str, kept: Rulebase, taken: Collection[str]) -> str:
+    """That of the kept point score for the target, or else a new one."""
+    sums = (each.name for each in kept.outputs if each.is_sum and each.name in outputs_of_risk(kept, target))
+    return next(sums, None) or free_name(target, SCORE_ENDINGS, taken)
 
 
 def pooled_by_score(data: Dataset, score: Array) -> tuple[Array, Dataset]:

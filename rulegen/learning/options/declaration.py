@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from rulegen.errors import OptionError
 from rulegen.files import StrPath
 from rulegen.learning.options.readers import (
+    BETWEEN_1_AND_2,
     CHANCE,
     COLUMN,
     COLUMNS,
@@ -68,8 +69,8 @@ class Options(ReadOptions):
 
     # What to predict
     task: str | None = option(
-        choice("classification", "risk", "regression"),
-        "Classes, the risk of one of them, or a number, if the guess from the target is wrong.",
+        choice("classification", "risk", "ordinal", "regression"),
+        "Classes, the risk of one of them, ordered grades or a number, if the guess from the target is wrong.",
         TREE,
         CLASSIFIER,
     )
@@ -77,8 +78,15 @@ class Options(ReadOptions):
         choice("sum", "list"), "For a risk or a number: rules that add up, or a list whose first decides.", *ESTIMATORS
     )
     loss: str | None = option(
-        choice("squared", "absolute"), "For a number: predict means (the default) or medians.", TREE, REGRESSOR
+        choice("squared", "absolute", "poisson", "gamma", "tweedie"),
+        "For a number: predict means (the default) or medians; or, by the last three, learn factors of a mean.",
+        TREE,
+        REGRESSOR,
     )
+    power: float | None = option(
+        number("POWER", BETWEEN_1_AND_2), "With --loss tweedie: its power, if not 1.5.", REGRESSOR
+    )
+    exposure: str | None = option(COLUMN, "The time or size that each row's count or amount is over, to learn a rate.")
     event: str | None = option(LABEL, "For a risk: the target's value that is the event.", CLASSIFIER)
     time: str | None = option(FOLLOW_UP, "The follow-up time, or its two dates, to learn the time to an event.")
     time_unit: str | None = option(

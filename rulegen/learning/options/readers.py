@@ -42,6 +42,7 @@ POSITIVE = NumberRange(lambda number: number > 0, "a number above 0")
 NOT_NEGATIVE = NumberRange(lambda number: number >= 0, "a number of 0 or more")
 SHARE = NumberRange(lambda number: 0 < number <= 1, "a share above 0 and up to 1, such as 0.97")
 CHANCE = NumberRange(lambda number: 0 < number < 1, "a share between 0 and 1, such as 0.1")
+BETWEEN_1_AND_2 = NumberRange(lambda number: 1 < number < 2, "a number between 1 and 2, such as 1.5")
 
 
 def label_text(value: object) -> str:

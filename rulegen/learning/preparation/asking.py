@@ -11,6 +11,7 @@ from rulegen.errors import DataError, OptionError
 from rulegen.learning.options import Options
 from rulegen.model import Design, Rulebase
 from rulegen.outcomes import StudyQuestion
+from rulegen.outcomes.reading import designed_question
 from rulegen.outcomes.status import BLANK, rows_by_value
 from rulegen.tables import Table
 from rulegen.tables.frames import plain
@@ -19,10 +20,15 @@ WIDEST_WEIGHTS = 1e15  # the heaviest over the lightest; beyond this, adding the
 
 
 def asked_question(options: Options, kept: Rulebase, table: Table) -> StudyQuestion:
-    """What the options leave open is taken from the kept rules' risk of the target, if they have one."""
+    """What the options leave open is taken from the kept rules' question of the target, if they have one."""
     names = "time", "time_unit", "entry", "censored", "competing", "weight", "counts", "group"
     question = StudyQuestion.asked({options.target: options.event}, **{name: getattr(options, name) for name in names})
     question = replace(question, units=tuple(table.units.items()), horizon=next(iter(options.horizon), None))
+    own = {name: value for name in ("exposure", "loss", "power") if (value := getattr(options, name))}
+    for each in kept.outputs:
+        if (designed := designed_question(kept, each, question)) and designed.column == options.target:
+            return replace(designed, event=None, **own)
+    question = replace(question, **own)
     output = next((each for each in kept.outputs if each.risk and each.risk.column == options.target), None)
     if output is None or output.risk is None:
         return question

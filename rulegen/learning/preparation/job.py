@@ -3,17 +3,15 @@
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-import numpy as np
 import polars as pl
 
 from rulegen.engine.table import TableEngine
 from rulegen.errors import OptionError
-from rulegen.learning.data.columns import Column
 from rulegen.learning.data.dataset import Dataset
 from rulegen.learning.data.folds import Fold
 from rulegen.learning.kernels import Array
-from rulegen.learning.objectives.base import Objective
-from rulegen.learning.objectives.choice import ChosenObjective, choose_objective
+from rulegen.learning.objectives.base import Objective, dataset_of
+from rulegen.learning.objectives.choice import choose_objective
 from rulegen.learning.options import Options
 from rulegen.learning.preparation.asking import asked_question, question_cautions, usable_rows
 from rulegen.learning.preparation.calculations import (
@@ -88,7 +86,8 @@ def prepare(source: object, options: Options, may_ask: bool = True) -> Job:
     options = with_table_names(options, table.frame.columns, [let.name for let in kept.lets])
     unread = unread_columns(options)
     question = asked_question(options, kept, table)
-    roles = [name for name in (options.weight, options.counts, options.group, options.entry, options.centre) if name]
+    named = options.weight, options.counts, options.group, options.entry, options.centre, question.exposure
+    roles = [name for name in named if name]
     table = without_codes(table, skip={*roles, *unread, *kept.declared}, target=options.target)
     amounts = {
         *options.types,
@@ -109,6 +108,7 @@ def prepare(source: object, options: Options, may_ask: bool = True) -> Job:
     frame = with_calculated(frame, calculations)
     frame, row_notes = usable_rows(frame, question, options)
     used_up = dict.fromkeys(outcome_columns(question, frame.columns), "tells of the follow-up")
+    used_up |= {question.exposure: "holds the exposure"} if question.exposure else {}
     left_out = columns_left_out(frame, table, options, kept, used_up, offered(calculations))
     group = options.group or repeating_identifier(frame, among=left_out.keys() - {*roles, *used_up})
     chosen = choose_objective(frame, table, replace(question, group=group), options, kept)
@@ -120,7 +120,7 @@ def prepare(source: object, options: Options, may_ask: bool = True) -> Job:
     screening = screened(chosen.outcomes, unspoken_of, is_event_named, is_task_named=bool(options.task or options.loss))
     if screening.questions and may_ask:
         raise OptionError(screening.questions[0])
-    data = dataset_of(chosen, [])
+    data = dataset_of(chosen.outcomes)
     inputs = inputs.drop(list(screening.left_out))
     columns, input_notes = input_columns(inputs, data.groups, table, options, kept, calculations)
     data = replace(data, columns=columns)
@@ -147,11 +147,3 @@ def prepare(source: object, options: Options, may_ask: bool = True) -> Job:
         kept_totals=kept_totals(kept, frame, output),
         calculations=calculations,
     )
-
-
-def dataset_of(chosen: ChosenObjective, columns: list[Column]) -> Dataset:
-    outcomes = chosen.outcomes
-    rows = len(chosen.frame)
-    weight = np.ones(rows) if outcomes.weight is None else outcomes.weight / outcomes.weight.mean()
-    groups = np.arange(rows) if outcomes.group is None else outcomes.group
-    return Dataset(columns, weight=weight, groups=groups, **outcomes.labels())

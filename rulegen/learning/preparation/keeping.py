@@ -10,7 +10,7 @@ from rulegen.engine.table import TableEngine
 from rulegen.errors import DataError, OptionError, suggest
 from rulegen.learning.data.limits import Limits
 from rulegen.learning.kernels import Array
-from rulegen.learning.objectives.cuts import CUT
+from rulegen.learning.objectives.cuts import is_cut
 from rulegen.learning.objectives.risk import outputs_of_risk
 from rulegen.learning.options import Options
 from rulegen.model import Input, Let, Output, Rule, Rulebase, as_written, count_conditions, names_in
@@ -43,7 +43,7 @@ def kept_rulebase(options: Options) -> Rulebase:
     def gives_way(rule: Rule) -> bool:
         is_of_the_total = sum_behind(kept, rule.output) and rule.output in risks  # whose points are about to change
         return rule.output in outputs and (
-            rule.is_otherwise or bool(is_of_the_total) or bool(moves_cut and rule.id == CUT)
+            rule.is_otherwise or bool(is_of_the_total) or bool(moves_cut and is_cut(rule))
         )
 
     rules = tuple(rule for rule in kept.rules if not gives_way(rule))
@@ -58,7 +58,7 @@ def size_of(rulebase: Rulebase, target: str) -> tuple[int, int]:
     sizes = [
         count_conditions(*rule.conditions) + (0 if rule.sign == "=" else len(names_in(rule.conclusion)))
         for rule in rules
-        if not (for_risk and rule.id == CUT)
+        if not (for_risk and is_cut(rule))
     ]
     return sum(map(bool, sizes)), sum(sizes)
 

@@ -26,7 +26,7 @@ def with_table_names(options: Options, columns: list[str], lets: Sequence[str] =
     def an_input(name: str, option: str) -> str:
         if (name, option) == (EVERY_COLUMN, "informative_missing"):
             return name
-        if (column := found(name, option)) == target:
+        if (column := found(name, option)) == target and option != "ordered":
             raise OptionError(f"{name!r} is the target, so it cannot be named in {flag(option)} too. Name an input.")
         return column
 

@@ -11,7 +11,6 @@ from rulegen.learning.data.decimals import multiples_beside, power_below, rounde
 from rulegen.learning.data.learned import Learned
 from rulegen.learning.data.limits import Limits
 from rulegen.learning.data.rounding import rounder_cut
-from rulegen.learning.data.sampling import winsorised
 from rulegen.learning.kernels import Array
 from rulegen.learning.objectives.newton import FREE, dispersion
 from rulegen.learning.objectives.number import Number
@@ -29,19 +28,21 @@ Found = tuple[FormulaSearch, FittedSum]
 def learn_formula(data: Dataset, objective: Number, limits: Limits, kept: Array | None) -> Learned:
     """`kept` is each row's total from an expert's rules, to which the learned ones add."""
     left = data if kept is None else replace(data, outcome=data.outcome - kept)
-    sample, spread, found = _searched(winsorised(left), objective, limits)
+    sample, spread, found = _searched(objective.tamed(left), objective, limits)
     values = ItemValues(sample.all_columns, len(data))
     amounts = _amounts(sample, *found, spread, values, limits.min_cases) if found else []
     amounts = with_blanks_decided(amounts, values, limits.min_cases, _short_amount)
 
-    residuals = left.outcome.copy()
+    added = data.outcome - left.outcome
     for item, amount in amounts:
-        residuals -= amount * item.span * values.of(item).astype(float)
+        added += amount * item.span * values.of(item).astype(float)
     answered = values.answered([item for item, _ in amounts])
-    base = best_base(replace(data, columns=[], outcome=residuals).at(answered), objective, spread)
+    least = 0.0 if data.outcome.min() >= 0 else None
+    base = best_base(replace(data, columns=[]).at(answered), added[answered], objective, least)
     could_be_negative = kept is not None or base + sum(_least(item, amount) for item, amount in amounts) < 0
-    least = 0.0 if data.outcome.min() >= 0 and could_be_negative else None
-    output = Output(objective.target, "number", unit=objective.unit, adds=True, least=least)
+    output = Output(
+        objective.target, "number", unit=objective.unit, adds=True, least=least if could_be_negative else None
+    )
     return written_formula(amounts, base, sample.all_columns, output)
 
 
@@ -115,11 +116,14 @@ def slack_of(error: float, deviations: Array) -> Array:
     )
 
 
-def best_base(residuals: Dataset, objective: Number, spread: float) -> float:
-    """The constant that suits what the items leave, as a short decimal. `spread` is that of the outcomes."""
-    residuals = winsorised(residuals)
-    slack = tuning.BASE_SLACK * float(np.median(np.abs(residuals.outcome - np.median(residuals.outcome))))
-    return rounded_to(objective.best_constant(residuals), power_below(max(slack, tuning.LEAST_ERROR * spread / 5)))
+def best_base(data: Dataset, added: Array, objective: Number, least: float | None) -> float:
+    """The constant that suits what the items have `added`, as a short decimal that keeps the total within 0.5%."""
+    residuals = data.outcome - added
+    outcomes = objective.tamed(data).outcome
+    slack = tuning.BASE_SLACK * float(np.median(np.abs(residuals - np.median(residuals))))
+    slack = min(slack, float(np.abs(outcomes).mean()) / 100)
+    finest = tuning.LEAST_ERROR * (float(outcomes.std()) or 1.0) / 5
+    return rounded_to(objective.base(data, added, least), power_below(max(slack, finest)))
 
 
 def _with_round_thresholds(search: FormulaSearch, fitted: FittedSum) -> list[Item]:

@@ -18,19 +18,23 @@ from rulegen.learning.data.dataset import Dataset
 from rulegen.learning.data.decimals import rounded, short
 from rulegen.learning.data.sampling import winsorised
 from rulegen.learning.kernels import Array
+from rulegen.learning.objectives.base import CardObjective, dataset_of
+from rulegen.learning.objectives.choice import DESIGNED_CARDS
 from rulegen.learning.objectives.curves import short_risk
 from rulegen.learning.objectives.newton import FREE, dispersion, fitted_weights, independent
-from rulegen.learning.objectives.number import Median, Number
+from rulegen.learning.objectives.number import Median, Number, slips
 from rulegen.learning.objectives.risk import Risk, observed
 from rulegen.learning.objectives.survival import Survival
 from rulegen.learning.sums.cards.blanks import Blanks, deserved_points
 from rulegen.learning.sums.formulas import best_base, slack_of
 from rulegen.model import Arithmetic, Call, Constant, Expression, IsMissing, Name, Output, Rule, Rulebase, names_in
 from rulegen.model.fits import with_fit
+from rulegen.model.links import is_link
 from rulegen.outcomes import Outcomes, StudyQuestion, read_outcomes
 from rulegen.outcomes.declared import sum_behind
 from rulegen.outcomes.follow_up import check_horizon
-from rulegen.outcomes.reading import declared_events
+from rulegen.outcomes.reading import declared_events, designed_question
+from rulegen.values.categories import match_category
 
 PRIOR_CASES = 2.0  # at a group's old risk, so that one with few new cases or none keeps it
 POINTS_RIDGE = 4.0  # holds an item to its old points, to within about half a unit of log odds
@@ -41,16 +45,19 @@ Refitted = Iterator[tuple[Rule, Rule]]  # each rule, and what it becomes
 
 
 def refit_risks(rulebase: Rulebase, frame: pl.DataFrame, weights: ArrayLike | None = None) -> Rulebase:
-    """Recalibrate each risk: its formula, or the risks of its groups; and a card's guesses. Points and cuts stay."""
-    outputs = [output for output in rulebase.outputs if output.risk]
+    """Recalibrate each risk or rate: its formula, or its groups' risks; and a card's guesses. Points and cuts stay."""
+    outputs = list(filter(is_link, rulebase.outputs))
     if not outputs:
         raise DataError("the rules declare no risk to refit. Declare one, as in `output risk: risk of died = yes`.")
     decisions = TableEngine(rulebase).decide(frame)
     refitted: list[tuple[Rule, Rule]] = []
     cases = {}
     for output in outputs:
-        objective, data, rows = _events(output, decisions[output.name].settled, frame, weights)
-        refitted += _risk(rulebase, output, objective, data, rows, decisions)
+        objective, data, rows = _fitting(rulebase, output, decisions[output.name].settled, frame, weights)
+        if isinstance(objective, Risk):
+            refitted += _risk(rulebase, output, objective, data, rows, decisions)
+        else:
+            refitted += _link(rulebase, output, objective, data, rows, decisions)
         cases[output.name] = len(rows)
     rulebase = refit_guesses(_with(rulebase, refitted), frame, weights, only_if_any=True)
     for name, count in cases.items():
@@ -62,14 +69,14 @@ def refit_guesses(
     rulebase: Rulebase, frame: pl.DataFrame, weights: ArrayLike | None = None, only_if_any: bool = False
 ) -> Rulebase:
     """Fit the points that each score's guess counts for a blank. With `only_if_any`, a score that has none stays so."""
-    scores = {name: risk for risk in rulebase.outputs[::-1] if risk.risk and (name := sum_behind(rulebase, risk.name))}
+    scores = _links_by_score(rulebase)
     without = replace(rulebase, outputs=tuple(replace(each, guesses=()) for each in rulebase.outputs))
 
     def refitted(output: Output) -> Output:
         if output.name not in scores or (only_if_any and not output.guesses):
             return output
         decisions = TableEngine(without).decide(frame)
-        objective, data, rows = _events(scores[output.name], np.ones(len(frame), bool), frame, weights)
+        objective, data, rows = _fitting(rulebase, scores[output.name], np.ones(len(frame), bool), frame, weights)
         data = independent(objective.loss, objective.with_exposure(data))
         blanks = dict(_blanks_of(rulebase, output.name, decisions, rows))
         is_whole = all((rule.points or 0.0).is_integer() for rule in rulebase.rules_for[output.name])
@@ -80,6 +87,13 @@ def refit_guesses(
     return replace(rulebase, outputs=tuple(map(refitted, rulebase.outputs)))
 
 
+def _links_by_score(rulebase: Rulebase) -> dict[str, Output]:
+    """The first risk or rate of each sum that has one."""
+    return {
+        name: each for each in rulebase.outputs[::-1] if is_link(each) and (name := sum_behind(rulebase, each.name))
+    }
+
+
 def _blanks_of(rulebase: Rulebase, score: str, decisions: Decisions, rows: Array) -> Iterator[tuple[str, Blanks]]:
     """By each input whose blank leaves all of its block open. Few blanks stay near the old guess, or else the mean."""
     inputs = {each.name for each in rulebase.inputs}
@@ -87,23 +101,20 @@ def _blanks_of(rulebase: Rulebase, score: str, decisions: Decisions, rows: Array
         if block.name not in inputs or block.undecided_if_blank != block.rules:
             continue
         known = decisions.holds([IsMissing(block.name, negated=True)])[rows]
-        added = sum(
-            np.nan_to_num(decisions.numbers(each.amount)) * decisions.holds(each.conditions) for each in block.rules
-        )
-        mean = float(np.asarray(added)[rows][known].mean()) if known.any() else 0.0
+        mean = float(decisions.added(block.rules)[rows][known].mean()) if known.any() else 0.0
         yield block.name, Blanks(~known, mean if block.guess is None else block.guess, block.least, block.most)
 
 
-def refit_amounts(
-    rulebase: Rulebase, frame: pl.DataFrame, weights: ArrayLike | None = None, absolute: bool = False
-) -> Rulebase:
+def refit_amounts(rulebase: Rulebase, frame: pl.DataFrame, weights: ArrayLike | None = None) -> Rulebase:
     """Refit the points of each score and then its risks, and the amounts of each number that has a column.
 
-    Points keep their scale, so that a cut keeps its meaning. With `absolute`, numbers are fitted as medians.
+    Points keep their scale, so that a cut keeps its meaning. A number is fitted by the loss in its design.
     """
-    risks = [output for output in rulebase.outputs if output.risk]
-    scores = {name: output for output in risks[::-1] if (name := sum_behind(rulebase, output.name))}
-    plain = [each for each in rulebase.outputs if each.kind == "number" and not each.risk and each.name not in scores]
+    risks = list(filter(is_link, rulebase.outputs))
+    scores = _links_by_score(rulebase)
+    plain = [
+        each for each in rulebase.outputs if each.kind == "number" and each not in risks and each.name not in scores
+    ]
     numbers = [output for output in plain if output.name in frame.columns]
     if not (risks or numbers):
         raise DataError("the rules have no risk, and no number that the table has a column for, so nothing to refit.")
@@ -112,7 +123,7 @@ def refit_amounts(
         pair for name, risk in scores.items() for pair in _points(rulebase, name, risk, decisions, frame, weights)
     ]
     for output in numbers:
-        objective = (Median if absolute else Number)(target=output.name)
+        objective = (Median if output.design and output.design.loss == "absolute" else Number)(target=output.name)
         patient = output.design.patient if output.design and output.design.patient in frame.columns else None
         outcomes = read_outcomes(frame, StudyQuestion(output.name, "number", group=patient))
         data, rows = _usable(output.name, outcomes, decisions[output.name].settled, weights)
@@ -129,14 +140,43 @@ def _with(rulebase: Rulebase, refitted: list[tuple[Rule, Rule]]) -> Rulebase:
 
 def _usable(name: str, outcomes: Outcomes, usable: Array, weights: ArrayLike | None) -> tuple[Dataset, Array]:
     """The usable rows that have an outcome and some weight, and their places in the table."""
-    weight = np.ones(len(usable)) if outcomes.weight is None else outcomes.weight
-    weight = weight if weights is None else weight * np.asarray(weights, float)
-    rows = np.flatnonzero(usable & outcomes.known & (weight > 0))
+    data = dataset_of(outcomes)
+    data = data if weights is None else replace(data, weight=data.weight * np.asarray(weights, float))
+    rows = np.flatnonzero(usable & outcomes.known & (data.weight > 0))
     if not len(rows):
         raise DataError(f"no row has both an outcome and the values that {name} needs. Fill them in.")
-    groups = np.arange(len(usable)) if outcomes.group is None else outcomes.group
-    data = Dataset([], weight=weight, groups=groups, **outcomes.labels()).at(rows)
+    data = data.at(rows)
     return data.weighted(data.weight), rows
+
+
+def _fitting(
+    rulebase: Rulebase, link: Output, usable: Array, frame: pl.DataFrame, weights: ArrayLike | None
+) -> tuple[CardObjective, Dataset, Array]:
+    """The objective of a risk or a rate, and the rows that it can be fitted to."""
+    if (question := designed_question(rulebase, link)) is None:
+        return _events(link, usable, frame, weights)
+    main = next((each for each in rulebase.outputs if each.name == question.column), link)
+    patient = match_category(tuple(frame.columns), main.design.patient) if main.design else None
+    question = designed_question(rulebase, main, StudyQuestion(group=patient)) or question
+    outcomes = read_outcomes(frame, question)
+    data, rows = _usable(link.name, outcomes, usable, weights)
+    score = sum_behind(rulebase, link.name) or ""
+    return DESIGNED_CARDS[str(question.kind)].of(outcomes, data, score, rulebase, ()), data, rows
+
+
+def _link(
+    rulebase: Rulebase, output: Output, objective: CardObjective, data: Dataset, rows: Array, decisions: Decisions
+) -> Refitted:
+    """The one formula of a rate or of a grade's risk, as learning would have written it for these totals."""
+    rule, *others = rulebase.rules_for[output.name]
+    score = objective.score_name
+    if others or rule.conditions or (names_in(rule.conclusion) and not score):
+        raise DataError(f"{output.name} is not one formula of one sum, so it cannot be refitted. Write it so.")
+    totals = np.nan_to_num(decisions.numbers(Name(score))[rows]) if score else np.zeros(len(rows))
+    if score and not np.ptp(totals):
+        raise DataError(f"the cases all have the same score, so they cannot show how {output.name} rises. Use more.")
+    fitted = next(each for each in objective.score_conclusions(data, totals, 1.0).closing if each.output == output.name)
+    yield rule, replace(rule, conclusion=fitted.conclusion)
 
 
 def _events(
@@ -206,7 +246,7 @@ def _points(
     rulebase: Rulebase, name: str, risk: Output, decisions: Decisions, frame: pl.DataFrame, weights: ArrayLike | None
 ) -> Refitted:
     """The old total sets the scale, and each item departs from its old points as far as the cases bear out."""
-    objective, data, rows = _events(risk, decisions[risk.name].settled, frame, weights)
+    objective, data, rows = _fitting(rulebase, risk, decisions[risk.name].settled, frame, weights)
     data = independent(objective.loss, objective.with_exposure(data))
     rules, olds, values = _items(rulebase.rules_for[name], decisions, rows)
     total = decisions[name].guess.to_numpy()[rows]
@@ -230,9 +270,10 @@ def _direction(risks: Array, totals: Array) -> float:
 def _amounts(rules: tuple[Rule, ...], objective: Number, data: Dataset, rows: Array, decisions: Decisions) -> Refitted:
     base = next((rule for rule in rules if not rule.conditions and isinstance(rule.conclusion, Constant)), None)
     items, olds, values = _items(rules, decisions, rows)
-    added = sum(np.nan_to_num(decisions.numbers(rule.amount)) * decisions.holds(rule.conditions) for rule in rules)
-    spread = float(winsorised(data).outcome.std()) or 1.0
-    left = winsorised(replace(data, outcome=(data.outcome - np.asarray(added)[rows]) / spread))
+    added = decisions.added(rules)[rows]
+    tamed = objective.tamed(data)
+    spread = float(tamed.outcome.std()) or 1.0
+    left = winsorised(replace(data, outcome=(tamed.outcome - added) / spread))
     sizes = np.abs(values).max(axis=1, initial=0) + FREE
     design = np.vstack([np.full(len(rows), float(base is not None)), values / sizes[:, None]])
     ridges = np.append(
@@ -243,18 +284,19 @@ def _amounts(rules: tuple[Rule, ...], objective: Number, data: Dataset, rows: Ar
     news = [short(*each) for each in zip(olds + spread * weights[1:] / sizes, slacks, strict=True)]
     yield from ((rule, rule.with_points(new)) for rule, new in zip(items, news, strict=True))
     if base is not None:
-        residuals = spread * left.outcome - (np.array(news) - olds) @ values + (base.points or 0)
-        yield base, base.with_points(best_base(replace(data, outcome=residuals), objective, spread))
+        added += (np.array(news) - olds) @ values - (base.points or 0)
+        yield base, base.with_points(best_base(data, added, objective, decisions[objective.target].output.least))
 
 
 def _constants(
     rules: tuple[Rule, ...], objective: Number, data: Dataset, rows: Array, decisions: Decisions
 ) -> Refitted:
     deciding = decisions[objective.target].rule_index[rows]
-    data = winsorised(data)
+    spread = float(winsorised(data).outcome.std())
+    usual = ~slips(data)
     for place, rule in enumerate(rules):
-        if isinstance(rule.conclusion, Constant) and (own := deciding == place).any():
-            constant = rounded(objective.best_constant(data, own), float(data.outcome.std()))
+        if isinstance(rule.conclusion, Constant) and (own := usual & (deciding == place)).any():
+            constant = rounded(objective.best_constant(data, own), spread)
             yield rule, replace(rule, conclusion=Constant(constant))
 
 

@@ -52,7 +52,7 @@ def sample_of(
     data: Dataset, objective: Objective, loss: Loss, limits: Limits, taught: bool = True, sees_blanks: bool = False
 ) -> Sample:
     most = tuning.ALL_SEARCHED * (len(data) / tuning.ALL_SEARCHED) ** tuning.SAMPLE_GROWTH
-    rows, chances = stratified_rows(strata_of(data, objective.is_discrete), most)
+    rows, chances = stratified_rows(strata_of(data, objective.is_discrete), most, objective.rare_share)
     sample = data if len(rows) == len(data) else data.at(rows).weighted(data.weight[rows] / chances)
     sample = independent(loss, objective.with_exposure(sample))
     if not np.ptp(sample.outcome) and sample.follow_up is None:

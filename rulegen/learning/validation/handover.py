@@ -31,6 +31,7 @@ class OwnCheck(NamedTuple):
 
     shortfall: str | None = None
     misfit: str | None = None
+    cautions: tuple[str, ...] = ()
 
     @property
     def failures(self) -> tuple[str, ...]:
@@ -62,7 +63,8 @@ def checked_on_own_rows(job: Job, rulebase: Rulebase, trial: HeldOut | None) -> 
     predictions = job.predictions(rulebase, rows)
     own = job.outcomes.at(rows).scores(predictions)
     misfits = own.misfits(predictions.scale or predictions.output)
-    return OwnCheck(next(shortfalls(own, trial.scores), None) if trial else None, next(iter(misfits), None))
+    shortfall = next(shortfalls(own, trial.scores), None) if trial else None
+    return OwnCheck(shortfall, next(iter(misfits), None), tuple(own.cautions()))
 
 
 def shortfalls(own: Scores, held_out: Scores) -> Iterator[str]:

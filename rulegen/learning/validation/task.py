@@ -5,10 +5,10 @@ from dataclasses import replace
 import numpy as np
 
 from rulegen.learning.fitting import Fitted, fit
+from rulegen.learning.objectives.base import dataset_of
 from rulegen.learning.objectives.choice import choose_objective
 from rulegen.learning.objectives.classes import Classes
 from rulegen.learning.preparation import Job
-from rulegen.learning.preparation.job import dataset_of
 from rulegen.learning.validation.held_out import MANY_ROWS, USUAL_FOLDS, held_out
 from rulegen.outcomes.classes import ClassScores
 from rulegen.report.wording import percent
@@ -62,7 +62,7 @@ def _share_missed(job: Job, fitted: Fitted, place: int) -> float:
 def _as_risk(job: Job) -> Job:
     options = replace(job.options, task="risk")
     chosen = choose_objective(job.frame, job.table, replace(job.question, classes=()), options, job.kept)
-    data = dataset_of(chosen, job.data.columns)
+    data = replace(dataset_of(chosen.outcomes), columns=job.data.columns)
     cautions = (*job.cautions, *chosen.objective.cautions(data))
     job = replace(job, question=chosen.outcomes.question, objective=chosen.objective, form=chosen.form)
     return replace(job, options=options, data=data, cautions=cautions)

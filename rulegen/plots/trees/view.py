@@ -31,6 +31,8 @@ def tree(data: object, target: str, **options: Any) -> "TreeView":
         raise OptionError(f"{misfits[0]} applies to rules, not to one tree. Leave it out, or call learn.")
     if options.get("task") == "risk":
         raise OptionError("one tree shows classes or a number. For groups with their risks, use learn --form list.")
+    if not (options.get("task") or options.get("loss")):  # so that an ordered target is classes, and no card
+        options["form"] = "list"
     return TreeView(prepare(data, options_from(target, options)))
 
 

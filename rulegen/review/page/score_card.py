@@ -70,7 +70,9 @@ class ScoreCard:
         if not (scores and scores.card):
             return None
         card = points_card(self.revision.rulebase, self.output, self.privacy.categories, by_step=True)
-        return replace(scores.card, card=card).table("Cases and events on each line of the card", self.privacy)
+        return replace(scores.card, card=card).table(
+            f"Cases{' and events' * bool(scores.against)} on each line of the card", self.privacy
+        )
 
     @property
     def lets(self) -> list[Let]:
@@ -105,7 +107,8 @@ class ScoreCard:
 
     @property
     def outcome(self) -> ScoredOutput | None:
-        return self.revision.trial.scored[self.output.name] if self.output.name in self.revision.scored else None
+        """The totals beside the event that was observed, if they are held against one."""
+        return self.revision.trial.risks.get(self.output.name) if self.output.name in self.revision.scored else None
 
     @property
     def is_open_ended(self) -> bool:
