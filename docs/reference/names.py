@@ -47,6 +47,8 @@ from rulegen.outcomes.numbers import Fit, NumberScores
 from rulegen.outcomes.risk_scores import RiskScores
 from rulegen.plots.trees.nodes import Node
 from rulegen.plots.trees.view import TreeView
+from rulegen.report.performance import Centres
+from rulegen.report.subgroups import Subgroups
 from rulegen.statistics.estimates import Estimate
 from rulegen.tables import Table
 

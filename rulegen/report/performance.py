@@ -7,7 +7,7 @@ from typing import Self
 from rulegen.model import HeldOutFigure, Performance
 from rulegen.model.text import plural
 from rulegen.report.charts import forest_plot
-from rulegen.report.parts import PUBLIC, Cell, Figure, FigureTable, Note, Part, Picture, withheld
+from rulegen.report.parts import PUBLIC, Cell, Figure, FigureTable, Note, Part, Picture
 from rulegen.report.subgroups import Subgroups
 from rulegen.report.wording import Style, amount, range_text
 from rulegen.statistics import Estimate, Share
@@ -60,14 +60,11 @@ class Centres:
 
     def recorded(self) -> Iterator[HeldOutFigure]:
         """Without a centre, or a figure, of too few cases."""
-        sizes = {label: int(each.value or 0) for label, each in self.each.named("Cases").items()}
-        small = withheld(sizes, PUBLIC.least_subgroup)
+        sizes = self.each.named("Cases")
+        labels = [label for label in self.largest(MOST_RECORDED) if (sizes[label].value or 0) >= PUBLIC.least_subgroup]
         for name, whole in self.pooled.items():
-            figures = self.each.named(name)
-            hidden = small | withheld({label: each.basis for label, each in figures.items()}, PUBLIC.least)
-            for label in self.largest(MOST_RECORDED):
-                if label in figures.keys() - hidden and figures[label].value is not None:
-                    yield _rounded(replace(figures[label], name=name + AT_CENTRE + label))
+            own = ((label, self.each.groups[label].get(name)) for label in labels)
+            yield from recorded(replace(each, name=name + AT_CENTRE + label) for label, each in own if each)
             style = self._style(name)
             yield _rounded(Figure(name + POOLED, whole.average, style))
             if whole.new:
@@ -77,7 +74,7 @@ class Centres:
         return next(iter(self.each.named(name).values())).style
 
 
-def recorded(figures: Iterable[Figure], centres: Centres | None) -> list[HeldOutFigure]:
+def recorded(figures: Iterable[Figure], centres: Centres | None = None) -> list[HeldOutFigure]:
     """What a file may keep of some figures."""
     by_name = {each.name: each for each in figures if each.value is not None and not 0 < each.basis < PUBLIC.least}
     return [*map(_rounded, by_name.values()), *(centres.recorded() if centres else ())]

@@ -44,7 +44,7 @@ def test_a_subgroup_is_sized_by_the_cases_that_have_an_outcome(tab, tmp_path):
     expect(tab.locator(".subgroups tbody").first.locator("th")).to_have_text(["main", "(all others)"])
 
 
-def test_an_undecided_link_of_a_chain_is_not_counted_or_drawn(show, tmp_path):
+def test_an_undecided_link_of_a_chain_is_counted_by_its_guess_and_not_drawn(show, tmp_path):
     text = """
         input tsh: number
         output point: number
@@ -58,7 +58,7 @@ def test_an_undecided_link_of_a_chain_is_not_counted_or_drawn(show, tmp_path):
     page = show(open_session(tmp_path, text, frame))
     expect(page.locator(".rule").nth(1)).to_contain_text("For 50 cases it is only a guess")
     expect(opened(page, 2).locator("figcaption")).to_contain_text("The 150 cases")
-    expect(page.locator(".rule").nth(2)).to_contain_text(f"Read alone, fits {(frame['tsh'] <= 6).sum()} cases")
+    expect(page.locator(".rule").nth(2)).to_contain_text("The same when read alone.")
 
 
 def test_a_rule_below_an_undecided_one_is_not_said_to_apply(page):
