@@ -70,7 +70,7 @@ def main() -> None:
 
 
 def command() -> None:
-    """The installed command. Looking for garbage among the libraries' objects would take a fifth of a short run."""
+    """Run the installed command. Garbage is seldom collected, as that would take a fifth of a short run."""
     gc.set_threshold(200_000)
     atexit.register(gc.freeze)
     _unwind_when_stopped()
@@ -85,7 +85,7 @@ def command() -> None:
 
 
 def _unwind_when_stopped() -> None:
-    """A request to stop removes scratch files as Ctrl+C does. One that is being ignored, as under nohup, stays so."""
+    """Make a request to stop remove scratch files, as Ctrl+C does. One that is ignored, as under nohup, stays so."""
     for number in signal.Signals:
         if number.name in ("SIGTERM", "SIGHUP", "SIGBREAK") and signal.getsignal(number) == signal.SIG_DFL:
             signal.signal(number, lambda received, _frame: sys.exit(128 + received))

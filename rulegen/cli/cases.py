@@ -1,8 +1,6 @@
-"""What the commands that run cases share: `--set`, the state of the approval, and cautions."""
+"""What the commands that run cases share: reading `--set`, the state of the approval, and cautions."""
 
 from collections.abc import Collection, Iterable
-
-import click
 
 from rulegen.cli.output import say
 from rulegen.engine import Result
@@ -11,13 +9,6 @@ from rulegen.errors import OptionError, suggest
 from rulegen.model import Rulebase
 from rulegen.model.fits import outdated_risks
 from rulegen.model.seals import is_approved
-
-set_option = click.option(
-    "--set", "settings", multiple=True, metavar="NAME=VALUE", help="The value of an input. Repeat for more."
-)
-reasons_option = click.option(
-    "--reasons", type=int, default=0, metavar="N", help="Also give the N inputs that add most to a score."
-)
 
 
 def split_pair(pair: str, names: Collection[str]) -> tuple[str, str | None]:

@@ -47,7 +47,7 @@ def output_options(what: str) -> Callable[[Command], Command]:
 
 
 def _refuse_own_input(output: Path | None) -> None:
-    """Files are compared as the system knows them, so no link, spelling or redirection hides one."""
+    """Refuse to write over a file that the command reads, whatever link, spelling or redirection leads to it."""
     written = _identity(output or sys.stdout)
     for source in _sources(click.get_current_context()):
         if written and written == _identity(source):

@@ -1,13 +1,12 @@
 """`rulegen causes`"""
 
-import json
 from pathlib import Path
 
 import click
 
-from rulegen.cli.cases import parse_settings, set_option, split_pair
-from rulegen.cli.commands.check import effort_option
-from rulegen.cli.output import deliver, progress, say
+from rulegen.cli.cases import parse_settings, split_pair
+from rulegen.cli.options import effort_option, rules_argument, set_option
+from rulegen.cli.output import progress, say, say_json
 from rulegen.engine.case.wording import bounds_shown
 from rulegen.errors import OptionError
 from rulegen.explain import causes as abduction
@@ -15,7 +14,7 @@ from rulegen.model.text import name_text, number_text, value_text
 
 
 @click.command()
-@click.argument("rules", type=click.Path(path_type=Path))
+@rules_argument
 @click.argument("conclusion", metavar="OUTPUT=VALUE")
 @set_option
 @click.option("--limit", type=click.IntRange(1), default=10, metavar="N", help="Show at most N causes, not 10.")
@@ -33,7 +32,7 @@ def causes(rules: Path, conclusion: str, settings: tuple[str, ...], limit: int, 
     with progress("Looking for causes"):
         found = abduction.causes(rulebase, output, value, given, limit=limit, effort=effort)
     if as_json:
-        deliver(json.dumps(found.to_dict(), indent=2) + "\n", None)
+        say_json(found.to_dict())
     else:
         verb = "has" if rulebase.kinds[found.output] == "set" else "="
         goal = f"{name_text(found.output)} {verb} {value_text(found.value)}"

@@ -2,30 +2,27 @@
 
 from __future__ import annotations
 
-import json
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
-from rulegen.cli.output import deliver, progress, say
-from rulegen.cli.reading import read_options
+from rulegen.cli.options import effort_option, read_options, rules_argument
+from rulegen.cli.output import progress, say, say_json
+from rulegen.errors import RulebaseError
 from rulegen.model.text import plural
+from rulegen.tables import ReadOptions
 
 if TYPE_CHECKING:
     from rulegen.checks.findings import Findings
     from rulegen.model import Rulebase
-    from rulegen.tables.table import ReadOptions
 
 COLOURS = {"error": "red", "warning": "yellow", "note": None}
-effort_option = click.option(
-    "--effort", type=click.IntRange(1, 1000), default=1, metavar="N", help="Search up to N times as long."
-)
 
 
 @click.command()
-@click.argument("rules", type=click.Path(path_type=Path))
+@rules_argument
 @click.argument("data", required=False)
 @click.option("--strict", is_flag=True, help="Fail on warnings too.")
 @click.option("--json", "as_json", is_flag=True, help="Print the findings as JSON.")
@@ -37,7 +34,6 @@ def check(rules: Path, data: str | None, strict: bool, as_json: bool, effort: in
     With DATA, also rank the overlaps between rules that disagree. The exit status is 1 if there is an error.
     """
     from rulegen.checks.check import check, unloadable
-    from rulegen.errors import RulebaseError
     from rulegen.language import load
 
     try:
@@ -58,7 +54,7 @@ def check(rules: Path, data: str | None, strict: bool, as_json: bool, effort: in
         with progress("Checking") as show:
             findings = check(rulebase, frame, effort=effort, progress=show)
     if as_json:
-        deliver(json.dumps(findings.to_dict(strict), indent=2) + "\n", None)
+        say_json(findings.to_dict(strict))
     else:
         _say_findings(findings, rulebase, rules)
     if not findings.passed(strict):

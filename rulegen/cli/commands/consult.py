@@ -10,7 +10,8 @@ from typing import TYPE_CHECKING
 
 import click
 
-from rulegen.cli.cases import parse_settings, say_approval, say_outliers, set_option
+from rulegen.cli.cases import parse_settings, say_approval, say_outliers
+from rulegen.cli.options import rules_argument, set_option
 from rulegen.cli.output import say
 from rulegen.errors import DataError
 from rulegen.model import Let
@@ -33,7 +34,7 @@ SHORT_FORMS = {"y": "yes", "n": "no"}
 
 
 @click.command()
-@click.argument("rules", type=click.Path(path_type=Path))
+@rules_argument
 @click.option("--goal", "goals", multiple=True, metavar="OUTPUT", help="An output to decide. Repeat for more.")
 @set_option
 def consult(rules: Path, goals: tuple[str, ...], settings: tuple[str, ...]) -> None:
@@ -129,7 +130,7 @@ def _take(reply: str, question: Question, consultation: Consultation) -> bool:
 
 
 def _spelled_out(reply: str, question: Question) -> object:
-    """Short forms written in full. Text that is spelled like a command goes in quotes."""
+    """The reply with short forms written in full, and without the quotes round text that is spelled like a command."""
     if question.kind == "text" and len(reply) > 1 and reply[0] == reply[-1] == '"':
         return reply[1:-1]
     numbered = {str(at): choice for at, choice in enumerate(question.choices, 1)} if _is_numbered(question) else {}

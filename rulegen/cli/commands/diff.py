@@ -1,16 +1,13 @@
 """`rulegen diff`"""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
+from rulegen.cli.options import read_options, scoring_options
 from rulegen.cli.output import progress, say_json, say_report
-from rulegen.cli.reading import read_options
-from rulegen.cli.scoring import scoring_options
-
-if TYPE_CHECKING:
-    from rulegen.tables import ReadOptions
+from rulegen.tables import ReadOptions
 
 
 @click.command()
@@ -20,9 +17,7 @@ if TYPE_CHECKING:
 @click.option("--json", "as_json", is_flag=True, help="Print everything as JSON, with every case that flips.")
 @scoring_options
 @read_options
-def diff(
-    old: Path, new: Path, data: str | None, as_json: bool, scoring: dict[str, Any], reading: "ReadOptions"
-) -> None:
+def diff(old: Path, new: Path, data: str | None, as_json: bool, scoring: dict[str, Any], reading: ReadOptions) -> None:
     """Show what changed between two rulebases, and for whom."""
     from rulegen.evaluation.diff import diff as compare
     from rulegen.language import load

@@ -5,6 +5,7 @@ from pathlib import Path
 import click
 
 import rulegen.export as formats
+from rulegen.cli.options import rules_argument
 from rulegen.cli.output import deliver, output_options, say
 from rulegen.errors import OptionError
 from rulegen.files import atomic_file
@@ -12,7 +13,7 @@ from rulegen.language import form_of, load
 
 
 @click.command()
-@click.argument("rules", type=click.Path(path_type=Path))
+@rules_argument
 @click.option("--to", type=click.Choice(formats.FORMATS, False), required=True, help="The format to write.")
 @click.option("--dialect", type=click.Choice(formats.DIALECTS, False), help="For sql: the database.  [default: sqlite]")
 @click.option("--table", metavar="NAME", help="For sql: the table that the query reads.  [default: cases]")
@@ -33,12 +34,8 @@ def export(
     sql, python, clips, pmml and dmn run elsewhere, and give the same answer, guess and rule as rulegen does.
     markdown and xlsx are decision tables to read.
     """
-    if (
-        output
-        and to in ("rules", "yaml")
-        and output.suffix.lower() in (".rules", ".yaml", ".yml")
-        and form_of(output) != to
-    ):
+    is_named_as_rules = output is not None and output.suffix.lower() in (".rules", ".yaml", ".yml")
+    if output and is_named_as_rules and to in ("rules", "yaml") and form_of(output) != to:
         raise OptionError(f"{output} would be loaded as {form_of(output)}, not as {to}. End its name in .{to}.")
     written = formats.export(load(rules), to, dialect=dialect, table=table, keep=keep, reasons=reasons)
     if isinstance(written, str):
@@ -49,6 +46,5 @@ def export(
         with atomic_file(output) as file:
             file.write(written)
     if to == "sql" and dialect is None:
-        say(
-            f"This query is for SQLite. For another database, add --dialect {'|'.join(formats.DIALECTS[1:])}.", err=True
-        )
+        others = "|".join(formats.DIALECTS[1:])
+        say(f"This query is for SQLite. For another database, add --dialect {others}.", err=True)

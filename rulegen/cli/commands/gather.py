@@ -7,15 +7,15 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from rulegen.cli.options import read_options
 from rulegen.cli.output import Command, output_options, progress, say, say_table
-from rulegen.cli.reading import read_options
 from rulegen.errors import OptionError
 from rulegen.files import new_file
 from rulegen.model.text import plural
+from rulegen.tables import ReadOptions
 
 if TYPE_CHECKING:
     from rulegen.gathering.cases import Gathered
-    from rulegen.tables import ReadOptions
 
 
 def _columns(name: str, help: str) -> Callable[[Command], Command]:
@@ -41,7 +41,7 @@ def _columns(name: str, help: str) -> Callable[[Command], Command]:
 @output_options("the cases (.csv, .xlsx, .parquet or .jsonl)")
 @read_options
 def gather(
-    data: tuple[str, ...], output: Path | None, save_recipe: str | None, reading: "ReadOptions", **options: Any
+    data: tuple[str, ...], output: Path | None, save_recipe: str | None, reading: ReadOptions, **options: Any
 ) -> None:
     """Make a row for each case from tables with a row for each record.
 

@@ -1,27 +1,24 @@
 """`rulegen monitor`"""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
+from rulegen.cli.options import read_options, rules_argument, scoring_options
 from rulegen.cli.output import progress, say_json, say_report
-from rulegen.cli.reading import read_options
-from rulegen.cli.scoring import scoring_options
-
-if TYPE_CHECKING:
-    from rulegen.tables import ReadOptions
+from rulegen.tables import ReadOptions
 
 
 @click.command()
-@click.argument("rules", type=click.Path(path_type=Path))
+@rules_argument
 @click.argument("data")
 @click.option("--by", metavar="COLUMN", help="Also compare each value of this column, or each month if it is a date.")
 @click.option("--json", "as_json", is_flag=True, help="Print every comparison as JSON.")
 @scoring_options
 @read_options
 def monitor(
-    rules: Path, data: str, by: str | None, as_json: bool, scoring: dict[str, Any], reading: "ReadOptions"
+    rules: Path, data: str, by: str | None, as_json: bool, scoring: dict[str, Any], reading: ReadOptions
 ) -> None:
     """Compare new cases with those that a rulebase was learned from.
 

@@ -1,39 +1,30 @@
 """`rulegen refit`"""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
+from rulegen.cli.options import SCORING_OPTIONS, read_options, rules_argument
 from rulegen.cli.output import deliver, output_options, progress, say, say_report
-from rulegen.cli.reading import read_options
-from rulegen.cli.scoring import OPTIONS
-
-if TYPE_CHECKING:
-    from rulegen.tables import ReadOptions
+from rulegen.tables import ReadOptions
 
 
 @click.command()
-@click.argument("rules", type=click.Path(path_type=Path))
+@rules_argument
 @click.argument("data")
 @output_options("the refitted rulebase")
 @click.option("--amounts", is_flag=True, help="Also refit the points of a score and the amounts of a sum.")
 @click.option(
     "--loss", type=click.Choice(["squared", "absolute"]), help="Fit the amounts of a number to its mean or median."
 )
-@click.option("--weight", **OPTIONS["weight"])
-@click.option("--counts", **OPTIONS["counts"])
-@click.option("--censored", **OPTIONS["censored"])
-@click.option("--group", **OPTIONS["group"])
+@click.option("--weight", **SCORING_OPTIONS["weight"])
+@click.option("--counts", **SCORING_OPTIONS["counts"])
+@click.option("--censored", **SCORING_OPTIONS["censored"])
+@click.option("--group", **SCORING_OPTIONS["group"])
 @read_options
 def refit(
-    rules: Path,
-    data: str,
-    output: Path | None,
-    amounts: bool,
-    loss: str | None,
-    reading: "ReadOptions",
-    **asked: Any,
+    rules: Path, data: str, output: Path | None, amounts: bool, loss: str | None, reading: ReadOptions, **asked: Any
 ) -> None:
     """Fit a rulebase's evidence and risks to new cases, keeping its conditions.
 

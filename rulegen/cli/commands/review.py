@@ -7,19 +7,18 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from rulegen.cli.options import read_options, rules_argument, scoring_options
 from rulegen.cli.output import output_options, progress, say
-from rulegen.cli.reading import read_options
-from rulegen.cli.scoring import scoring_options
 from rulegen.errors import OptionError, suggest
 from rulegen.files import write_text
+from rulegen.tables import ReadOptions
 
 if TYPE_CHECKING:
     from rulegen.review.editing.session import Session
-    from rulegen.tables import ReadOptions
 
 
 @click.command()
-@click.argument("rules", type=click.Path(path_type=Path))
+@rules_argument
 @click.argument("data", required=False)
 @output_options("the page, as one read-only file,")
 @click.option("--by", metavar="COLUMN", help="Give the figures for the subgroups of this column.")
@@ -37,7 +36,7 @@ def review(
     port: int,
     no_browser: bool,
     scoring: dict[str, Any],
-    reading: "ReadOptions",
+    reading: ReadOptions,
 ) -> None:
     """Read, question, edit and sign off a rulebase in the browser, with its figures on DATA if given."""
     from rulegen.outcomes import StudyQuestion
@@ -55,10 +54,7 @@ def review(
         if output:
             write_text(output, report(session, chosen, with_cases))
     if output:
-        say(
-            f"Wrote {output}, which {'lists cases: share it with care' if with_cases else 'lists no cases'}.",
-            err=True,
-        )
+        say(f"Wrote {output}, which {'lists cases: share it with care' if with_cases else 'lists no cases'}.", err=True)
     else:
         _serve(session, port, chosen, no_browser)
 

@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from rulegen.cli.cases import parse_settings, reasons_option, say_approval, say_outliers, set_option, split_pair
+from rulegen.cli.cases import parse_settings, say_approval, say_outliers, split_pair
+from rulegen.cli.options import READ_OPTIONS, reasons_option, rules_argument, set_option
 from rulegen.cli.output import deliver, inert, output_options
-from rulegen.cli.reading import OPTIONS
 from rulegen.engine import CaseEngine, Result
 from rulegen.engine.case.wording import listed, output_shown
 from rulegen.engine.json_cases import as_case, parse_json
@@ -32,7 +32,7 @@ Numbered = tuple[int, object]  # a case, or its line of JSON, with its place in 
 
 
 @click.command()
-@click.argument("rules", type=click.Path(path_type=Path))
+@rules_argument
 @click.argument("data", required=False)
 @set_option
 @click.option("--explain", is_flag=True, help="Show how each conclusion follows from the case.")
@@ -79,7 +79,7 @@ def run(
     _refuse("single cases", {"--rank": rank, "--prefix": prefix, **{f"--{name}": v for name, v in reading.items()}})
     if explain and why_not:
         raise OptionError("--explain and --why-not ask different questions. Give one of them.")
-    reporter = Reporter(CaseEngine(rulebase), parse_settings(settings, rulebase), explain, why_not, reasons)
+    reporter = CaseReporter(CaseEngine(rulebase), parse_settings(settings, rulebase), explain, why_not, reasons)
     if data == "-" or (data is None and not settings):
         _answer_each(reporter, _piped_cases(), output)
     elif isinstance(parsed := parse_json(read_bytes(data)) if data else {}, list):
@@ -92,13 +92,13 @@ def run(
 
 
 # Not by `read_options`, which would have a single case wait for the table library to load.
-for option in OPTIONS:
+for option in READ_OPTIONS:
     option(run)
 
 
 @dataclass(frozen=True)
-class Reporter:
-    """Runs cases, with `settings` in place of their own values, and says what was asked about them."""
+class CaseReporter:
+    """Runs cases, with `settings` in place of their own values, and gives the results as text or as JSON data."""
 
     engine: CaseEngine
     settings: dict[str, object]
@@ -121,9 +121,8 @@ class Reporter:
             outcome = result[output.name]
             if with_guesses and not outcome.settled:
                 rules = listed(outcome.rule, most=MOST_LISTED) if isinstance(outcome.rule, tuple) else outcome.rule
-                guess = (
-                    "none can be calculated" if rules and outcome.guess is None else output_shown(output, outcome.guess)
-                )
+                has_failed = rules and outcome.guess is None
+                guess = "none can be calculated" if has_failed else output_shown(output, outcome.guess)
                 guess += f", by {rules}" if rules else ""
                 lines.append(f"guess for {output.name}, which may be wrong: {guess}")
         return inert("\n".join(lines))
@@ -179,8 +178,8 @@ def _piped_cases() -> Iterator[list[Numbered]]:
         raise OptionError("there is no case to run. Give --set NAME=VALUE, a file, or JSON Lines on standard input.")
 
 
-def _answer_each(reporter: Reporter, batches: Iterable[Iterable[Numbered]], output: Path | None) -> None:
-    """A line of JSON for each case. One that cannot be read gets an error in its place, and the rest go on."""
+def _answer_each(reporter: CaseReporter, batches: Iterable[Iterable[Numbered]], output: Path | None) -> None:
+    """Write a line of JSON for each case. One that cannot be read gets an error in its place, and the rest go on."""
     failed = 0
     encode = json.JSONEncoder(check_circular=False).encode
     with ExitStack() as stack:

@@ -5,13 +5,14 @@ from pathlib import Path
 
 import click
 
-from rulegen.cli.cases import reasons_option, say_approval
+from rulegen.cli.cases import say_approval
+from rulegen.cli.options import reasons_option, rules_argument
 from rulegen.cli.output import say
 from rulegen.errors import OptionError
 
 
 @click.command()
-@click.argument("rules", type=click.Path(path_type=Path))
+@rules_argument
 @click.option("--host", default="127.0.0.1", show_default=True, help="Any other than this computer's needs a token.")
 @click.option("--port", type=click.IntRange(0, 65535), default=8000, show_default=True, help="0 takes a free one.")
 @click.option("--audit", type=click.Path(path_type=Path, dir_okay=False), help="Add each case and reply to this file.")

@@ -1,18 +1,16 @@
 """`rulegen tree`"""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
-from rulegen.cli.learning_options import learning_options
+from rulegen.cli.commands.learn import learning_options
+from rulegen.cli.options import read_options
 from rulegen.cli.output import deliver, output_options, progress, say
-from rulegen.cli.reading import read_options
 from rulegen.errors import OptionError
 from rulegen.learning.options.declaration import TREE
-
-if TYPE_CHECKING:
-    from rulegen.tables import ReadOptions
+from rulegen.tables import ReadOptions
 
 FORMS = {"": "text", ".txt": "text", ".svg": "svg", ".dot": "dot", ".gv": "dot"}
 
@@ -35,7 +33,7 @@ def tree(
     regions: tuple[str, str] | None,
     curve: bool,
     show_depth: int | None,
-    reading: "ReadOptions",
+    reading: ReadOptions,
     **options: Any,
 ) -> None:
     """Show the tree, and the work behind each split.
