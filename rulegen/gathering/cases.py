@@ -9,9 +9,9 @@ import polars as pl
 
 from rulegen.errors import DataError, OptionError
 from rulegen.files import StrPath
-from rulegen.gathering.columns import NewColumns, check_distinct
 from rulegen.gathering.endings import endings_of
 from rulegen.gathering.joining import cases_of, count_cases, joined
+from rulegen.gathering.new_columns import NewColumns, check_distinct
 from rulegen.gathering.recipe import Recipe, load_recipe
 from rulegen.gathering.records import CASE, ROW, WHEN, RecordReader, Records, holders
 from rulegen.gathering.takes import written

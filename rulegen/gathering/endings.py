@@ -32,7 +32,7 @@ class Endings:
 
 
 def endings_of(tables: Sequence[Records], timeline: Timeline, recipe: Recipe, notes: list[str]) -> Endings:
-    """The tables are placed on the timeline already."""
+    """Each case's outcome and remaining follow-up, from tables that are placed on the timeline."""
     cases = timeline.index.to_frame().with_row_index(CASE)
     if recipe.from_ and timeline.index.has_nulls():
         notes.append(f"Left out: {plural(timeline.index.null_count(), 'case')} with no {recipe.from_}.")
@@ -62,7 +62,7 @@ def endings_of(tables: Sequence[Records], timeline: Timeline, recipe: Recipe, no
 
 
 def _with_outcome(endings: Endings, table: Records, name: str, timeline: Timeline) -> Endings:
-    """An outcome that varies within a case ends it at its first change. One written on a later row ends it there."""
+    """The endings with their outcome. A case ends where that first changes, or on a later row that holds it."""
     recipe = endings.recipe
     outcome = pl.col(name)
     rows = table.frame.select(CASE, name, *filter(table.frame.columns.__contains__, [OFFSET]))
@@ -71,9 +71,8 @@ def _with_outcome(endings: Endings, table: Records, name: str, timeline: Timelin
     rows = rows.drop_nulls(name)
     if not (table.when and (changes or is_late)):
         if changes:
-            raise DataError(
-                f"a case has more than one {name}. Name the column that puts its rows in order with --when."
-            )
+            remedy = "Name the column that puts its rows in order with --when."
+            raise DataError(f"a case has more than one {name}. {remedy}")
         outcomes = rows.group_by(CASE).agg(outcome.first())
         return replace(endings, frame=beside(endings.frame, outcomes), target=name)
 
@@ -104,7 +103,7 @@ def _usual_start(rows: pl.DataFrame, name: str) -> str:
 def _with_follow_up(
     endings: Endings, times: Sequence[tuple[Records, str]], tables: Sequence[Records], timeline: Timeline
 ) -> Endings:
-    """Of several columns, such as a day of death and a day last seen, each case has the first that is filled."""
+    """The endings with their follow-up. Of several columns, such as died and last seen, the first filled one counts."""
     recipe, clock = endings.recipe, timeline.clock
     table, name = next(((table, name) for table, name in times if table.frame[name].count()), times[0])
     kinds = {kind_of(table.frame[name]) for table, name in times if table.frame[name].count()}

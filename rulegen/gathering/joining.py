@@ -38,9 +38,8 @@ def joined(records: Records, cases: pl.DataFrame, *, must_match: bool = True) ->
     if must_match and rows.height and not frame.height:
         key = records.keys[0]
         theirs, ours = records.frame[key], cases[keys[key]]
-        raise DataError(
-            f"no {key} in {records.name} is a case's: it has {theirs[0]!r}, and they are such as {ours[0]!r}."
-        )
+        examples = f"it has {theirs[0]!r}, and they are such as {ours[0]!r}"
+        raise DataError(f"no {key} in {records.name} is a case's: {examples}.")
     measures = [joined(measure, cases, must_match=False) for measure in records.measures]
     return replace(records, frame=frame, measures=measures)
 

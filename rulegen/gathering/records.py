@@ -53,13 +53,8 @@ class RecordReader:
     def read(self, sources: Sequence[object]) -> list[Records]:
         recipe = self._recipe
         tables = [self._records(*part) for source in sources for part in self._parts(source)]
-        needed: dict[str, Any] = {
-            "per": recipe.per,
-            "when": recipe.when,
-            "events": recipe.events,
-            "names": recipe.names,
-        }
-        needed |= {"values": recipe.values, "from": [] if is_number(recipe.from_) else [recipe.from_]}
+        needed = {option: getattr(recipe, option) for option in ("per", "when", "events", "names", "values")}
+        needed["from"] = [] if is_number(recipe.from_) else [recipe.from_]
         if not recipe.columns:  # later records need not have an outcome yet
             needed |= {"target": [recipe.target], "time": recipe.time, "ignore": recipe.ignore}
             needed |= {"type": self._options.types, "missing": self._options.column_markers}
@@ -133,7 +128,7 @@ class RecordReader:
         return replace(table, frame=table.frame.with_columns(sides))
 
     def _identifiers(self, name: str, cells: Table, keys: Sequence[str]) -> Iterator[pl.Series]:
-        """Each as it was typed, and filled down if it is written only in the first row of its case."""
+        """Each column of identifiers as it was typed, and filled down if only the first row of a case has it."""
         for column in cells.frame.select(keys):
             if not column.dtype.is_integer() and not column.dtype.is_temporal():
                 column = self._typed_as_text(cells, column)

@@ -36,7 +36,7 @@ def taken(frame: pl.DataFrame, column: str, take: str, name: str) -> list[pl.Exp
 
 
 def _aggregate(value: pl.Expr, opposite: pl.Expr, take: str, is_float: bool) -> pl.Expr:
-    """A change is least where the first value is greatest, so that comes from `opposite`."""
+    """One take of a case's values. `opposite` is the other bound, since a change is least from the greatest start."""
     if take in ("first", "last"):
         return value.first(ignore_nulls=True) if take == "first" else value.last(ignore_nulls=True)
     if take == "count":

@@ -82,9 +82,8 @@ class Clock:
                 raise OptionError(f"{text} needs a unit, as in {text}h or {text}d.")
             return number
         if self.unit is None:
-            raise OptionError(
-                f"nothing shows the unit of --when. In place of {text}, give a plain number in that unit."
-            )
+            remedy = f"In place of {text}, give a plain number in that unit."
+            raise OptionError(f"nothing shows the unit of --when. {remedy}")
         if self.kind == "dates" and not self.has_time_of_day and unit < DAY:
             raise OptionError(
                 f"{text} needs times of day, which --when lacks. Give whole days: 0d is the index day, and 1d adds the "
@@ -108,9 +107,8 @@ class Timeline:
         if records.when:
             frame = frame.with_columns(self.clock.when(records))
             offset = frame[WHEN] - self.index.gather(frame[CASE])
-            frame = frame.with_columns(
-                (offset.round(9) if self.clock.kind == "numbers" else offset).alias(OFFSET)
-            )  # 50.1 - 50 is 0.1
+            offset = offset.round(9) if self.clock.kind == "numbers" else offset  # 50.1 - 50 is 0.1
+            frame = frame.with_columns(offset.alias(OFFSET))
         return replace(records, frame=frame, measures=[*map(self.placed, records.measures)])
 
     def holds(self) -> pl.Expr:
@@ -119,7 +117,7 @@ class Timeline:
 
 
 def timeline_of(tables: Sequence[Records], cases: pl.DataFrame, recipe: Recipe) -> Timeline:
-    """The tables are joined to the cases already."""
+    """The index times and the window, from tables that are joined to the cases."""
     clock = _clock(tables, recipe)
     if clock.kind == "visits" and (recipe.from_ or recipe.before):
         raise OptionError("--when names visits, so the window runs from the first to the one that --within names.")
@@ -147,9 +145,8 @@ def _index_times(tables: Sequence[Records], clock: Clock, column: str) -> pl.Dat
 
 
 def _clock(tables: Sequence[Records], recipe: Recipe) -> Clock:
-    filled = [
-        (table, name) for table, name in holders(tables, [*recipe.when, recipe.from_]) if table.frame[name].count()
-    ]
+    columns = list(holders(tables, [*recipe.when, recipe.from_]))
+    filled = [(table, name) for table, name in columns if table.frame[name].count()]
     if recipe.when and not filled:
         raise DataError(f"{recipe.when[0]} is empty, so no record can be placed in time. Name another with --when.")
     kinds = {kind_of(table.frame[name]): name for table, name in filled}
@@ -161,9 +158,7 @@ def _clock(tables: Sequence[Records], recipe: Recipe) -> Clock:
         return Clock("dates", MICROSECOND, any(table.frame[name].dtype == pl.Datetime for table, name in filled))
     if "visits" in kinds:
         return Clock("visits", visits=recipe.visits or _visits(filled))
-    return Clock(
-        "numbers", next(filter(None, (unit_of(*each) for each in holders(tables, [*recipe.when, recipe.from_]))), None)
-    )
+    return Clock("numbers", next(filter(None, (unit_of(*each) for each in columns)), None))
 
 
 def kind_of(column: pl.Series) -> str:
@@ -173,9 +168,8 @@ def kind_of(column: pl.Series) -> str:
 def check_zones(columns: Iterable[pl.Series]) -> None:
     zoned = {bool(column.dtype.time_zone): column.name for column in columns if isinstance(column.dtype, pl.Datetime)}
     if len(zoned) > 1:
-        raise DataError(
-            f"{zoned[True]} has offsets from UTC and {zoned[False]} has none. Give them to both or neither."
-        )
+        remedy = "Give them to both or neither."
+        raise DataError(f"{zoned[True]} has offsets from UTC and {zoned[False]} has none. {remedy}")
 
 
 def _visits(columns: Sequence[tuple[Records, str]]) -> list[str]:
@@ -206,13 +200,7 @@ def window_text(timeline: Timeline, recipe: Recipe) -> str:
         return f"The window holds the visits {', '.join(clock.visits[: int(timeline.end) + 1])}."
     index = f"{recipe.when[0]} = {number_text(float(recipe.from_))}" if is_number(recipe.from_) else recipe.from_
     index = index or "each case's first record"
-    start = (
-        "the beginning"
-        if math.isinf(timeline.start)
-        else f"{recipe.before} before"
-        if timeline.start
-        else "the index time"
-    )
-    end = "the end" if math.isinf(timeline.end) else f"{recipe.within} after" if timeline.end else "the index time"
+    start = {-math.inf: "the beginning", 0: "the index time"}.get(timeline.start, f"{recipe.before} before")
+    end = {math.inf: "the end", 0: "the index time"}.get(timeline.end, f"{recipe.within} after")
     days = ", in whole days" * (clock.kind == "dates" and not clock.has_time_of_day)
     return f"The window runs from {start} to {end}{days}. The index time is {index}."

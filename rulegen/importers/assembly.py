@@ -72,14 +72,13 @@ def _as_typed(rule: Rule) -> Rule:
 
 
 def _put_in_order(table: DecisionTable) -> None:
-    """Policies that choose by value become a matter of which rule comes first, and counting one of adding 1."""
+    """Sort the rows of a policy that chooses by value, so that the first decides. For COUNT, make each add 1."""
     if table.policy in (*TOTALS, "MIN", "MAX") and len(table.columns) > 1:
         raise mistake(table.place, f"{table.policy} has several output columns", "Give each a table of its own.")
     if table.policy in ("PRIORITY", "OUTPUT ORDER"):
         if not any(column.ranking for column in table.columns):
-            raise mistake(
-                table.place, f"{table.policy} needs the output's values in order", "List them, highest first."
-            )
+            cause = f"{table.policy} needs the output's values in order"
+            raise mistake(table.place, cause, "List them, highest first.")
         table.rows.sort(key=lambda row: list(map(_rank, table.columns, row.entries)))
     elif table.policy == "COUNT":
         table.rows = [replace(row, entries=[Piece("1", row.place)]) for row in table.rows]
@@ -101,7 +100,7 @@ def _amount(row: TableRow) -> float:
 
 
 def _take_catch_all(table: DecisionTable, notes: list[str]) -> None:
-    """A rule without conditions is the otherwise."""
+    """Make the first rule without conditions the table's default, which becomes its `otherwise`."""
     at = next((at for at, row in enumerate(table.rows) if not row.conditions), None)
     if at is None:
         return
@@ -118,7 +117,7 @@ def _take_catch_all(table: DecisionTable, notes: list[str]) -> None:
 
 
 def _leave_blanks_blank(table: DecisionTable, overlaps: OverlapFinder) -> None:
-    """A rule cannot conclude nothing. So where one leaves an output blank, the later rules are made to exclude it."""
+    """Where a rule leaves an output blank, make the later rules exclude its cases. No rule can conclude nothing."""
 
     def steps_in(earlier: TableRow, later: TableRow) -> bool:
         return any(theirs and not mine for mine, theirs in zip(earlier.entries, later.entries, strict=True))
@@ -137,7 +136,7 @@ def _keep_to_allowed(table: DecisionTable) -> list[Piece]:
     if not table.allowed:
         return []
     name = name_text(f"inputs of {table.columns[0].name} are allowed")
-    for row in [*table.rows, *filter(None, [table.default])]:
+    for row in table.rows_and_default:
         row.conditions.append(Piece(name, table.place))
     if table.policy in TOTALS:
         unless = [Piece(f"not {name}", table.place)]
@@ -148,7 +147,7 @@ def _keep_to_allowed(table: DecisionTable) -> list[Piece]:
 def _name_apart(tables: list[DecisionTable]) -> None:
     taken = {"otherwise"}
     for table in tables:
-        for row in [*table.rows, *filter(None, [table.default])]:
+        for row in table.rows_and_default:
             while row.id in taken:
                 row.id += "_" + re.sub(r"\W+", "_", table.columns[0].name)
             taken.add(row.id)
@@ -163,7 +162,7 @@ def _disagree(first: TableRow, second: TableRow) -> bool:
 
 
 def _keep_apart(table: DecisionTable, overlaps: OverlapFinder) -> list[str]:
-    """Where rules that disagree overlap, the table has no result. So each gets the other's opposite as a condition."""
+    """Make rules that overlap and disagree exclude each other, as the table has no result there. Returns notes."""
     conflicts = overlaps.among(table, _disagree)
     notes = [f"{each}, which {table.policy} forbids. They disagree, so there is no answer there." for each in conflicts]
     if table.policy == "UNIQUE":
@@ -182,7 +181,7 @@ def _unless(*rows: TableRow) -> Piece:
 
 
 def _keep_paired(table: DecisionTable, overlaps: OverlapFinder) -> list[str]:
-    """A set holds each value once, so several columns can fall out of step. One more output then lists whole rows."""
+    """Add an output that lists whole rows, if columns could fall out of step as sets drop repeats. Returns notes."""
 
     def share_a_value(first: TableRow, second: TableRow) -> bool:
         return any(mine == theirs for mine, theirs in zip(_texts(first), _texts(second), strict=True))
@@ -193,15 +192,13 @@ def _keep_paired(table: DecisionTable, overlaps: OverlapFinder) -> list[str]:
         return notes
     names = " and ".join(column.name for column in table.columns)
     joined = []
-    for row in [*table.rows, *filter(None, [table.default])]:
+    for row in table.rows_and_default:
         values = ("-" if text is None else text if re.search(r"[,\\]", text) else text[1:-1] for text in _texts(row))
         joined.append(", ".join(values))
         row.entries.append(Piece(quoted(joined[-1]), row.place))
     table.columns.append(OutputColumn(table.name or names, joined))
-    return [
-        *notes,
-        f"So that {names} stay paired, {name_text(table.name or names)} lists the results of each rule together.",
-    ]
+    added = name_text(table.name or names)
+    return [*notes, f"So that {names} stay paired, {added} lists the results of each rule together."]
 
 
 def _out_of_order(table: DecisionTable, overlaps: OverlapFinder) -> list[str]:

@@ -43,7 +43,7 @@ class TableRow:
 
 @dataclass
 class OutputColumn:
-    """An output. A number has no categories."""
+    """An output of a decision table. Its `categories` are None if it is a number."""
 
     name: str
     categories: list[str] | None = None
@@ -63,6 +63,10 @@ class DecisionTable:
     is_policy_assumed: bool = False
     allowed: list[Piece] = field(default_factory=list)  # conditions outside which the table has no result
     name: str = ""  # of its result as a whole
+
+    @property
+    def rows_and_default(self) -> list[TableRow]:
+        return [*self.rows, self.default] if self.default else self.rows
 
 
 @dataclass

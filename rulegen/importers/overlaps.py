@@ -1,14 +1,14 @@
 """Finding the rules of a table that apply to the same case."""
 
-import re
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from functools import cache, cached_property, reduce
 from itertools import islice
 from operator import or_
 from typing import NamedTuple
 
 from rulegen.checks.wording import case_text
+from rulegen.engine.case.index import positions
 from rulegen.importers.draft import DecisionTable, TableRow, mistake
 from rulegen.model import Holds, Let, Rulebase, TextTest
 from rulegen.model.expressions import conjuncts
@@ -58,7 +58,7 @@ class OverlapFinder:
         formulas = [self._translator.rule(self._rules[row.id]) for row in rows]
         found: list[RowOverlap] = []
         for at, (row, suspects) in enumerate(zip(rows, _suspects(formulas, self._text_cells(rows)), strict=True)):
-            earlier = [(rows[place], formulas[place]) for place in _bits(suspects) if matters(rows[place], row)]
+            earlier = [(rows[place], formulas[place]) for place in positions(suspects) if matters(rows[place], row)]
             found += [RowOverlap(other, row, case) for other, case in self._meeting(row, formulas[at], earlier)]
             if most and len(found) >= most:
                 return found[:most]
@@ -87,9 +87,7 @@ class OverlapFinder:
         for name, column in tests.items():
             cells = {at: named(test) for at, test in column.items()}
             every = (2 << len(bits[name])) - 1
-            columns.append(
-                {at: cells[at] ^ every * (test.comparator in ("!=", "not in")) for at, test in column.items()}
-            )
+            columns.append({at: cells[at] ^ every * test.negated for at, test in column.items()})
         return columns
 
     def _meeting(
@@ -131,15 +129,11 @@ def _suspects(formulas: list[Formula], texts: list[dict[int, int]]) -> list[int]
             alike[cells] |= 1 << at
         allowing: dict[int, int] = defaultdict(int)  # the rules that allow each cell
         for cells, rules in alike.items():
-            for cell in _bits(cells):
+            for cell in positions(cells):
                 allowing[cell] |= rules
         silent = ~sum(alike.values())
         for cells, rules in alike.items():
-            sharing = reduce(or_, (allowing[cell] for cell in _bits(cells)), silent)
-            for at in _bits(rules):
+            sharing = reduce(or_, (allowing[cell] for cell in positions(cells)), silent)
+            for at in positions(rules):
                 suspects[at] &= sharing
     return suspects
-
-
-def _bits(number: int) -> Iterator[int]:
-    return (match.start() for match in re.finditer("1", f"{number:b}"[::-1]))

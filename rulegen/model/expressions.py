@@ -147,6 +147,10 @@ class TextTest:
     comparator: TextComparator
     values: tuple[str, ...]
 
+    @property
+    def negated(self) -> bool:
+        return self.comparator in ("!=", "not in")
+
 
 @dataclass(frozen=True, slots=True)
 class Holds:

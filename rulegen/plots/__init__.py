@@ -1,1 +1,1 @@
-"""Every picture, drawn on one canvas."""
+"""The picture of a threshold, and the views of a tree. They draw on `report.canvas`."""

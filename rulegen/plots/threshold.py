@@ -63,7 +63,7 @@ class Histogram:
 
     @classmethod
     def about(cls, cut: float, values: Floats, cut_is_left: bool, least: int, may_log: bool) -> "Histogram | None":
-        """None where there is too little to draw. `cut_is_left` says on which side a value equal to the cut lies."""
+        """Bins on both sides of a cut, or None if there is too little to draw. `cut_is_left` places equal values."""
         if len(values) < 4 * least or max(abs(cut), np.abs(values).max()) > LARGEST_DRAWN:
             return None
         is_left = values <= cut if cut_is_left else values < cut
@@ -136,7 +136,7 @@ class Histogram:
 
 @dataclass(frozen=True)
 class ThresholdPlot:
-    """The side where the condition holds is shaded. `label` gives the words for a tick."""
+    """Two histograms about a cut, shaded on the side where the condition holds. `label` gives a tick's words."""
 
     histogram: Histogram
     upper: Half
@@ -180,7 +180,7 @@ class ThresholdPlot:
             )
 
     def _ticks(self, canvas: Canvas) -> None:
-        """Those whose labels would run off an end, or into the one before, are passed over."""
+        """Draw the ticks, but for those whose labels would run off an end, or into the one before."""
         axis = self.histogram.axis(self.label)
         place = axis.scale(0, WIDTH)
         taken = 0.0

@@ -8,9 +8,9 @@ from typing import Any
 from wsgiref.types import StartResponse, WSGIEnvironment
 
 from rulegen.engine.blocks import reason_stems
+from rulegen.engine.case.case_reader import as_case, parse_json
 from rulegen.engine.case.why import explain
 from rulegen.engine.case.wording import listed
-from rulegen.engine.json_cases import as_case, parse_json
 from rulegen.errors import DataError, FileError
 from rulegen.report.words import sentence
 from rulegen.service import access
@@ -134,7 +134,7 @@ class Service:
         return FormPage(version, fields, result).reply()
 
     def _outdated_form(self, version: Version, fields: Fields, seal: str) -> FormPage:
-        """The values with no answer, since a unit, say, may be different now."""
+        """The form with its values and no answer, for a page that was opened before the rules, or a unit, changed."""
         earlier = self._file.earlier(seal)
         edits = list(rule_edits(earlier, version.rulebase)) if earlier else []
         marks = {edit.name: "This has changed. Check its value." for edit in edits}
@@ -164,9 +164,8 @@ def _wants_explanation(request: HttpRequest) -> bool:
         return False
     word = query.pop("explain", ["false"])[-1].lower()
     if query or word not in SWITCHES:
-        raise RefusalError(
-            HTTPStatus.BAD_REQUEST, "the only query is ?explain=true. Put the case in the body, as JSON."
-        )
+        message = "the only query is ?explain=true. Put the case in the body, as JSON."
+        raise RefusalError(HTTPStatus.BAD_REQUEST, message)
     return SWITCHES[word]
 
 

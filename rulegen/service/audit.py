@@ -37,7 +37,7 @@ class Audit:
         return True
 
     def record(self, decisions: Iterable[tuple[object, Mapping[str, Any]]]) -> None:
-        """Takes each case with its reply. Raises `FileError` unless all of them were written."""
+        """Append each case with its reply. Raises `FileError` unless all of them were written."""
         time = now()
         lines = (_line({"time": time, "case": case, **reply}) for case, reply in decisions)
         self._append("".join(lines).encode())

@@ -19,7 +19,7 @@ DIGITS_SHOWN = 4
 
 
 class Reason(NamedTuple):
-    """A rule or a calculation: how it bore on the case, the values that it read, and what it says."""
+    """A rule or a calculation: its `bearing` on the case, such as "Applies", the values that it read, and its words."""
 
     bearing: str
     values: list[str]

@@ -45,7 +45,7 @@ class RefusalError(Exception):
 
 
 class HttpRequest:
-    """`id` is the client's own if it sent a printable one, and else a new one."""
+    """One request. Its `id` is the client's own if it sent a printable one, and else a new one."""
 
     def __init__(self, environ: WSGIEnvironment) -> None:
         self.environ = environ
@@ -98,7 +98,7 @@ class HttpServer:
         )
 
     def run(self) -> None:
-        """Returns once the process is interrupted or told to stop."""
+        """Serve until the process is interrupted or told to stop."""
         self._waitress.run()
 
 

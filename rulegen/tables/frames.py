@@ -14,19 +14,11 @@ import polars as pl
 from rulegen.errors import DataError
 from rulegen.model.text import number_text
 from rulegen.tables.limits import check_names, check_width
+from rulegen.values.reading import day_of
 from rulegen.values.reading import plain as plain_value
 
-NATIVE_TYPES = (
-    bool,
-    int,
-    float,
-    str,
-    decimal.Decimal,
-    datetime.date,
-    datetime.datetime,
-    datetime.time,
-    datetime.timedelta,
-)
+TIME_TYPES = {datetime.date, datetime.datetime, datetime.time, datetime.timedelta}
+NATIVE_TYPES = {bool, int, float, str, decimal.Decimal, *TIME_TYPES}
 DECIMAL_DIGITS = 38  # the most that polars holds
 
 
@@ -49,7 +41,7 @@ def as_polars(frame: Any) -> pl.DataFrame:
 
 
 def _with_orders(frame: pl.DataFrame, arrow: Any) -> pl.DataFrame:
-    """Polars forgets that an Arrow dictionary is ordered."""
+    """The frame with each ordered Arrow dictionary as an Enum, since polars forgets the order."""
     for place, column in enumerate(getattr(arrow, "columns", ())):
         if getattr(getattr(column, "type", None), "ordered", False):
             chunks = getattr(column, "chunks", [column])
@@ -59,7 +51,7 @@ def _with_orders(frame: pl.DataFrame, arrow: Any) -> pl.DataFrame:
 
 
 def _from_pandas(name: str, column: Any) -> pl.Series:
-    """Column by column, which copes with mixed objects and needs no pyarrow."""
+    """A pandas column in polars. Converting columns one by one copes with mixed objects, and needs no pyarrow."""
     if column.dtype.name == "category":
         levels = as_text(plain(_from_pandas(name, column.cat.categories.to_series())))
         codes = pl.Series(column.cat.codes.to_numpy()).cast(pl.Int64).replace(-1, None)
@@ -81,21 +73,23 @@ def _from_pandas(name: str, column: Any) -> pl.Series:
 def column_of(name: str, values: Sequence[Any]) -> pl.Series:
     """Python values as a column: typed where they agree, else kept as the objects that they are."""
     types = set(map(type, values)) - {type(None)}
-    if len(types) <= 1 and types <= set(NATIVE_TYPES) and _survive(values, types):
+    if len(types) <= 1 and types <= NATIVE_TYPES and _polars_keeps(values, types):
         with suppress(TypeError, OverflowError, RuntimeError, pl.exceptions.PolarsError):  # such as a vast integer
             return pl.Series(name, values)
-    if not types <= set(NATIVE_TYPES):
+    if not types <= NATIVE_TYPES:
         values = [value if isinstance(value, list) else plain_value(value) for value in values]
     return pl.Series(name, values, pl.Object)
 
 
-def _survive(values: Sequence[Any], types: set[type]) -> bool:
-    """Polars makes a decimal null if it lacks the room, gives every time the zone of the first, and drops offsets."""
+def _polars_keeps(values: Sequence[Any], types: set[type]) -> bool:
+    """Whether polars would keep the values as they are.
+
+    It makes a decimal null if it lacks the room, gives every time the zone of the first, and drops offsets.
+    """
     if types == {datetime.datetime}:
         zones = {value.tzinfo for value in values if value is not None}
-        return len(zones) == 1 and not any(
-            isinstance(zone, datetime.timezone) and zone != datetime.UTC for zone in zones
-        )
+        has_offset = any(isinstance(zone, datetime.timezone) and zone != datetime.UTC for zone in zones)
+        return len(zones) == 1 and not has_offset
     if types != {decimal.Decimal}:
         return True
     numbers = [value for value in values if value is not None]
@@ -136,7 +130,7 @@ def widened(numbers: pl.Series) -> pl.Series:
 
 
 def is_finite(numbers: pl.Series) -> bool:
-    """One NaN or infinity spoils a sum, which is far quicker to find than either. So may an overflow."""
+    """Whether the sum is finite, which is a quick proof that there is no NaN or infinity."""
     return math.isfinite(numbers.sum())
 
 
@@ -144,12 +138,10 @@ def _unboxed(column: pl.Series) -> pl.Series:
     values = column.to_list()
     types = set(map(type, values)) - {type(None)}
     if types <= {int, float, decimal.Decimal}:
-        return plain(
-            pl.Series(column.name, [value if value is None else float(str(value)) for value in values], pl.Float64)
-        )
+        numbers = [value if value is None else float(str(value)) for value in values]
+        return plain(pl.Series(column.name, numbers, pl.Float64))
     if all(issubclass(each, datetime.date) for each in types):
-        days = [value and datetime.date(value.year, value.month, value.day) for value in values]
-        return pl.Series(column.name, days, pl.Date)
+        return pl.Series(column.name, [value and day_of(value) for value in values], pl.Date)
     return as_text(column)
 
 
@@ -174,7 +166,7 @@ def _text(value: object) -> str | None:
 
 
 def _clock_text(duration: datetime.timedelta) -> str:
-    """As a spreadsheet shows it: 36:15:00."""
+    """A duration as a spreadsheet shows it: 36:15:00."""
     hours, rest = divmod(abs(duration), datetime.timedelta(hours=1))
     return f"{'-' * (duration.days < 0)}{hours}{str(rest).removeprefix('0')}"
 
@@ -187,9 +179,8 @@ def stacked(frames: Sequence[pl.DataFrame]) -> pl.DataFrame:
     names = dict.fromkeys(name for frame in frames for name in frame.columns)
     blanks = [pl.Series([None]).new_from_index(0, frame.height) for frame in frames]
     pairs = list(zip(frames, blanks, strict=True))
-    return pl.DataFrame(
-        [_joined(name, [frame.get_column(name, default=blank) for frame, blank in pairs]) for name in names]
-    )
+    columns = (_joined(name, [frame.get_column(name, default=blank) for frame, blank in pairs]) for name in names)
+    return pl.DataFrame(list(columns))
 
 
 def _joined(name: str, parts: Sequence[pl.Series]) -> pl.Series:
@@ -202,7 +193,7 @@ def _joined(name: str, parts: Sequence[pl.Series]) -> pl.Series:
 
 
 def unnested(frame: pl.DataFrame, keep: Collection[str] = ()) -> pl.DataFrame:
-    """With a column of records as one for each of their fields, named as in `patient.age`. Those in `keep` stay too."""
+    """The frame with a column for each field of a column of records, as in `patient.age`. Those in `keep` stay too."""
     if not any(isinstance(dtype, pl.Object | pl.Struct) for dtype in frame.dtypes):
         return frame
     columns = {column.name: column for column in frame}

@@ -46,7 +46,7 @@ def refuse_repeats(names: Sequence[str], other_remedy: str = "") -> None:
 
 
 def numbered(names: Sequence[str]) -> tuple[list[str], dict[str, str]]:
-    """The names with a number after each that comes again, as in `Complete? (2)`; and what each of those stands for."""
+    """Distinct names, with a number after each repeat as in `Complete? (2)`; and the name behind each numbered one."""
     counts = Counter[str]()
     distinct = []
     for name in names:

@@ -20,7 +20,7 @@ from rulegen.tables.frames import as_polars, orders_of, stacked, unnested
 from rulegen.tables.inference.column_typing import SourceTraits
 from rulegen.tables.inference.table_typing import TableTyping
 from rulegen.tables.limits import MAX_CELLS, check_cell_size, check_limit, check_names
-from rulegen.tables.table import DateOrder, DecimalMark, Missing, ReadOptions, Table
+from rulegen.tables.table import DateOrder, DecimalMark, Missing, ReadKeywords, ReadOptions, Table
 
 DEFAULTS = ReadOptions()
 FORMS = {
@@ -82,17 +82,7 @@ def read_table(
     Raises:
         RulegenError: With the cause and the remedy, if the table cannot be read or a cell could mean two things.
     """
-    named: dict[str, Any] = {
-        "missing": missing,
-        "types": types,
-        "sheet": sheet,
-        "table": table,
-        "query": query,
-        "header": header,
-        "encoding": encoding,
-        "decimal": decimal,
-        "dates": dates,
-    }
+    named = {name: value for name, value in locals().items() if name in ReadKeywords.__annotations__}
     options = replace(options, **{name: value for name, value in named.items() if value is not None})
     whole = read_untyped(source, options, rulebase, ignore)
     return typing_for(form_of(source, options), options, rulebase).apply(whole, ignore)
@@ -109,7 +99,7 @@ def read_untyped(
 
 
 def read_batches(source: object, options: ReadOptions = DEFAULTS, rulebase: Rulebase | None = None) -> Iterator[Table]:
-    """The same in one or more batches of bounded size. With a rulebase, only the columns that it declares are typed."""
+    """A table in one or more batches of bounded size. With a rulebase, only the columns that it declares are typed."""
     form = form_of(source, options)
     typing = typing_for(form, options, rulebase)
     for batch in _checked(_batches(source, form, options, rulebase, ()), form, rulebase):
@@ -177,7 +167,7 @@ def _batches(
 
         return read_database(name if URL.match(name) else Path(name), options)
     if form == "workbook":
-        from rulegen.tables.formats.workbooks.reading import read_workbook
+        from rulegen.tables.formats.workbooks.sheet import read_workbook
 
         return read_workbook(Path(name), options, rulebase, ignore)
     if form == "statistical":

@@ -51,7 +51,7 @@ class ReadOptions:
 
     @cached_property
     def markers(self) -> tuple[str, ...] | None:
-        """Those for the whole table, if they replace the usual ones."""
+        """The markers of missing values for the whole table, or None for the usual ones."""
         given = cast("tuple[str, ...] | None", self.missing)
         if not given:
             return given

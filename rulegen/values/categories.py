@@ -43,21 +43,21 @@ class Categories:
         return self.synonyms.get(folded(raw)) or self._rewritten(tidy(raw))
 
     def spelled(self, text: str) -> str | None:
-        """By the closest spelling that tells the categories apart."""
+        """The category that the text spells, by the closest spelling that tells the categories apart."""
         for key, categories in self._by_spelling:
             if (category := categories.get(key(text))) is not None:
                 return category
         return text if text in self._places else None
 
     def _numbered(self, number: Decimal) -> str | None:
-        """7 is the category "7", or failing that "007"."""
+        """The category that a number means: 7 is "7", or failing that "007"."""
         if not number.is_finite() or abs(number.adjusted()) > LONGEST_CODE:
             return None
         plainly = str(int(number)) if number == int(number) else number_text(float(number))
         return plainly if plainly in self._places else self._by_number.get(number)
 
     def _rewritten(self, text: str) -> str | None:
-        """A code that a program took for a number and wrote back: 007 as 7 or 7.0. But 07 is another code."""
+        """The code that a program took for a number and wrote back: 007 as 7 or 7.0. But 07 is another code."""
         if len(text) > LONGEST_CODE:
             return None
         if whole := WHOLE_WITH_ZEROS.fullmatch(text):
@@ -80,7 +80,7 @@ class Categories:
         return tuple(sorted(set(known), key=self._places.__getitem__)) if len(known) == len(boxes) else None
 
     def _listed(self, text: str) -> list[str | None]:
-        """A box's own name may hold a comma, so the longest run of pieces that names one is taken first."""
+        """The boxes in a list. A box's name may hold a comma, so the longest run of pieces that names one is taken."""
         if (items := json_items(text)) is not None:
             return [*map(self.match, items)]
         if match := BRACKETED.fullmatch(text):
@@ -119,7 +119,10 @@ def json_items(text: str) -> list[str] | None:
 
 
 def _synonyms(categories: tuple[str, ...]) -> dict[str, str]:
-    """True is yes, and yes is true, but only in a pair: beside "no phone", false could mean either."""
+    """The categories that true and false mean if they are just yes and no, and the reverse.
+
+    Beside a third such as "no phone", false could mean either.
+    """
     declared = {folded(category): category for category in categories} if len(categories) == 2 else {}
     meanings = next((each for each in YES_AND_NO if declared.keys() == set(each.values())), {})
     return {word: declared[meaning] for word, meaning in meanings.items()}

@@ -52,7 +52,7 @@ def has_short_year(text: str) -> bool:
 
 
 def time_readings(text: str) -> dict[str, datetime.datetime]:
-    """The same with its time of day, which it must have, and its UTC offset if it has one."""
+    """The time that a tidy cell names under each convention, with any UTC offset. A date alone names none."""
     with suppress(OverflowError):  # a moment past the calendar's ends
         if (moment := _iso(text)) and (ISO_CLOCK.search(text) or COMPACT_TIME.fullmatch(text)):
             return {ANY: _on_the_calendar(moment)}
@@ -65,7 +65,7 @@ def time_readings(text: str) -> dict[str, datetime.datetime]:
 
 
 def time_of_day(text: str) -> TimeOfDay | None:
-    """24:00 is the end of the day."""
+    """The time since midnight and the UTC offset of text such as 14:30+01:00. 24:00 is the end of the day."""
     match = TIME_OF_DAY.fullmatch(text)
     since_midnight = clock_time(match[1].replace(",", ".").strip()) if match else None
     if match is None or since_midnight is None or since_midnight > ONE_DAY:
@@ -78,7 +78,7 @@ def time_of_day(text: str) -> TimeOfDay | None:
 
 
 def _on_the_calendar(moment: datetime.datetime) -> datetime.datetime:
-    """Raises OverflowError for a moment that lies past the calendar's ends in UTC."""
+    """The moment itself. Raises OverflowError if it lies past the calendar's ends in UTC."""
     moment.utctimetuple()
     return moment
 

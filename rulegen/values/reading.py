@@ -1,6 +1,7 @@
 """Reading one value for the input that it is given for, by whatever route it came."""
 
 import datetime
+import json
 import math
 import sys
 from collections import Counter
@@ -38,7 +39,7 @@ EXPECTED = {
 
 
 class Reading(NamedTuple):
-    """At most one of `value`, `problem` and `limit` is set. A missing value has none."""
+    """What one value was read as. At most one of `value`, `problem` and `limit` is set, and none if it is missing."""
 
     value: Given | None = None
     problem: str | None = None
@@ -67,7 +68,7 @@ class Reader:
 
     @cached_property
     def markers(self) -> Markers:
-        """The rulebase's and the input's own. A declared category beats them."""
+        """The rulebase's markers of missing values, and the input's own. A declared category beats them."""
         return Markers([*self._missing, *self.declared.missing])
 
     @cached_property
@@ -186,7 +187,7 @@ def old_dates(rulebase: Rulebase) -> set[str]:
     return old & dates
 
 
-def without_repeated_keys(pairs: list[tuple[str, object]]) -> dict[str, object]:
+def _without_repeated_keys(pairs: list[tuple[str, object]]) -> dict[str, object]:
     """A JSON object, for a decoder's `object_pairs_hook`. By itself the decoder would let the last value win."""
     found = dict(pairs)
     if len(found) < len(pairs):
@@ -195,13 +196,16 @@ def without_repeated_keys(pairs: list[tuple[str, object]]) -> dict[str, object]:
     return found
 
 
+JSON_DECODER = json.JSONDecoder(object_pairs_hook=_without_repeated_keys)  # `json.loads` would make one for each case
+
+
 def read_value(declared: Input, raw: object, missing: Sequence[str] | None = None) -> Reading:
-    """For a single value. Where there are many, keep the Reader."""
+    """The reading of a single value. Where there are many, keep a Reader."""
     return Reader(declared, missing).read(raw)
 
 
 def as_number(value: Any) -> float:
-    """Rules compute with a date as its count of days, and with a time as its seconds since 1970."""
+    """The number that rules compute with: a date's count of days, or a time's seconds since 1970."""
     if isinstance(value, datetime.datetime):
         return (value - (EPOCH if value.utcoffset() is None else UTC_EPOCH)).total_seconds()
     return float(value.toordinal() if isinstance(value, datetime.date) else value)
@@ -290,7 +294,7 @@ def _time(raw: object) -> datetime.datetime | None:
 
 
 def _text(raw: object) -> str | None:
-    """A code may arrive as a number, from JSON or a spreadsheet."""
+    """The value as tidy text. A code may arrive as a number, from JSON or a spreadsheet."""
     if isinstance(raw, str):
         return tidy(raw)
     if isinstance(raw, bool):

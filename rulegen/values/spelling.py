@@ -7,17 +7,17 @@ DOTTED_I = "i\u0307"  # what İ folds to
 
 
 def tidy(text: str) -> str:
-    """Without outer spaces and padding, and with each accented letter in one piece."""
+    """The text without outer spaces and padding, and with each accented letter in one piece."""
     return unicodedata.normalize("NFC", text).replace("\0", "").strip()
 
 
 def caseless(text: str) -> str:
-    """Without letter case, so that Straße is STRASSE. All else is kept, spaces included."""
+    """The text without letter case, so that Straße is STRASSE. All else is kept, spaces included."""
     return text.lower() if text.isascii() else unicodedata.normalize("NFC", text.casefold())
 
 
 def folded(text: str) -> str:
-    """Without letter case, spare spaces, a word processor's typography or a closing full stop."""
+    """The text without letter case, spare spaces, a word processor's typography or a closing full stop."""
     if not text.isascii() or "\0" in text:
         text = unicodedata.normalize("NFKC", text).translate(TYPOGRAPHY)
     text = " ".join(caseless(text).replace(DOTTED_I, "i").split())

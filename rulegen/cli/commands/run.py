@@ -14,8 +14,8 @@ from rulegen.cli.cases import parse_settings, say_approval, say_outliers, split_
 from rulegen.cli.options import READ_OPTIONS, reasons_option, rules_argument, set_option
 from rulegen.cli.output import deliver, inert, output_options
 from rulegen.engine import CaseEngine, Result
+from rulegen.engine.case.case_reader import as_case, parse_json
 from rulegen.engine.case.wording import listed, output_shown
-from rulegen.engine.json_cases import as_case, parse_json
 from rulegen.errors import DataError, OptionError
 from rulegen.files import atomic_file, read_bytes
 from rulegen.language import load

@@ -1,6 +1,7 @@
-"""From a case as it was given to the value of each input."""
+"""From a case as it was given, perhaps in JSON, to the value of each input."""
 
 import datetime
+import json
 from collections.abc import Iterator, Mapping
 from typing import Any
 
@@ -10,7 +11,7 @@ from rulegen.engine.logic import MISSING, as_fact, mixed_times_text
 from rulegen.errors import DataError
 from rulegen.model import Input, Rulebase
 from rulegen.values.numbers import Limit
-from rulegen.values.reading import LARGEST, Reading, readers
+from rulegen.values.reading import JSON_DECODER, LARGEST, Reading, readers
 from rulegen.values.spelling import caseless
 
 # In place of a value: nothing is known of it, not even whether it is missing, and that is no problem.
@@ -18,7 +19,7 @@ NOT_ASKED = object()
 
 
 class CaseReader:
-    """Plain numbers and declared categories are taken as they are. All else goes to the input's reader."""
+    """Reads a case's values. Plain numbers and declared categories are taken as they are, without their Reader."""
 
     def __init__(self, rulebase: Rulebase) -> None:
         self.readers = readers(rulebase)
@@ -55,7 +56,7 @@ class CaseReader:
                 yield from self._nested(inner, f"{parent}.")
 
     def state(self, case: dict[str, Any], candidates: int | None, guessing: bool = False) -> State:
-        """In `guessing`, a value that is out of range is used as it is, and a limit as the nearest number to it."""
+        """The state before any rule runs. A guess takes a value that is out of range, and a limit's nearest number."""
         values: dict[str, Held] = {}
         state = State(values, candidates)
         get = case.get
@@ -87,7 +88,7 @@ class CaseReader:
         return {name: self.read(name, case.get(name)) for name in self.readers} | self._moments(case)
 
     def _moments(self, case: dict[str, Any]) -> dict[str, Reading]:
-        """The times. Beside one that has a UTC offset, one that has none could be any of many instants."""
+        """The reading of each time. One with no UTC offset is invalid beside one that has an offset."""
         found = {name: self.read(name, case.get(name)) for name in self._times}
         has_offset = {
             name: reading.value.tzinfo is not None
@@ -126,3 +127,18 @@ def limit_views(declared: Input, limit: Limit, guessing: bool) -> tuple[Held, He
         views.append(frozenset([from_bounds(Bounds(min(near, far), max(near, far)))]))
     compared, calculated = views
     return compared, calculated if guessing else gathered(calculated)
+
+
+def parse_json(data: bytes) -> Any:
+    try:
+        return JSON_DECODER.decode(data.decode(json.detect_encoding(data), "surrogatepass"))
+    except DataError:
+        raise
+    except (ValueError, RecursionError) as error:
+        raise DataError(f'this is not JSON ({error}). Write a case as {{"NAME": VALUE, …}}.') from error
+
+
+def as_case(parsed: object) -> dict[str, object]:
+    if not isinstance(parsed, dict):
+        raise DataError('a case must be a JSON object. Write it as {"NAME": VALUE, …}.')
+    return parsed

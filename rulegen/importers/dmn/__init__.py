@@ -14,7 +14,7 @@ from rulegen.model.text import quoted
 
 
 class _WithoutDoctype(TreeBuilder):
-    """Entities can be declared only in a DOCTYPE, so none is ever read or expanded."""
+    """Refuses a DOCTYPE. Entities can be declared only there, so none is ever read or expanded."""
 
     def doctype(self, name: str, pubid: str, system: str) -> None:
         raise ParseError("it has a DOCTYPE, which DMN has no use for")
@@ -42,7 +42,7 @@ def _draft(model: Element, path: Path) -> ImportDraft:
     taken = {name for name, count in column_names.items() if count > 1} | set(scope.inputs)
     for each in decisions:
         each.declare(scope, taken)
-    scope.open([text_in(each) for each in model.iterfind(".//{*}inputExpression")])
+    scope.settle_names([text_in(each) for each in model.iterfind(".//{*}inputExpression")])
     tables = [each.table(scope, stem=each.name if len(decisions) > 1 else "") for each in decisions]
     notes = scope.share_types()
     for decision, table in zip(decisions, tables, strict=True):

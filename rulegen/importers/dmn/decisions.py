@@ -96,9 +96,8 @@ class DmnDecision:
 
     def table(self, scope: FeelScope, stem: str) -> DecisionTable:
         prefix = re.sub(r"\W+", "_", stem).strip("_") + "_" if stem else "r"
-        table = DecisionTable(
-            self.place, self._policy(), [OutputColumn(each.name) for each in self.outputs], [], name=self.name
-        )
+        columns = [OutputColumn(each.name) for each in self.outputs]
+        table = DecisionTable(self.place, self._policy(), columns, [], name=self.name)
         self._refuse_other_languages()
         if self.columns:
             self._add_rules(scope, table, prefix)
@@ -136,9 +135,8 @@ class DmnDecision:
                     conditions.append(Piece(condition, cell.place))
             notes = [rule.findtext("{*}description") or "", *map(text_in, rule.iterfind("{*}annotationEntry"))]
             entries = self._entries(scope, table, place, list(map(text_in, results)))
-            table.rows.append(
-                TableRow(f"{prefix}{number}", place, conditions, entries, " ".join(" ".join(notes).split()))
-            )
+            note = " ".join(" ".join(notes).split())
+            table.rows.append(TableRow(f"{prefix}{number}", place, conditions, entries, note))
         place = f"{self.place}, default"
         defaults = self._entries(scope, table, place, [text_in(each, "{*}defaultOutputEntry") for each in self.columns])
         table.default = TableRow(f"{prefix}default", place, [], defaults) if any(defaults) else None
@@ -187,7 +185,7 @@ class DmnDecision:
         return Piece(quoted(as_category(value)), place)
 
     def _add_branches(self, scope: FeelScope, table: DecisionTable, prefix: str) -> None:
-        """A literal expression: a rule for each `if`, and an otherwise."""
+        """Add the rows for a literal expression: a rule for each `if`, and an otherwise."""
         cell = self._cell(scope, self.place)
         pending: list[tuple[list[Piece], Node]] = [([], cell.parsed(text_in(self.logic)))]
         while pending:

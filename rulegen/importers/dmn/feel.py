@@ -20,6 +20,7 @@ Node = Tree[Any]
 STRING = r'"(?:[^"\\]|\\.)*+"'
 ESCAPE = re.compile(r"\\(u[0-9a-fA-F]{4}|U[0-9a-fA-F]{6}|.)", re.DOTALL)
 FUNCTIONS = {"min": "min", "max": "max", "abs": "abs", "floor": "floor", "sqrt": "sqrt", "log": "ln", "exp": "exp"}
+TAKE_SEVERAL = ("min", "max")
 TEXT_TESTS = {"contains": "contains", "starts with": "starts with", "list contains": "has"}
 CONDITIONS = ("or", "and", "compare", "between", "in")
 VALUE_KINDS = {str: "string", bool: "boolean", float: "number", datetime.date: "date", datetime.datetime: "time"}
@@ -163,9 +164,8 @@ class FeelCell:
             case "bound", [comparator, end]:
                 return self._compared(subject, comparator, end)
             case "interval", [opening, low, high, closing]:
-                return self._between(
-                    low, "<=" if opening == "[" else "<", subject, "<=" if closing == "]" else "<", high
-                )
+                above, below = "<=" if opening == "[" else "<", "<=" if closing == "]" else "<"
+                return self._between(low, above, subject, below, high)
         if any(test.find_data("subject")):
             return self.condition(test)
         return self._compared(subject, "=", test)
@@ -239,9 +239,7 @@ class FeelCell:
                 return f"({self.value(left)}) {sign.replace('**', '^')} ({self.value(right)})"
             case "call", ["ceiling", operand]:
                 return f"-floor(-({self.value(operand)}))"
-            case "call", [function, *parts] if function in FUNCTIONS and (len(parts) > 1) == (
-                function in ("min", "max")
-            ):
+            case "call", [function, *parts] if function in FUNCTIONS and (len(parts) > 1) == (function in TAKE_SEVERAL):
                 return f"{FUNCTIONS[function]}({', '.join(map(self.value, parts))})"
         raise self._refusal(node)
 

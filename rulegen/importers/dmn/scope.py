@@ -43,7 +43,7 @@ class FeelScope:
         self._declares_inputs = bool(self.inputs)
 
     def _add_input(self, name: str, typed: Element | None) -> None:
-        """A structure is an input for each of its parts."""
+        """Add an input or, for a structure, one for each of its parts."""
         self.inputs[name] = FeelVariable(name)
         definitions = list(self.definitions(typed))
         parts = [part for each in definitions for part in each.iterfind("{*}itemComponent")]
@@ -75,8 +75,8 @@ class FeelScope:
         variable.constraints += [tests] if tests else []
         return tests
 
-    def open(self, input_expressions: list[str]) -> None:
-        """Once the outputs are known. Some tools declare no inputs, and name them only at the heads of columns."""
+    def settle_names(self, input_expressions: list[str]) -> None:
+        """Fix the names that cells may read, once the outputs are known. Some tools name inputs only in headings."""
         for name in (" ".join(text.split()) for text in input_expressions):
             if PLAIN_NAME.fullmatch(name) and name not in self.outputs:
                 self.inputs.setdefault(name, FeelVariable(name))
@@ -92,9 +92,8 @@ class FeelScope:
             self.outputs[name].is_read = True
             return self.outputs[name]
         if name in self._unusable:
-            raise mistake(
-                place, f"{name_text(name)} is {self._unusable[name]}", "Test a number, a string, a boolean or a date."
-            )
+            remedy = "Test a number, a string, a boolean or a date."
+            raise mistake(place, f"{name_text(name)} is {self._unusable[name]}", remedy)
         if name not in self.inputs and self._declares_inputs and name.partition(".")[0] not in self.inputs:
             raise mistake(place, f"{name_text(name)} is no input or decision", "Declare it, or put a string in quotes.")
         self._places.setdefault(name, place)

@@ -1,7 +1,7 @@
 """Decision tables in a workbook: one on each sheet, with a rule in each row.
 
-`grid` gives the text of the cells, `layouts` what each column is for, and `cells` what a cell says. `columns` puts that
-in the rulebase language, and `tables` gathers the rows. `exported` reads the sheets that an export adds.
+`grid` gives the text of the cells, `layouts` what each column is for, and `cell_tests` what a cell says.
+`column_reader` puts that in the rulebase language, and `tables` gathers the rows. `exported` reads an export's extras.
 """
 
 from collections.abc import Sequence
@@ -11,7 +11,7 @@ from rulegen.errors import OptionError, RulebaseError, suggest
 from rulegen.importers.assembly import Imported, assembled
 from rulegen.importers.draft import LISTS, ImportDraft, Piece, mistake
 from rulegen.importers.workbook import exported
-from rulegen.importers.workbook.columns import ColumnReader
+from rulegen.importers.workbook.column_reader import ColumnReader
 from rulegen.importers.workbook.grid import grids
 from rulegen.importers.workbook.layouts import MARK_OUTPUTS, SheetLayout, assign_columns, find_table
 from rulegen.importers.workbook.tables import Readers, add_conditions, table_with_conclusions

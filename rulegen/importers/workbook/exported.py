@@ -13,7 +13,7 @@ from rulegen.engine.case.wording import output_shown
 from rulegen.engine.totals import outputs_from, reach, results_by_total
 from rulegen.errors import Diagnostic, suggest
 from rulegen.importers.draft import PLACEHOLDER, DecisionTable, Piece, loaded, mistake
-from rulegen.importers.workbook.cells import unquoted
+from rulegen.importers.workbook.cell_tests import unquoted
 from rulegen.importers.workbook.layouts import SheetLayout
 from rulegen.model import Input, Output, Rulebase
 from rulegen.model.fits import outdated_risks
@@ -95,7 +95,7 @@ def _type(values: str) -> str:
 
 
 def refuse_undeclared(tables: list[SheetLayout], declared: Declarations) -> None:
-    """Where a sheet lists the outputs, a heading that names nothing, or an output with no sheet, is a slip."""
+    """Refuse a heading that names nothing declared, and a declared output that has no sheet of rules."""
     outputs = {name: each for name, each in declared.items() if isinstance(each, Output)}
     unseen = dict(outputs)
     for layout in tables:
@@ -104,9 +104,8 @@ def refuse_undeclared(tables: list[SheetLayout], declared: Declarations) -> None
             if name not in (names := outputs if at in layout.outputs else declared):
                 raise mistake(heading.place, f"{name!r} is not declared", suggest(name, names))
             if at in layout.outputs and unseen.pop(name, outputs[name]).adds != layout.adds:
-                raise heading.refusal(
-                    "does not suit its output", f"Begin it with {'Then' if layout.adds else 'Add to'}."
-                )
+                remedy = f"Begin it with {'Then' if layout.adds else 'Add to'}."
+                raise heading.refusal("does not suit its output", remedy)
     if unseen:
         raise mistake("the Outputs sheet", f"no sheet has the rules of {min(unseen)!r}", "Add one, or delete its row.")
 
@@ -130,11 +129,8 @@ def left_behind(rulebase: Rulebase) -> Iterator[str]:
 def notes_on_totals(layout: SheetLayout, rulebase: Rulebase, tables: list[DecisionTable]) -> Iterator[str]:
     """Notes on where a sheet of totals, which is not imported, differs from what the rules now give."""
     score, first_column = shows(layout, "total"), min(layout.headings)
-    rows = {
-        float(cell.text): at
-        for at in layout.body
-        if DECIMAL.fullmatch((cell := layout.grid.cell(at, first_column)).text)
-    }
+    totals = zip(layout.body, layout.column(first_column), strict=True)
+    rows = {float(cell.text): at for at, cell in totals if DECIMAL.fullmatch(cell.text)}
     outputs = {output.name: output for output in outputs_from(rulebase, score)}
     if not (rows and outputs):
         yield f"The {layout.grid.place} was not read, and no longer shows what the rules give."

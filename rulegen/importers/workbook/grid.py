@@ -12,8 +12,7 @@ from rulegen.errors import RulebaseError
 from rulegen.importers.draft import mistake
 from rulegen.model.text import quoted
 from rulegen.tables.formats.workbooks.markup import Markup, cell_name
-from rulegen.tables.formats.workbooks.percentages import show_percentages
-from rulegen.tables.formats.workbooks.reading import RECALCULATE, load_sheets, merged_cells
+from rulegen.tables.formats.workbooks.sheet import RECALCULATE, load_sheets, merged_cells, show_percentages
 from rulegen.values.reading import shown
 from rulegen.values.spelling import tidy
 
@@ -29,7 +28,7 @@ class SheetCell(NamedTuple):
         return mistake(self.place, f"{quoted(self.text)} {cause}", remedy)
 
 
-class Grid(NamedTuple):
+class SheetGrid(NamedTuple):
     place: str
     rows: list[list[str]]
     hidden_rows: set[int]
@@ -39,24 +38,23 @@ class Grid(NamedTuple):
         return SheetCell(self.rows[row][column], f"{self.place}, cell {cell_name((row, column))}")
 
 
-def grids(path: Path, wanted: Sequence[str]) -> list[Grid]:
+def grids(path: Path, wanted: Sequence[str]) -> list[SheetGrid]:
     """The wanted sheets, or else all. A hidden table could be part of the rules or an old copy, so it is refused."""
-    found: dict[str, Grid] = {}
+    found: dict[str, SheetGrid] = {}
     choices: Sequence[str | None] = wanted or [None]
     for choice in choices:
         sheets, markups, names = load_sheets(path, choice)
         found |= {name: _grid(name, sheet, markups.get(name) or Markup()) for name, sheet in sheets.items()}
     for name in () if wanted else names:
         if name not in found and load_sheets(path, name)[0][name].width > 1:
-            raise mistake(
-                f"sheet {quoted(name)}", "it is hidden", "Unhide it, or name the sheets to read with --sheet."
-            )
+            remedy = "Unhide it, or name the sheets to read with --sheet."
+            raise mistake(f"sheet {quoted(name)}", "it is hidden", remedy)
     return list(found.values())
 
 
-def _grid(name: str, sheet: Any, markup: Markup) -> Grid:
+def _grid(name: str, sheet: Any, markup: Markup) -> SheetGrid:
     rows = sheet.to_python(skip_empty_area=False, preserve_errors=True, empty_as_none=True)
-    grid = Grid(f"sheet {quoted(name)}", rows, markup.hidden_rows, set())
+    grid = SheetGrid(f"sheet {quoted(name)}", rows, markup.hidden_rows, set())
     if markup.uncalculated:
         place = f"{grid.place}, cell {cell_name(min(markup.uncalculated))}"
         raise mistake(place, "its formula was never calculated", RECALCULATE)

@@ -11,8 +11,8 @@ from itertools import chain, pairwise
 from typing import get_args
 
 from rulegen.importers.draft import ADDING, KINDS, Policy, mistake
-from rulegen.importers.workbook.cells import comparisons, unquoted
-from rulegen.importers.workbook.grid import Grid, SheetCell
+from rulegen.importers.workbook.cell_tests import comparisons, unquoted
+from rulegen.importers.workbook.grid import SheetCell, SheetGrid
 from rulegen.values.spelling import folded
 
 POLICIES: dict[str, Policy] = {
@@ -43,7 +43,7 @@ MARK_OUTPUTS = 'Begin the heading of each output with "Then"'
 class SheetLayout:
     """Where the parts of a sheet's table are. Rows and columns are known by their positions."""
 
-    grid: Grid
+    grid: SheetGrid
     headings: dict[int, SheetCell]
     body: list[int]
     policy: Policy | None = None
@@ -66,7 +66,7 @@ class SheetLayout:
         return {at: cell for at, cell in cells.items() if cell.text not in ("", self.headings[at].text)}
 
 
-def find_table(grid: Grid) -> SheetLayout | None:
+def find_table(grid: SheetGrid) -> SheetLayout | None:
     """A sheet's table, if any, headed by its first row of several cells. Titles and remarks are left out."""
     filled = {row: texts for row, cells in enumerate(grid.rows) if (texts := list(filter(None, cells)))}
     _refuse_drools(grid, filled)
@@ -90,7 +90,7 @@ def _is_label(texts: list[str]) -> bool:
     return texts[0].endswith(":") or bool(HIT_POLICY.fullmatch(texts[0]))
 
 
-def _refuse_drools(grid: Grid, filled: dict[int, list[str]]) -> None:
+def _refuse_drools(grid: SheetGrid, filled: dict[int, list[str]]) -> None:
     for row, texts in filled.items():
         place = f"{grid.place}, row {row + 1}"
         if "RuleSet" in texts or {"CONDITION", "ACTION"} <= set(texts):
@@ -155,7 +155,10 @@ def _read_camunda_head(layout: SheetLayout) -> bool:
 
 
 def _read_standard_head(layout: SheetLayout) -> None:
-    """The policy heads the rules' numbers. Rows with no number name several outputs, and list allowed values."""
+    """Read the DMN standard's head, if the sheet has it: the hit policy above the rules' numbers.
+
+    The rows above the first number may name several outputs, and list the allowed values.
+    """
     first = min(layout.headings)
     corner = layout.headings[first]
     start = next((at for at, row in enumerate(layout.body) if first in layout.under(row)), 0)

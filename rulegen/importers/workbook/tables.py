@@ -1,8 +1,8 @@
 """The decision table on a sheet, once its layout is known."""
 
 from rulegen.importers.draft import ADDING, DecisionTable, OutputColumn, Piece, TableRow, mistake
-from rulegen.importers.workbook.cells import CellTests, items_in, unquoted
-from rulegen.importers.workbook.columns import IN_QUOTES, ColumnReader
+from rulegen.importers.workbook.cell_tests import CellTests, items_in, unquoted
+from rulegen.importers.workbook.column_reader import IN_QUOTES, ColumnReader
 from rulegen.importers.workbook.layouts import SheetLayout
 from rulegen.model import Output
 from rulegen.model.text import name_text, quoted

@@ -7,7 +7,7 @@ from typing import cast
 import polars as pl
 
 from rulegen.errors import DataError
-from rulegen.gathering.layout import Layout, outcome_apart, records_of_cases
+from rulegen.gathering.detection import RecordLayout, outcome_apart, records_of_cases
 from rulegen.learning.options import Options
 from rulegen.tables import source_name
 from rulegen.tables.table import listed_columns
@@ -39,7 +39,7 @@ def _times(options: Options, frame: pl.DataFrame) -> list[str]:
     return [name for name in listed_columns([options.time or ""], frame.columns) if name in frame]
 
 
-def _command(layout: Layout, source: object, options: Options, frame: pl.DataFrame) -> str:
+def _command(layout: RecordLayout, source: object, options: Options, frame: pl.DataFrame) -> str:
     time = _times(options, frame)
     given = {
         **layout.options,

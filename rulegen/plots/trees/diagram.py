@@ -22,7 +22,7 @@ def _branch_label(node: Node, parent: Node) -> str:
 
 
 def tree_svg(root: Node, target: str, depth: int) -> Svg:
-    """Leaves stand side by side, and each other node over the middle of its children."""
+    """The tree as a picture, with the leaves side by side, and each other node over the middle of its children."""
     nodes = list(root.walk(depth))
     classes = root.grown.learner.objective.classes
     shown = {node.number: node.children if node.depth < depth else () for node in nodes}

@@ -118,7 +118,7 @@ class Node(Branch):
 
     @cached_property
     def candidates(self) -> tuple[Candidate, ...]:
-        """In the order of the table's columns."""
+        """The tests that the node could have made, in the order of the table's columns."""
         columns = np.argsort(self.grown.tree.binned.places).tolist()
         return tuple(candidate for column in columns for candidate in self._candidates(column))
 

@@ -54,7 +54,7 @@ class Regions:
             yield left, right, bottom, top, float(self.grown.values[leaf])
 
     def _border(self, cut: Cut) -> float:
-        """Midway between the values on its two sides, since the threshold itself often runs through points."""
+        """The number midway between the values on a cut's two sides. The threshold itself often runs through points."""
         values = self.grown.learner.data.columns[cut.column].values
         return float(values[values <= cut.threshold].max() / 2 + values[values > cut.threshold].min() / 2)
 
@@ -91,9 +91,8 @@ class Regions:
             outline = " ".join(f"{x + 4 * sin(turn):.1f},{y - 4 * cos(turn):.1f}" for turn in turns)
             if not classes:
                 chart.add("circle", cx=x, cy=y, r=4, fill="white")
-            chart.add(
-                "polygon", points=outline, stroke="white" if classes else INK, stroke_width=0.5, **paint(value, 0.9)
-            )
+            edge = "white" if classes else INK
+            chart.add("polygon", points=outline, stroke=edge, stroke_width=0.5, **paint(value, 0.9))
 
         for left, right, bottom, top, value in self.boxes():
             x = chart.x(left)
@@ -132,6 +131,5 @@ class Regions:
         key = ", ".join(f"{letter(value)} = {printable(name)}" for name, value in self._legend().items())
         rows = (f"{beside.get(line, ''):>10} │{''.join(row)}" for line, row in enumerate(patches))
         footing = [" " * 11 + "└" + "─" * COLUMNS, " " * 12 + below, " " * 12 + printable(across.title)]
-        return "\n".join(
-            [printable(up.title), *rows, *footing, f"{printable(self.target)}: {key}. Capitals are cases.", ""]
-        )
+        legend = f"{printable(self.target)}: {key}. Capitals are cases."
+        return "\n".join([printable(up.title), *rows, *footing, legend, ""])

@@ -19,7 +19,7 @@ BATCH_ROWS = 20_000
 
 
 def read_database(source: str | Path, options: ReadOptions) -> Iterator[Table]:
-    """Errors leave their cause behind, since a driver's own message may quote the password."""
+    """The table or query in batches. An error is not chained to the driver's own, which may quote the password."""
     if options.table and options.query:
         raise OptionError("--table and --query both say what to read. Give only one.")
     sql = require("sqlalchemy", "database")
@@ -97,7 +97,7 @@ def _batches(result: Any) -> Iterator[Table]:
 
 
 def _in_utc(values: Sequence[Any]) -> Sequence[Any]:
-    """A database gives a zoned time in the session's zone, which says nothing of the case."""
+    """The values with any zoned times in UTC. A database gives them in its session's zone, which means nothing."""
     first = next((value for value in values if value is not None), None)
     if not isinstance(first, datetime.datetime) or first.tzinfo is None:
         return values

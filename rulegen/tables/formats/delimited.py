@@ -85,7 +85,7 @@ def read_delimited(path: Path, options: ReadOptions, *, numbers_as_typed: bool =
 
 
 def _swallowed_rows(table: Table, separator: str, width: int) -> Iterator[str]:
-    """A lone quotation mark, as for "ditto" or inches, opens a cell that runs on to the next one."""
+    """A note for each column in which a lone quotation mark, as for "ditto", seems to have swallowed whole rows."""
     for column in table.frame.select(pl.selectors.string()):
         if not column.str.contains("\n", literal=True).any():
             continue
@@ -102,7 +102,7 @@ def _swallowed_rows(table: Table, separator: str, width: int) -> Iterator[str]:
 
 
 def _ahead(parse: Callable[[bytes], Cells], blocks: Iterator[bytes]) -> Iterator[Cells]:
-    """Two blocks are parsed while the one before them is checked, so that no core waits."""
+    """The parsed blocks. Two are parsed while the one before them is checked, so that no core waits."""
     with ThreadPoolExecutor(2) as threads:
         pending = deque(threads.submit(parse, data) for data in islice(blocks, 2))
         while pending:
@@ -161,7 +161,7 @@ def _fit(head: Head) -> int:
 
 
 def _reader(data: bytes, separator: str, *, strict: bool) -> "Reader":
-    """Spaces outside a cell's quotation marks are dropped, which the csv module does only before them."""
+    """A csv reader that drops the spaces on both sides of a quoted cell. By itself it drops only those before."""
     padding = re.compile(f'(?<!")" +(?=[{separator}\r\n]|$)')
     lines = (line[0].decode() for line in LINE.finditer(data))
     trimmed = (padding.sub('"', line) if '" ' in line and line.count('"') % 2 == 0 else line for line in lines)

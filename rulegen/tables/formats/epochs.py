@@ -23,7 +23,7 @@ STATA_PERIODS_A_YEAR = {"w": 52, "m": 12, "q": 4, "h": 2, "y": 1}
 
 
 def spss_times(numbers: pl.Series, display: str) -> pl.Series:
-    """Each of these three gives the numbers back if they are displayed as numbers."""
+    """The numbers as the dates, times or durations that their format displays, or else unchanged."""
     if SPSS_DATE.fullmatch(_name(display)):
         return _after(SPSS_EPOCH, numbers).dt.date()
     return _from_seconds(numbers, display, SPSS_EPOCH)
@@ -57,7 +57,7 @@ def _from_seconds(numbers: pl.Series, display: str, epoch: datetime.datetime) ->
 
 
 def _first_days(numbers: pl.Series, periods_a_year: int) -> pl.Series:
-    """Of weeks, months or longer periods. Years count from 0, and the others from 1960."""
+    """The first day of each week, month or longer period. Years count from 0, and the others from 1960."""
     count = pl.lit(numbers.floor().cast(pl.Int64, strict=False))
     year = count if periods_a_year == 1 else EPOCH.year + count // periods_a_year
     year = pl.when(year.is_between(datetime.MINYEAR, datetime.MAXYEAR)).then(year)
@@ -70,11 +70,11 @@ def _first_days(numbers: pl.Series, periods_a_year: int) -> pl.Series:
 
 
 def _after(epoch: datetime.datetime, seconds: pl.Series) -> pl.Series:
-    """Null outside the calendar."""
+    """The times so many seconds after the epoch, and null outside the calendar."""
     first, last = ((end - epoch).total_seconds() for end in (datetime.datetime.min, datetime.datetime.max))
     return _durations(seconds.set(~seconds.is_between(first, last, "left"), None)) + epoch
 
 
 def _durations(seconds: pl.Series) -> pl.Series:
-    """To the millisecond, which is about all that a float has left after counting from 1582."""
+    """Seconds as durations to the millisecond, which is about all that a float has left after counting from 1582."""
     return (seconds * 1000).round().cast(pl.Int64, strict=False).cast(pl.Duration("ms")).cast(pl.Duration("us"))

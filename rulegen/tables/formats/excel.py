@@ -64,7 +64,7 @@ class _Sheet:
             self._row += 1
 
     def _write(self, place: int, cell: Any) -> Any:
-        """Gives the library's error code, if any."""
+        """Write one cell, and return the library's error code, if any."""
         sheet, row = self._sheet, self._row
         if isinstance(cell, str) and self._numeral and (match := self._numeral.fullmatch(cell)):
             shown = self._format("0." + "0" * len(match[1])) if cell.endswith("0") and match[1] else None
@@ -85,5 +85,5 @@ class _Sheet:
 
 
 def _fits(number: int | float | Decimal) -> bool:
-    """Excel has no infinity, and keeps only 15 digits of a long code."""
+    """Whether Excel can hold the number. It has no infinity, and keeps only 15 digits of a long code."""
     return math.isfinite(number) and (isinstance(number, float) or -1e15 < number < 1e15)

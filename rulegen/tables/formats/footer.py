@@ -29,7 +29,7 @@ def without_blank_rows(table: Table, *, keep_inner: bool) -> Table:
 
 
 def without_footer(table: Table) -> Table:
-    """Without the remarks at its foot, and the totals or means above those."""
+    """The table without the remarks at its foot, and the totals or means above those."""
     frame = table.frame
     foot = range(max(frame.height - FOOT_ROWS, 2), frame.height)
     end = frame.height - len(list(takewhile(partial(_is_remark, frame), reversed(foot))))
@@ -43,7 +43,7 @@ def without_footer(table: Table) -> Table:
 
 
 def _is_remark(frame: pl.DataFrame, row: int) -> bool:
-    """A sentence alone in the first cell of its row, in a column that does not hold sentences."""
+    """Whether a row has only a sentence in its first cell, in a column that does not hold sentences."""
     first, *others = (str(cell).strip() if cell is not None else "" for cell in frame.row(row))
     if not others or any(others) or not REMARK.search(first):
         return False

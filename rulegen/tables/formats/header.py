@@ -42,9 +42,8 @@ def _header_position(rows: Sequence[Sequence[str]], stated: int | None) -> int:
     full = widths.index(max(widths))
     headers = [row for row in range(full + 1) if 2 * widths[row] >= widths[full] and are_names(rows[row:])]
     position = max(headers, key=widths.__getitem__, default=full)
-    return position + (
-        position < full and _heads_groups(*rows[position : position + 2]) and are_names(rows[position + 1 :])
-    )
+    has_groups = position < full and _heads_groups(*rows[position : position + 2]) and are_names(rows[position + 1 :])
+    return position + 1 if has_groups else position
 
 
 def _heads_groups(upper: Sequence[str], lower: Sequence[str]) -> bool:
@@ -64,7 +63,7 @@ def are_names(rows: Sequence[Sequence[str]]) -> bool:
 
 
 def _header_cells(rows: Sequence[Sequence[str]], position: int) -> list[str]:
-    """Under a row of group names, a name that was merged across both rows is held by the upper one."""
+    """The header's cells. Under a row of group names, a name that was merged across both rows is the upper one."""
     upper = rows[position - 1] if position and filled(rows[position - 1]) > 1 else []
     pairs = zip_longest(rows[position], upper[: len(rows[position])], fillvalue="")
     return [cell if cell.strip() or not above.strip() or REMARK.search(above) else above for cell, above in pairs]
@@ -93,7 +92,7 @@ class Header:
             self._notes.append(f"{plural(len(questions), 'row')} of survey headings skipped below the column names.")
 
     def table(self, columns: Sequence[pl.Series], row_numbers: pl.Series) -> Table:
-        """A column with no name is kept only if it has something in it, in the first batch."""
+        """A batch of rows as a table. A column with no name is kept only if it has something in the first batch."""
         filled_places = [place for place in self._unnamed if not blanks(columns[place]).all()]
         if self._places is None:
             self._places = sorted(set(range(len(self.cells))) - self._unnamed | set(filled_places))
@@ -114,7 +113,7 @@ class Header:
 
 
 def _question_rows(header: Sequence[str], below: Sequence[Sequence[str]]) -> Sequence[Sequence[str]]:
-    """A survey's export has its questions under the names, and may have a row of the service's own codes too."""
+    """The rows under the names in a survey's export: its questions, and perhaps the service's own codes."""
     for count, row in enumerate(below, 1):
         if _is_import_row(row):
             return below[:count]
@@ -124,7 +123,7 @@ def _question_rows(header: Sequence[str], below: Sequence[Sequence[str]]) -> Seq
 
 
 def _units(rows: Sequence[Sequence[str]]) -> dict[int, str]:
-    """By column, if the first row has no values, but units above numbers: a known one, or several different words."""
+    """Each column's unit, if the first row has units above numbers: a known one, or several different words."""
     if not rows or any(number_readings(cell.strip()) for cell in rows[0]):  # which settles most tables
         return {}
     first = ["" if cell in BLANK or not cell.strip(" -–—.") else cell.strip() for cell in rows[0]]

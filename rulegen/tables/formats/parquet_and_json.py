@@ -1,6 +1,5 @@
 """Parquet and JSON, which name their own columns."""
 
-import json
 from collections.abc import Iterable, Iterator
 from itertools import zip_longest
 from pathlib import Path
@@ -13,10 +12,9 @@ from rulegen.tables.formats.text_files import TextFile
 from rulegen.tables.frames import column_of, orders_of
 from rulegen.tables.limits import check_width
 from rulegen.tables.table import ReadOptions, Table
-from rulegen.values.reading import without_repeated_keys
+from rulegen.values.reading import JSON_DECODER
 
 BATCH_CELLS = 4_000_000
-DECODER = json.JSONDecoder(object_pairs_hook=without_repeated_keys)
 
 
 def read_parquet(path: Path) -> Iterator[Table]:
@@ -32,7 +30,7 @@ def read_parquet(path: Path) -> Iterator[Table]:
 
 
 def read_json(path: Path, options: ReadOptions) -> Iterator[Table]:
-    """One object a line, or else one array of objects. A key that a record lacks is a missing value."""
+    """Batches from a file with an object on each line, or one array of them. A key that one lacks is missing."""
     names: dict[str, None] = {}
     for records in _records(TextFile(path, options.encoding).rows(quoted=False), path):
         rows = []  # which take far less memory than the records
@@ -67,11 +65,10 @@ def _records(blocks: Iterator[bytes], path: Path) -> Iterator[Iterable[Any]]:
 
 def _parsed(text: str, lines_before: int, path: Path) -> Any:
     try:
-        return DECODER.decode(text)
+        return JSON_DECODER.decode(text)
     except DataError as repeated:
         raise DataError(f"in {path}, from line {lines_before + 1}: {repeated}") from None
     except (ValueError, RecursionError) as error:
         where = lines_before + getattr(error, "lineno", 1)
-        raise DataError(
-            f"line {where} of {path} is not valid JSON. Give each case as an object on one line."
-        ) from error
+        remedy = "Give each case as an object on one line."
+        raise DataError(f"line {where} of {path} is not valid JSON. {remedy}") from error

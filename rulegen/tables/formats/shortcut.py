@@ -28,7 +28,7 @@ CERTAIN_POINT = re.compile(DECIMAL_POINT, re.MULTILINE)
 
 
 class NotPlainError(Exception):
-    """A later cell belied the first block, so the file must be read again as text."""
+    """A later cell is not the plain number that the first block led us to expect, so the file is read again as text."""
 
 
 class Shortcut:

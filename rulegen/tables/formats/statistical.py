@@ -68,7 +68,7 @@ def _without_codes(column: pl.Series, ranges: list[dict[str, Any]]) -> pl.Series
 
 
 def _as_displayed(numbers: pl.Series, display: str, reader: str, wanted: str | None) -> pl.Series:
-    """Stata's counts of months and years make sense as numbers too, so they stay that if numbers are wanted."""
+    """The numbers as the dates or times that they display. Stata's months and years stay numbers if that is wanted."""
     if reader != "read_dta":
         return (sas_times if reader in SAS_READERS else spss_times)(numbers, display)
     is_period = display.lstrip("%-").startswith(("tw", "tm", "tq", "th", "ty"))

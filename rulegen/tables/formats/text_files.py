@@ -54,9 +54,8 @@ class TextFile:
                 yield block if needs_nothing else decoder.decode(block).encode()
             decoder.decode(b"", final=True)
         except UnicodeError:
-            raise DataError(
-                f"{self._path} is not all {self.encoding} text. Save it as UTF-8, or {OTHER_ENCODING}"
-            ) from None
+            remedy = f"Save it as UTF-8, or {OTHER_ENCODING}"
+            raise DataError(f"{self._path} is not all {self.encoding} text. {remedy}") from None
 
 
 def _blocks(path: Path) -> Iterator[bytes]:
@@ -79,16 +78,13 @@ def _encoding(block: bytes) -> str:
 
     if len(block) == BLOCK_BYTES:  # end on a whole character, in UTF-16 too
         block = block[: (block.rfind(b"\n") + 2) // 2 * 2].rstrip(bytes(range(128, 256)))
-    fitting = {
-        name
-        for match in from_bytes(block, cp_isolation=ENCODINGS, threshold=99)
-        for name in match.could_be_from_charset
-    }
+    matches = from_bytes(block, cp_isolation=ENCODINGS, threshold=99)
+    fitting = {name for match in matches for name in match.could_be_from_charset}
     return next((name for name in ENCODINGS if name in fitting), "utf-8")
 
 
 def _last_row_end(data: bytes, quotes_before: int | None) -> int:
-    """Line breaks within quotation marks end no row, unless there is no count of them to start from."""
+    """Where the last whole row ends. Unless `quotes_before` is None, a line break within quotes ends no row."""
 
     def line_end(before: int) -> int:
         return data.rfind(b"\n", 0, before) + 1 or data.rfind(b"\r", 0, before) + 1

@@ -54,15 +54,15 @@ def write_batches(batches: Iterable[Table], path: StrPath | None, form: str | No
             write_excel(batches, stream)
         elif form == "parquet":
             _write_parquet(batches, stream)
+        elif form.startswith("json"):
+            stream.writelines(_json(batches, form))
         else:
-            stream.writelines(
-                _json(batches, form) if form.startswith("json") else _delimited(batches, form, bool(path))
-            )
+            stream.writelines(_delimited(batches, form, bool(path)))
         stream.flush()
 
 
 def _alike(batches: Iterable[Table]) -> Iterator[Table]:
-    """A key may first appear far down a JSON file, when the header has been written."""
+    """The batches, which must all have the first one's columns. In JSON, a key may first appear far down the file."""
     names = None
     for batch in batches:
         if batch.cells.columns != (names := names or batch.cells.columns):
@@ -72,7 +72,7 @@ def _alike(batches: Iterable[Table]) -> Iterator[Table]:
 
 
 def _with_lists_spelled_out(batch: Table) -> Table:
-    """As people type ticked boxes, and as they are read again. A blank would say that they are not known."""
+    """The batch with ticked boxes as "cough; fever" or "none". A blank would say that they are not known."""
     names = [name for name, dtype in batch.cells.schema.items() if dtype == pl.List(pl.String)]
     texts = (batch.cells[name].list.join("; ").replace("", shown(())) for name in names)
     return replace(batch, cells=batch.cells.with_columns(texts)) if names else batch
@@ -84,7 +84,7 @@ def _flat(cells: pl.DataFrame, *dtypes: Any) -> pl.DataFrame:
 
 
 def _delimited(batches: Iterable[Table], form: str, to_file: bool) -> Iterator[bytes]:
-    """In the source's dialect, so that the spreadsheet that saved it can open the result."""
+    """The batches as text in the source's dialect, so that the spreadsheet that saved it can open the result."""
     first = None
     for batch in batches:
         is_first, first = first is None, first or batch
@@ -106,7 +106,7 @@ def _delimited(batches: Iterable[Table], form: str, to_file: bool) -> Iterator[b
 
 
 def _defused(cells: pl.DataFrame) -> pl.DataFrame:
-    """Text that a spreadsheet would run gets an apostrophe, in the header too."""
+    """The cells and their header, with an apostrophe before any text that a spreadsheet would run."""
     names = _as_plain_text(pl.Series(cells.columns, dtype=pl.String))
     columns = (_as_plain_text(column) if column.dtype == pl.String else column for column in cells)
     return pl.DataFrame([column.alias(name) for column, name in zip(columns, names, strict=True)])
@@ -137,14 +137,13 @@ def _json_lines(cells: pl.DataFrame) -> str:
 
 
 def _write_parquet(batches: Iterable[Table], stream: BinaryIO) -> None:
-    """The batches wait on disk, since a later one may widen a column's type."""
+    """Write the batches as one file. They wait on disk, since a later one may widen a column's type."""
     with scratch_folder() as folder:
         try:
             parts = []
             for place, batch in enumerate(batches):
-                pl.DataFrame([*map(_storable, batch.cells)]).write_parquet(
-                    part := folder / str(place), compression="lz4"
-                )
+                part = folder / str(place)
+                pl.DataFrame([*map(_storable, batch.cells)]).write_parquet(part, compression="lz4")
                 parts.append(pl.scan_parquet(part, glob=False))
             pl.concat(parts, how="vertical_relaxed").sink_parquet(stream)
         except pl.exceptions.PolarsError as error:  # as polars reports a full disk

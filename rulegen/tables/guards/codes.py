@@ -36,7 +36,7 @@ FINEST_SCALE = 5_000  # steps; years and engine sizes have fewer
 YEAR_AND_PERIOD = re.compile(r"(19|20)\d{3,6}")  # such as 202401
 
 
-class Rest(NamedTuple):
+class OtherValues(NamedTuple):
     """The distinct values that a column has besides its suspects, in order."""
 
     values: NDArray[np.float64]
@@ -127,9 +127,9 @@ def _codes_by_column(table: Table, names: Collection[str]) -> dict[str, Sequence
 def _shared_codes(
     frame: pl.DataFrame, seen: Mapping[str, NDArray[np.float64]], plain: Mapping[str, list[float]]
 ) -> Iterator[tuple[str, float]]:
-    """Columns and codes that are not plain alone, but are in the same rows as in other columns, as a form's are.
+    """The columns and codes that are in doubt alone, but lie in the same rows as in other columns, as a form's do.
 
-    The others must have the code plainly, or at least cut off from their values.
+    The other columns must have the code beyond doubt (in `plain`), or at least cut off from their values.
     """
     holders = defaultdict(list)
     witnesses = defaultdict(set)
@@ -141,7 +141,7 @@ def _shared_codes(
         for code, others in ((rest[0], rest[1:]), (rest[-1], rest[:-1])) if len(rest) > 2 else ():
             if _has_a_codes_numeral(code):
                 holders[code].append(name)
-                if Rest(others).gap_to(code) >= 2 * np.diff(others).max():
+                if OtherValues(others).gap_to(code) >= 2 * np.diff(others).max():
                     witnesses[code].add(name)
     for code, names in holders.items():
         if not witnesses[code] or all(code in plain[name] for name in names):
@@ -177,16 +177,14 @@ def _codes_among(values: NDArray[np.float64], repeats: Mapping[float, int]) -> l
     # From the inside out, each suspect that is not cut off joins the rest. The 9 of a scale from 0 does so first.
     while stop < len(values) and values[stop] - values[stop - 1] <= 1:
         stop += 1
-    while start and not _is_low_code(values[start - 1], Rest(values[start:stop])):
+    while start and not _is_low_code(values[start - 1], OtherValues(values[start:stop])):
         start -= 1
-    while stop < len(values) and not _is_high_code(
-        values[stop], Rest(values[start:stop]), repeats.get(values[stop], 1)
-    ):
+    while stop < len(values) and not _is_high_code(values[stop], OtherValues(values[start:stop]), repeats):
         stop += 1
     found: list[float] = [*values[:start].tolist(), *values[stop:].tolist()]
     if any(value in repeats or NEVER_MEASURED.fullmatch(number_text(value)) for value in found):
         return found
-    ends = (float(values[0]), Rest(values[1:])), (float(values[-1]), Rest(values[:-1]))
+    ends = (float(values[0]), OtherValues(values[1:])), (float(values[-1]), OtherValues(values[:-1]))
     return [value for value, others in ends if repeats.get(value, 1) >= MANY_ROWS and _is_far_out(value, others)]
 
 
@@ -194,7 +192,7 @@ def _has_a_codes_numeral(value: float) -> bool:
     return CODE.fullmatch(number_text(value)) is not None
 
 
-def _is_low_code(code: float, rest: Rest) -> bool:
+def _is_low_code(code: float, rest: OtherValues) -> bool:
     """Whether a negative numeral lies too far below the rest to belong to a scale such as -2 to 2."""
     gap = rest.gap_to(code)
     values = rest.values
@@ -205,7 +203,8 @@ def _is_low_code(code: float, rest: Rest) -> bool:
     return bool(gap > rest.span and -code > 1.5 * np.abs(values).max() and code != -1)
 
 
-def _is_high_code(code: float, rest: Rest, rows: int) -> bool:
+def _is_high_code(code: float, rest: OtherValues, repeats: Mapping[float, int]) -> bool:
+    rows = repeats.get(code, 1)
     gap = rest.gap_to(code)
     values = rest.values
     steps = np.diff(values)
@@ -217,7 +216,7 @@ def _is_high_code(code: float, rest: Rest, rows: int) -> bool:
     return bool((gap > rest.span and code > 2 * values[-1]) or is_past_a_tail)
 
 
-def _is_far_out(value: float, rest: Rest) -> bool:
+def _is_far_out(value: float, rest: OtherValues) -> bool:
     """Whether a number with no code's numeral is far enough out to be one. Zero never is: it so often means "none"."""
     if value == 0 or len(rest.values) < 2 * MANY_VALUES:
         return False

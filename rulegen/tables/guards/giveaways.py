@@ -8,7 +8,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from rulegen.tables.guards.column_views import FEW_CLASSES, as_floats, comparable, sample_of
-from rulegen.tables.guards.unusable import unusable_columns
+from rulegen.tables.guards.identifiers import unusable_columns
 
 FEWEST_ROWS = 20
 BINS = 32
@@ -71,7 +71,7 @@ def _determining(inputs: pl.DataFrame, outcome: pl.Series) -> list[str]:
 
 
 def _bins(column: pl.Series) -> NDArray[np.intp]:
-    """[row]: a bin. Blanks have their own, as has any common value, such as a code. Rare categories share one."""
+    """Each row's bin. Blanks have their own, as has any common value, such as a code. Rare categories share one."""
     values = as_floats(column)
     is_known = ~np.isnan(values)
     _, places, counts = np.unique(values[is_known], return_inverse=True, return_counts=True)
@@ -95,7 +95,7 @@ def _leading(bins: dict[str, NDArray[np.intp]], is_event: NDArray[np.bool_]) -> 
 
 
 def _held_out_auc(bins: NDArray[np.intp], is_event: NDArray[np.bool_]) -> float:
-    """Where each row is ranked by the share of events among the other folds' rows in its bin."""
+    """The AUC of ranking each row by the share of events among the other folds' rows in its bin."""
     cells = bins * FOLDS + np.arange(len(bins)) % FOLDS
     size = (bins.max() + 1) * FOLDS
     rows, events = (np.bincount(cells, weights, size).reshape(-1, FOLDS) for weights in (None, is_event))

@@ -1,11 +1,11 @@
-"""Telling a column that names a row or a person from one that measures something.
+"""Columns that no rule should test: above all those that name a row or a person, and measure nothing.
 
 Numbers that were handed out lie closer than measurements could without ties. A person's rows share their sex or age.
 The outcome may rise or fall along a measurement, but along an identifier only if the file is sorted by it.
 """
 
 import math
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from functools import cached_property
 from typing import Literal
 
@@ -14,7 +14,10 @@ import polars as pl
 from numpy.typing import NDArray
 
 from rulegen.advice import names
-from rulegen.tables.guards.column_views import as_floats, comparable, known_numbers, outcome_scores
+from rulegen.errors import DataError
+from rulegen.tables.guards.column_views import as_floats, comparable, known_numbers, outcome_scores, sample_of
+from rulegen.tables.limits import MAX_CATEGORIES
+from rulegen.tables.table import type_option
 
 Role = Literal["identifier", "input", "either"]
 Trend = Literal["none", "gradual", "sorted"]
@@ -42,9 +45,10 @@ class Identifiers:
         self._target = target if target in frame.columns else None
 
     def role(self, column: pl.Series, sample: pl.Series, *, is_sole: bool = False) -> Role:
-        """`sample` is a spread of the column's rows, which settles most columns without a pass over them all.
+        """Whether the column is an identifier, an input, or could be either.
 
-        Numbers that are the sole input were not given as a mere identifier, unless their name says so.
+        `sample` has some of its rows, which settle most columns without a pass over them all. Numbers that are the sole
+        input were not given as a mere identifier, unless their name says so.
         """
         if column.dtype == pl.String:
             return self._role_of_text(column, sample)
@@ -158,6 +162,51 @@ class Identifiers:
     @cached_property
     def _compared_cells(self) -> NDArray[np.float64]:
         return np.array([as_floats(column) for column in self._compared])
+
+
+def unusable_columns(
+    frame: pl.DataFrame, target: str, keep: Collection[str] = (), *, ask: bool = False
+) -> dict[str, str]:
+    """The columns to leave out, with the reason. Those in `keep` are left out only if they are empty.
+
+    A column that could as well be an identifier as an input stays, or with `ask` raises a DataError.
+    """
+    boxes = {name for name, dtype in frame.schema.items() if dtype.is_nested()}
+    frame = comparable(frame)
+    identifiers = Identifiers(frame, target)
+    reasons = {}
+    varied = []
+    for column, sample in zip(frame, sample_of(frame), strict=True):
+        if column.name == target:
+            continue
+        if not column.count():
+            reasons[column.name] = "is empty"
+        elif column.name not in keep and sample.min() == sample.max() and column.min() == column.max():
+            reasons[column.name] = "has only one value"
+        else:
+            varied.append((column, sample))
+    for column, sample in varied:
+        if column.name in boxes:
+            continue
+        role = "input" if column.name in keep else identifiers.role(column, sample, is_sole=len(varied) == 1)
+        if role == "identifier":
+            reasons[column.name] = "looks like an identifier or a row number"
+        elif role == "either" and ask:
+            raise DataError(_question(column))
+        elif column.dtype == pl.String and sample.n_unique() > len(sample) / 4 and column.n_unique() > MAX_CATEGORIES:
+            reasons[column.name] = f"is past the limit of {MAX_CATEGORIES:,} categories"
+    return reasons
+
+
+def _question(column: pl.Series) -> str:
+    name = column.name
+    kind = "category" if column.dtype == pl.String else "number"
+    repeats = column.drop_nulls().n_unique() < column.count()
+    return (
+        f"{name!r} could be an identifier or an input, and the rules would differ. "
+        f"If it only tells {'whose row it is' if repeats else 'the rows apart'}, "
+        f'add {"--group" if repeats else "--ignore"} "{name}". If rules may test it, add {type_option(name, kind)}.'
+    )
 
 
 def repeating_identifier(frame: pl.DataFrame, among: Iterable[str] | None = None) -> str | None:

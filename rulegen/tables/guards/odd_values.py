@@ -95,7 +95,7 @@ def _far_values(frame: pl.DataFrame, target: str) -> Iterator[str]:
 
 
 def _day_counts(frame: pl.DataFrame) -> Iterator[str]:
-    """Dates that lost their format in a spreadsheet are read as numbers, unless their column's name says otherwise."""
+    """A caution for each column of numbers that could be dates which lost their format in a spreadsheet."""
     for column in frame.select(pl.selectors.integer()):
         low, high = np.array([column.min(), column.max()], float)
         if RECENT_DAYS[0] <= low and high <= RECENT_DAYS[1] and high - low > MONTH:

@@ -63,7 +63,7 @@ def _share_recurring(lists: list[list[str]], rows: int) -> float:
 
 
 def _are_closed_pairs(lists: list[list[str]]) -> bool:
-    """Cells such as 1,3 are boxes if they all ascend and each box is also ticked alone, as decimals hardly do."""
+    """Whether pairs such as 1,3 all ascend and each number also stands alone, as boxes do and decimals hardly do."""
     pairs = [pieces for pieces in lists if len(pieces) == 2]
     alone = {pieces[0] for pieces in lists if len(pieces) == 1}
     return len(pairs) >= 3 and all(int(first) < int(last) and {first, last} <= alone for first, last in pairs)
@@ -90,7 +90,7 @@ def parse_boxes(text: pl.Series, markers: Markers) -> Parsed | None:
 
 
 def parse_declared_boxes(text: pl.Series, reader: Reader) -> Parsed:
-    """If a cell names a box that is not declared, the column stays text, for the engine to report that row."""
+    """Each cell as a list of boxes. If one is not declared, the column stays text, for the engine to report its row."""
     cells = [cell for cell in text.unique().drop_nulls() if not reader.read(cell).is_missing]
     parsed = _ticked(text, categories_of(reader.declared.categories), cells)
     return Parsed(text) if parsed.misfits else parsed

@@ -15,7 +15,7 @@ MOST_LISTED = 5
 
 
 def parse_categories(text: pl.Series, markers: Markers, *, merge: bool, literal: bool = False) -> Parsed:
-    """With `merge`, the ways of typing one word become the commonest. `literal` cells keep their spaces too."""
+    """The column as categories. `merge` gives each its commonest spelling, and `literal` keeps outer spaces."""
     cells = text.unique().drop_nulls()
     if len(cells) > MAX_CATEGORIES:  # identifiers or free text, too many to look at one by one
         text = text.str.strip_chars()

@@ -108,9 +108,8 @@ class StoredColumn:
         text = as_text(plain(self._stored))
         if self._traits.literal and not self._markers.given:
             return Parsed(text)
-        return parse_categories(
-            text, self._markers, merge=merge and not self._traits.literal, literal=self._traits.literal
-        )
+        literal = self._traits.literal
+        return parse_categories(text, self._markers, merge=merge and not literal, literal=literal)
 
     def inferred(self) -> Parsed:
         dtype = self._stored.dtype
@@ -131,7 +130,7 @@ class StoredColumn:
         return self.as_categories()
 
     def _inferred_from_text(self) -> Parsed:
-        cells = kinds.spread(as_text(self._stored), self._markers)
+        cells = kinds.sample_cells(as_text(self._stored), self._markers)
         if any(map(MAY_BE_A_LIST.search, cells)) and (ticked := self._as_boxes()):
             return ticked
         kind = kinds.likely_kind(cells)
@@ -139,18 +138,18 @@ class StoredColumn:
 
     def _as_boxes(self) -> Parsed | None:
         text = as_text(self._stored)
-        cells = kinds.spread(text, self._markers, BOX_SAMPLE_CELLS)
+        cells = kinds.sample_cells(text, self._markers, BOX_SAMPLE_CELLS)
         pairs = sorted(cell for cell in cells if "," in cell)
         is_in_doubt = may_be_decimals(cells)
         if is_in_doubt and self._batch.conventions.expects_decimal_comma():
             return None
         if lists_boxes(cells, len(text)) and (parsed := parse_boxes(text, self._markers)) and not parsed.misfits:
-            note = f"{self._name} was read as ticked boxes. To keep each cell whole, add {self._option('category')}."
-            return replace(parsed, notes=(note,))
+            remedy = f"To keep each cell whole, add {type_option(self._name, 'category')}."
+            return replace(parsed, notes=(f"{self._name} was read as ticked boxes. {remedy}",))
         if is_in_doubt:
             raise DataError(
                 f"{cited(pairs[0])} in column {self._name!r} could be the number {pairs[0].replace(',', '.')} or "
-                f"two ticked boxes. Add --decimal comma, or {self._option('set')}."
+                f"two ticked boxes. Add --decimal comma, or {type_option(self._name, 'set')}."
             )
         return None
 
@@ -162,7 +161,7 @@ class StoredColumn:
         else:
             parsed = self._parsed(kind, None)
         if kind == "number" and (code := kinds.code_in(text, parsed.values, cells or ())):
-            reason = f"was read as codes, such as {cited(code)}. For numbers, add {self._option(kind)}."
+            reason = f"was read as codes, such as {cited(code)}. For numbers, add {type_option(self._name, kind)}."
             return self.as_categories() if code.strip().isdigit() else self._noted(reason)  # 007 is no surprise
         if kinds.are_levels(text, parsed):
             reason = f"was read as categories, since many of its cells are not {kind}s."
@@ -170,7 +169,8 @@ class StoredColumn:
         if parsed.misfits:
             raise DataError(
                 f"column {self._name!r} holds {kind}s, but {self._located(parsed)}. Correct the table, "
-                f"or add {self._option(kind)} to count such cells as missing, or {self._option('category')}."
+                f"or add {type_option(self._name, kind)} to count such cells as missing, "
+                f"or {type_option(self._name, 'category')}."
             )
         return self._accepted(parsed)
 
@@ -215,9 +215,6 @@ class StoredColumn:
         places = text.is_in(list(parsed.misfits)).arg_true()
         others = f" (with {plural(len(places) - 1, 'other such cell')})" if len(places) > 1 else ""
         return f"row {self._batch.row_number(places[0])} has {cited(text[places[0]])}{others}"
-
-    def _option(self, kind: Kind) -> str:
-        return type_option(self._name, kind)
 
 
 def _holds(column: pl.Series, kind: type) -> bool:

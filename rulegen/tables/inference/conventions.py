@@ -22,7 +22,7 @@ Read = TypeVar("Read", bound=float | datetime.date)
 
 
 class Conventions:
-    """What one table has shown so far. It lasts from batch to batch."""
+    """The decimal mark and the order of day and month that a table's cells have shown, over all its batches."""
 
     def __init__(self, options: ReadOptions) -> None:
         self._stated = {options.decimal, options.dates}
@@ -31,14 +31,14 @@ class Conventions:
         self._unsurveyed: pl.DataFrame | None = None
         self._separator: str | None = None
 
-    def meet(self, batch: Table) -> None:
+    def start_batch(self, batch: Table) -> None:
         self._unsurveyed = batch.frame
         self._separator = batch.dialect.separator if batch.dialect else None
         if batch.decimal:
             self._in_table.add(batch.decimal)
 
     def _shown_in_table(self, conventions: Set[str]) -> set[str]:
-        """Few tables leave any doubt, so the other columns are looked at only on demand."""
+        """Those of the conventions that any column shows. Few tables leave doubt, so it looks only on demand."""
         if (frame := self._unsurveyed) is not None and not self._in_table & conventions:
             sample = frame.gather_every(frame.height * frame.width // SAMPLE_CELLS + 1)
             for column in sample:
@@ -86,7 +86,7 @@ class Conventions:
 
 
 def _shown_by(cells: Iterable[Mapping[str, object]]) -> set[str]:
-    """A cell with only one reading shows which convention its file follows."""
+    """The conventions that the cells show. A cell with only one reading shows the one that its file follows."""
     return {convention for readings in cells if len(readings) == 1 for convention in readings} - {ANY}
 
 

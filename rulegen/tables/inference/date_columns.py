@@ -9,6 +9,7 @@ import polars as pl
 from rulegen.errors import DataError
 from rulegen.tables.frames import as_text, plain
 from rulegen.tables.inference.conventions import Conventions
+from rulegen.tables.inference.number_columns import without_markers
 from rulegen.tables.table import Parsed, cited
 from rulegen.values.dates import DAY_AND_TIME, date_readings, has_short_year, time_of_day, time_readings
 from rulegen.values.markers import LONE_POINT, Markers
@@ -27,15 +28,15 @@ UTC_TIME = pl.Datetime("us", "UTC")
 def parse_dates(column: pl.Series, markers: Markers, conventions: Conventions) -> Parsed:
     """The column as dates, without any time of day."""
     if (stored := plain(column)).dtype == pl.Date:
-        return _without_markers(Parsed(stored), markers)
+        return without_markers(Parsed(stored), markers)
     if (dates := parse_serials(column, markers)) is not None:
         return dates
     text = as_text(column)
-    return _without_markers(_days(text, _split(text)[0], markers, conventions), markers)
+    return without_markers(_days(text, _split(text)[0], markers, conventions), markers)
 
 
 def parse_serials(column: pl.Series, markers: Markers) -> Parsed | None:
-    """Dates that lost their format in a spreadsheet, such as 45322, if that is what all the cells are."""
+    """The column as dates, if all its cells are those that lost their format in a spreadsheet, such as 45322."""
     text = as_text(column).str.strip_chars()
     numbers = text.cast(pl.Float64, strict=False)
     others = text.filter(~numbers.is_between(FIRST_SERIAL, LATEST_SERIALS[1]).fill_null(False)).drop_nulls()
@@ -47,14 +48,14 @@ def parse_serials(column: pl.Series, markers: Markers) -> Parsed | None:
     days = (serials.floor().cast(pl.Int32) - (EPOCH.date() - DAY_ZERO_OF_SHEETS).days).cast(pl.Date)
     example = f"{text.filter(days.is_not_null())[0]} is {days.drop_nulls()[0]}"
     note = f"{column.name} was read as a spreadsheet counts days, so {example}."
-    return _without_markers(Parsed(days, notes=(note,)), markers)
+    return without_markers(Parsed(days, notes=(note,)), markers)
 
 
 def parse_times(column: pl.Series, markers: Markers, conventions: Conventions) -> Parsed:
     """The column as times. A date alone is a misfit, and so is a time with no offset among times that have one."""
     if isinstance(column.dtype, pl.Datetime):
         stored = column.cast(UTC_TIME if column.dtype.time_zone else pl.Datetime("us"))
-        return _without_markers(Parsed(stored), markers)
+        return without_markers(Parsed(stored), markers)
     text = as_text(column)
     day, clock = _split(text)
     days = _days(text, day, markers, conventions)
@@ -64,11 +65,11 @@ def parse_times(column: pl.Series, markers: Markers, conventions: Conventions) -
         values = values.set(~has_offset, None).dt.replace_time_zone("UTC")
     is_marker = days.values.is_in(list(markers.days))
     timeless = text.filter(days.values.is_not_null() & values.is_null() & ~is_marker).unique(maintain_order=True)
-    return _without_markers(replace(days, values=values, misfits=[*days.misfits, *timeless]), markers)
+    return without_markers(replace(days, values=values, misfits=[*days.misfits, *timeless]), markers)
 
 
 def parse_dates_or_times(column: pl.Series, markers: Markers, conventions: Conventions) -> Parsed:
-    """Times if every date has a time of day, and not every one is midnight."""
+    """The column as times if every date has a time of day and not every one is midnight, and else as dates."""
     column = _iso_times(column)
     if column.dtype == pl.Datetime and _has_times_of_day(column):
         return parse_times(column, markers, conventions)
@@ -108,9 +109,8 @@ def _split(text: pl.Series) -> tuple[pl.Series, pl.Series]:
 
 
 def _days(text: pl.Series, day: pl.Series, markers: Markers, conventions: Conventions) -> Parsed:
-    cells = [
-        cell for cell in day.unique(maintain_order=True).drop_nulls() if cell not in markers and cell != LONE_POINT
-    ]
+    distinct = day.unique(maintain_order=True).drop_nulls()
+    cells = [cell for cell in distinct if cell not in markers and cell != LONE_POINT]
     found = conventions.settle(text.name, {cell: date_readings(tidy(cell)) for cell in cells})
     values = day.replace_strict(found, default=None, return_dtype=pl.Date)
     misfits = text.filter(day.is_in([cell for cell in cells if cell not in found])).unique(maintain_order=True)
@@ -122,7 +122,7 @@ def _days(text: pl.Series, day: pl.Series, markers: Markers, conventions: Conven
 
 
 def in_declared_century(parsed: Parsed, column: pl.Series, reader: Reader) -> Parsed:
-    """With each two-digit year in the century that the rulebase leaves for it. One in doubt is a misfit."""
+    """The dates with each two-digit year in the century that the rulebase allows. One in doubt is a misfit."""
     if parsed.short_years is None:
         return parsed
     centuries = {day: reader.centuries(day) for day in parsed.values.filter(parsed.short_years).drop_nulls().unique()}
@@ -165,14 +165,3 @@ def _times_of_day(day: pl.Series, clock: pl.Series) -> tuple[pl.Series, pl.Serie
     keys = clock.fill_null(day)
     shift = keys.replace_strict(shifts, default=None, return_dtype=pl.Duration("us"))
     return shift, keys.is_in(with_offset).fill_null(False)
-
-
-def _without_markers(parsed: Parsed, markers: Markers) -> Parsed:
-    values = parsed.values
-    emptied = {}
-    for day in sorted(markers.days):
-        is_marker = values.cast(pl.Date) == day
-        if count := int(is_marker.sum()):
-            emptied[str(day)] = count
-            values = values.set(is_marker, None)
-    return replace(parsed, values=values, emptied=emptied)

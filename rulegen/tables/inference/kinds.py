@@ -26,7 +26,7 @@ COMPACT_DATE = re.compile(r"(19|20)\d{6}(\d{4}|\d{6})?")  # and perhaps a time o
 TITRE = re.compile(r"[<>]?1:\d+")
 
 
-def spread(column: pl.Series, markers: Markers, size: int = SAMPLE_CELLS) -> set[str]:
+def sample_cells(column: pl.Series, markers: Markers, size: int = SAMPLE_CELLS) -> set[str]:
     """The distinct, tidy cells among about `size` from all parts of a column of text, less the markers."""
     filled = column.drop_nulls() if column.has_nulls() else column
     sample = filled.gather_every(len(filled) // size + 1) if len(filled) > size else filled
@@ -35,7 +35,7 @@ def spread(column: pl.Series, markers: Markers, size: int = SAMPLE_CELLS) -> set
 
 
 def likely_kind(cells: Collection[str]) -> Kind:
-    """The type to try on the whole column: one that fits a third of a spread of its cells."""
+    """The type to try on the whole column: one that fits a third of a sample of its cells."""
     with_digits = [cell for cell in cells if any(map(str.isdigit, cell))]
     if are_compact_dates(cells):
         return "date"
@@ -48,18 +48,21 @@ def likely_kind(cells: Collection[str]) -> Kind:
 
 
 def _are_over_a_third(fits: Iterable[bool], count: int) -> bool:
-    """Stops at the cell that settles it."""
+    """Whether more than a third of `count` cells fit. It stops at the cell that settles it."""
     return any(found > count / 3 for found in accumulate(fits))
 
 
 def are_compact_dates(cells: Collection[str]) -> bool:
-    """Such as 20240131. Only one eight-digit number in thirty is a date, so a tenth may be slips or codes."""
+    """Whether the cells are dates such as 20240131.
+
+    Only one eight-digit number in thirty is a date, so a tenth of the cells may be slips or codes.
+    """
     days = sum(bool(COMPACT_DATE.fullmatch(cell) and date_readings(cell)) for cell in cells)
     return days > 0 and days >= 0.9 * len(cells) - 1 and days > len(cells) / 2
 
 
 def code_in(text: pl.Series, values: pl.Series, cells: Collection[str]) -> str | None:
-    """A cell which shows that a column of numerals holds codes. `cells` are a spread of them."""
+    """A cell which shows that a column of numerals holds codes. `cells` are a sample of them."""
     is_measure = text.name in names.MEASURE
     is_code = text.str.contains(WHOLE_CODE if is_measure else ANY_CODE)
     if is_code.any() and (not is_measure or (values.drop_nulls() % 1 == 0).all()):

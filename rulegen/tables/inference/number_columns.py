@@ -5,12 +5,12 @@ from dataclasses import replace
 
 import polars as pl
 
-from rulegen.model.text import number_text
 from rulegen.tables.frames import as_text, plain
 from rulegen.tables.inference.conventions import Conventions
 from rulegen.tables.table import Parsed
 from rulegen.values.markers import LONE_POINT, Markers
 from rulegen.values.numbers import GRADE, HOURS, SECONDS_IN, Limit, Quantity, is_same_unit, number_readings, quantity
+from rulegen.values.reading import shown
 from rulegen.values.spelling import folded, tidy
 
 FEW_GRADES = 5  # between the whole ones, such as 2.5
@@ -31,12 +31,14 @@ def parse_numbers(column: pl.Series, markers: Markers, conventions: Conventions,
 
 
 def without_markers(parsed: Parsed, markers: Markers) -> Parsed:
+    """The numbers, dates or times with those that are markers blank, and counted in `emptied`."""
     values = parsed.values
+    are_dates = values.dtype.is_temporal()
     emptied = {}
-    for marker in sorted(markers.numbers):
-        is_marker = values.cast(pl.Float64) == marker
+    for marker in sorted(markers.days) if are_dates else sorted(markers.numbers):
+        is_marker = values.cast(pl.Date if are_dates else pl.Float64) == marker
         if count := int(is_marker.sum()):
-            emptied[number_text(marker)] = count
+            emptied[shown(marker)] = count
             values = values.set(is_marker, None)
     return replace(parsed, values=values, emptied=emptied) if emptied else parsed
 
@@ -47,9 +49,8 @@ def _durations(column: pl.Series, unit: str | None) -> Parsed | None:
     if unit not in SECONDS_IN:
         return None
     microseconds = column.to_physical() // 1000 if column.dtype == pl.Time else column.dt.total_microseconds()
-    return Parsed(
-        pl.Series(column.name, microseconds.to_numpy() / (SECONDS_IN[unit] * 1e6), nan_to_null=True), unit=unit
-    )
+    numbers = microseconds.to_numpy() / (SECONDS_IN[unit] * 1e6)
+    return Parsed(pl.Series(column.name, numbers, nan_to_null=True), unit=unit)
 
 
 def _typed_numbers(column: pl.Series, markers: Markers, conventions: Conventions, unit: str | None) -> Parsed:
@@ -111,7 +112,7 @@ def _shared_unit(quantities: Collection[Quantity]) -> str:
 
 
 def whole_if_possible(numbers: pl.Series) -> pl.Series:
-    """Whole numbers are integers in any file, since most formats cannot tell 12 from 12.0."""
+    """The numbers as integers if all are whole, since most formats cannot tell 12 from 12.0."""
     first = numbers[0] if len(numbers) else None  # settles most columns, with no pass over them
     if not (first and first % 1) and (whole := numbers.cast(pl.Int64, strict=False)).cast(pl.Float64).equals(numbers):
         return whole

@@ -49,7 +49,7 @@ class TableTyping:
         frame = table.frame
         types = _by_column(self._options.types, frame.columns, "--type")
         markers = _by_column(self._options.column_markers, frame.columns, "--missing")
-        self._conventions.meet(table)
+        self._conventions.start_batch(table)
         batch = Batch(self._traits, self._conventions, table.row_number)
 
         def typed(stored: pl.Series) -> Parsed:
@@ -72,9 +72,8 @@ class TableTyping:
             results = threads.map(typed, frame) if frame.height > ROWS_FOR_THREADS else map(typed, frame)
             columns = dict(zip(frame.columns, results, strict=True))
         if dialect := table.dialect:
-            dialect = replace(
-                dialect, decimal_comma=dialect.separator != "," and self._conventions.expects_decimal_comma()
-            )
+            has_comma = dialect.separator != "," and self._conventions.expects_decimal_comma()
+            dialect = replace(dialect, decimal_comma=has_comma)
         return replace(
             table,
             frame=pl.DataFrame([parsed.values for parsed in columns.values()]),
@@ -89,7 +88,7 @@ class TableTyping:
         )
 
     def _inferred(self, column: StoredColumn) -> Parsed:
-        """Beside a rulebase, a column that it does not use must not stop it."""
+        """The column as its cells suggest. Beside a rulebase, which does not use it, any doubt leaves it categories."""
         try:
             return column.inferred()
         except DataError:
@@ -98,7 +97,7 @@ class TableTyping:
             return column.as_categories()
 
     def _without_repeats(self, table: Table, ignored: Collection[str]) -> Table:
-        """Columns that share a name are passed over if nothing needs them, and stay among the table's `cells`."""
+        """The table without the columns that share a name, unless one is needed. They stay among its `cells`."""
         if not table.repeats:
             return table
         left_out = set(map(folded, ignored))

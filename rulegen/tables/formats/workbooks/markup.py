@@ -1,6 +1,7 @@
 """What a sheet says about its cells besides their values. Rows and columns count from 0."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from rulegen.errors import DataError
@@ -62,7 +63,7 @@ def is_too_sparse(area: int, filled: int) -> bool:
 
 
 def is_percentage(number_format: str) -> bool:
-    """A % in quotes is only printed after the number."""
+    """Whether a number format shows a hundred times the value. A % in quotes is only printed after the number."""
     return "%" in LITERAL_IN_A_FORMAT.sub("", number_format)
 
 
@@ -71,6 +72,11 @@ def is_worded(number_format: str) -> bool:
     literals = [each for each in LITERAL_IN_A_FORMAT.findall(number_format) if each[0] in '"\\']
     signs = re.findall(r"[<>=≤≥≠]|(?<![eE])\+", LITERAL_IN_A_FORMAT.sub("", number_format))
     return any(map(WORDING.search, literals + signs))
+
+
+def telling_styles(number_formats: Iterable[str]) -> dict[int, str]:
+    """Given the number format of each style, those that show a percentage or words, by the style's number."""
+    return {style: each for style, each in enumerate(number_formats) if is_percentage(each) or is_worded(each)}
 
 
 def cell_name(place: Place) -> str:

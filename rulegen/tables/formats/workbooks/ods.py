@@ -14,7 +14,7 @@ SHOWN_NUMBER = re.compile(r"-?\d(?:[\d.,\s]*\d)?(?:E[+-]\d+)?")
 
 
 def ods_markup(archive: ZipFile) -> dict[str, Markup]:
-    """Of every sheet, since calamine loads them all at once."""
+    """The markup of every sheet, since calamine loads them all at once."""
     markups: dict[str, Markup] = {}
     with archive.open("content.xml") as content:
         for event, element in ElementTree.iterparse(content, ("start", "end")):

@@ -7,22 +7,20 @@ from typing import Any
 import xlrd
 
 from rulegen.errors import FileError
-from rulegen.tables.formats.workbooks.markup import Extent, Markup, is_percentage, is_worded
+from rulegen.tables.formats.workbooks.markup import Extent, Markup, telling_styles
 
 
 def xls_markup(path: Path) -> dict[str, Markup]:
-    """Of every sheet, since calamine loads them all at once."""
+    """The markup of every sheet, since calamine loads them all at once."""
     try:
         book = xlrd.open_workbook(
             path, logfile=io.StringIO(), formatting_info=True, ragged_rows=True, ignore_workbook_corruption=True
         )
     except Exception as error:  # xlrd lets whatever it trips on through
-        raise FileError(
-            f"cannot read {path} as a workbook: {error}. Save it again as .xlsx, with no password."
-        ) from error
+        remedy = "Save it again as .xlsx, with no password."
+        raise FileError(f"cannot read {path} as a workbook: {error}. {remedy}") from error
     formats = {key: each.format_str or "" for key, each in book.format_map.items()}
-    used = (formats.get(style.format_key, "") for style in book.xf_list)
-    styles = {style: each for style, each in enumerate(used) if is_percentage(each) or is_worded(each)}
+    styles = telling_styles(formats.get(style.format_key, "") for style in book.xf_list)
     return {sheet.name: _markup(sheet, styles) for sheet in book.sheets()}
 
 

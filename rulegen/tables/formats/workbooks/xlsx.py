@@ -9,7 +9,7 @@ from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
 from zipfile import ZipFile
 
-from rulegen.tables.formats.workbooks.markup import Extent, Markup, Place, is_percentage, is_too_sparse, is_worded
+from rulegen.tables.formats.workbooks.markup import Extent, Markup, Place, is_too_sparse, telling_styles
 from rulegen.tables.limits import MAX_WORKBOOK_CELLS
 
 BUILT_IN_PERCENTAGES = ("9", "10")
@@ -34,7 +34,7 @@ def xlsx_markup(archive: ZipFile, sheets: list[str]) -> dict[str, Markup]:
 
 
 def _read(archive: ZipFile, ending: str) -> bytes:
-    """Programs differ in the folder and the letter case of a part's name."""
+    """The part whose name has this ending. Programs differ in its folder and its letter case."""
     ending = "/" + ending.lower().lstrip("/")
     name = next((name for name in archive.namelist() if f"/{name}".lower().replace("\\", "/").endswith(ending)), None)
     return b"<absent/>" if name is None else archive.read(name)
@@ -50,7 +50,7 @@ def _telling_styles(archive: ZipFile) -> dict[str, str]:
     formats = dict.fromkeys(BUILT_IN_PERCENTAGES, "0%")
     formats |= {each.attrib["numFmtId"]: each.get("formatCode", "") for each in styles.iterfind("{*}numFmts/*")}
     used = (formats.get(each.get("numFmtId", ""), "") for each in styles.iterfind("{*}cellXfs/*"))
-    return {str(style): each for style, each in enumerate(used) if is_percentage(each) or is_worded(each)}
+    return {str(style): each for style, each in telling_styles(used).items()}
 
 
 def _may_be_vast(text: bytes) -> bool:
@@ -81,7 +81,7 @@ def _markup(name: str, text: bytes, styles: dict[str, str], awaits_calculation: 
 
 
 def _filled_cells(text: bytes, hidden_rows: set[int]) -> Iterator[tuple[Place, Element]]:
-    """A row or a cell that does not give its place follows the one before it."""
+    """Each filled cell with its place. A row or a cell that does not give its place follows the one before it."""
     row = -1
     for _, element in ElementTree.iterparse(io.BytesIO(text)):
         if not element.tag.endswith("}row"):

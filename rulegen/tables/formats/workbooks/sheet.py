@@ -1,12 +1,14 @@
-"""Choosing a workbook's sheet, and reading its table."""
+"""Choosing a workbook's sheet, and reading its table as it is shown: a cell that stores 0.55 may read as 55%."""
 
 import datetime
 import math
 import zipfile
 import zlib
-from collections.abc import Collection, Iterator, Mapping
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
+from statistics import median
 from typing import Any
 from xml.etree.ElementTree import ParseError
 
@@ -14,12 +16,11 @@ import polars as pl
 import python_calamine as calamine
 
 from rulegen.errors import DataError, FileError, OptionError, suggest
-from rulegen.model import Input, Rulebase
+from rulegen.model import Constant, Input, Rulebase, names_in, walk
 from rulegen.model.text import plural
 from rulegen.tables.formats.header import HEAD_ROWS, Header
 from rulegen.tables.formats.workbooks.markup import Markup, Place, cell_name
 from rulegen.tables.formats.workbooks.ods import ods_markup
-from rulegen.tables.formats.workbooks.percentages import Rows, check_unmarked, show_percentages
 from rulegen.tables.formats.workbooks.xls import xls_markup
 from rulegen.tables.formats.workbooks.xlsx import xlsx_markup
 from rulegen.tables.frames import column_of
@@ -30,6 +31,7 @@ from rulegen.tables.table import ReadOptions, Table, listed_columns
 DAMAGE = (calamine.CalamineError, zipfile.BadZipFile, zlib.error, OSError, ParseError, KeyError)
 BINARY_NOISE = 5e-15  # below the 15 digits that a spreadsheet shows
 RECALCULATE = "Open the workbook in a spreadsheet and save it, which calculates them."
+Rows = list[list[Any]]
 
 
 def read_workbook(
@@ -43,9 +45,8 @@ def read_workbook(
     check_limit(sheet.height * sheet.width, MAX_WORKBOOK_CELLS, "cells in a sheet", "Save it as CSV.")
     rows = sheet.to_python(skip_empty_area=False, preserve_errors=True, empty_as_none=True)
     head = rows[: HEAD_ROWS + (options.header or 0)]
-    header = Header(
-        [["" if _value(cell) is None else str(_value(cell)) for cell in row] for row in head], options.header
-    )
+    texts = [["" if _value(cell) is None else str(_value(cell)) for cell in row] for row in head]
+    header = Header(texts, options.header)
     names = header.names
     inputs = _declared_columns(names, rulebase)
 
@@ -82,7 +83,7 @@ def load_sheets(path: Path, wanted: str | int | None) -> tuple[dict[str, Any], M
 
 
 def _load(path: Path, wanted: str | int | None) -> tuple[dict[str, Any], Mapping[str, Markup], list[str]]:
-    """Markup comes first, since it refuses a vast sheet."""
+    """What `load_sheets` returns. Markup is read before cells, since it refuses a vast sheet."""
     parts = _parts(path)
     markups: Mapping[str, Markup] = {}
     if not parts:
@@ -145,9 +146,8 @@ def _declared_columns(names: list[str], rulebase: Rulebase | None) -> dict[int, 
 
 def _blank_uncalculated(rows: Rows, places: list[Place], needed: Collection[int]) -> list[str]:
     if refused := [place for place in places if place[1] in needed]:
-        raise DataError(
-            f"the formulas in the sheet, as in {cell_name(min(refused))}, were never calculated. {RECALCULATE}"
-        )
+        first = cell_name(min(refused))
+        raise DataError(f"the formulas in the sheet, as in {first}, were never calculated. {RECALCULATE}")
     for row, column in places:
         if row < len(rows):
             rows[row][column] = None
@@ -180,6 +180,43 @@ def _value(cell: Any) -> Any:
 
 
 def _as_on_paper(number: float) -> float:
-    """A formula stores 1.2 - 0.9 as 0.29999999999999993, which the spreadsheet shows and compares as 0.3."""
+    """The number without binary noise: a formula stores 1.2 - 0.9 as 0.29999999999999993, but shows it as 0.3."""
     short = float(f"{number:.9g}")
     return short if math.isclose(number, short, rel_tol=BINARY_NOISE) else number
+
+
+def show_percentages(
+    rows: Rows, places: Iterable[Place], inputs: Mapping[int, Input], rulebase: Rulebase | None
+) -> None:
+    """Turn the cells at `places` into text such as 55%, except in a column whose input takes fractions."""
+    by_column: dict[int, dict[int, float]] = defaultdict(dict)
+    for row, column in places:
+        if type(cell := rows[row][column]) in (int, float):
+            by_column[column][row] = cell
+    for column, cells in by_column.items():
+        if not (rulebase and column in inputs and _takes_fractions(rulebase, inputs[column], max(cells.values()))):
+            for row, cell in cells.items():
+                rows[row][column] = _as_percentage(cell)
+
+
+def check_unmarked(rows: Rows, inputs: Mapping[int, Input]) -> None:
+    """Refuse small numbers for an input in %, where the format does not tell whether they are shown as percentages."""
+    for column, declared in inputs.items():
+        numbers = [abs(row[column]) for row in rows if type(row[column]) in (int, float)]
+        if declared.unit == "%" and numbers and median(numbers) < 10 and any(numbers):
+            raise DataError(f"an .xlsb file does not tell if {declared.name} is shown in %. Save it as .xlsx or CSV.")
+
+
+def _as_percentage(fraction: float) -> str:
+    digits = f"{fraction * 100:.15g}"
+    return f"{digits}0%" if digits[-4:-3] == "." else f"{digits}%"  # 1.234 could be over a thousand
+
+
+def _takes_fractions(rulebase: Rulebase, declared: Input, greatest: float) -> bool:
+    """Whether an input takes 55% as 0.55: its unit is not %, and its thresholds are not far above the stored cells."""
+    if declared.unit == "%" or any(category.endswith("%") for category in declared.categories):
+        return False
+    conditions = (each for rule in rulebase.rules for each in rule.conditions if names_in(each) == (declared.name,))
+    thresholds = [node.value for each in conditions for node in walk(each) if isinstance(node, Constant)]
+    typical = declared.usual or thresholds or declared.range or ()
+    return not any(isinstance(value, float | int) and value > max(2, 5 * greatest) for value in typical)

@@ -5,7 +5,16 @@ import re
 from collections.abc import Collection
 
 from rulegen.importers.draft import words_type
-from rulegen.importers.workbook.cells import QUOTED, CellTests, Term, comparisons, extent, items_in, tests_in, unquoted
+from rulegen.importers.workbook.cell_tests import (
+    QUOTED,
+    CellTest,
+    CellTests,
+    comparisons,
+    extent,
+    items_in,
+    tests_in,
+    unquoted,
+)
 from rulegen.importers.workbook.grid import SheetCell
 from rulegen.model import Input, Output, Value
 from rulegen.model.text import name_text, quoted, value_text
@@ -54,7 +63,7 @@ class ColumnReader:
             return cell
         return cell._replace(text=re.sub(rf"(?<=\d)\s*{re.escape(self.unit)}(?![\w-])", "", cell.text))
 
-    def _taken_in(self, term: Term, cell: SheetCell) -> Term:
+    def _taken_in(self, term: CellTest, cell: SheetCell) -> CellTest:
         operator, value, is_bare = term
         if value is None:
             return term
@@ -67,7 +76,7 @@ class ColumnReader:
         is_set = self.declared is not None and self.declared.kind == "set"
         if operator == "has" and not is_set:
             raise cell.refusal("could be a test of ticked boxes or a word", IN_QUOTES)
-        return Term("has" if is_set else operator, self._spelled(value, is_bare), is_bare)
+        return CellTest("has" if is_set else operator, self._spelled(value, is_bare), is_bare)
 
     def _keep_to_type(self, value: Value, cell: SheetCell) -> None:
         kind = VALUE_KINDS[type(value)]
@@ -97,7 +106,7 @@ class ColumnReader:
             if len(values) == 1:
                 return f"{name} {'!=' if negation else '='} {values[0]}"
             return f"{name} {'not in' if negation else 'in'} {{{', '.join(values)}}}"
-        if negation and ways == [[Term("is missing")]]:
+        if negation and ways == [[CellTest("is missing")]]:
             return f"{name} is known"
         text = " or ".join(_all_of(name, way) for way in ways)
         return f"not ({text})" if negation else text
@@ -109,7 +118,7 @@ class ColumnReader:
             is_numeral = re.fullmatch(r"(?!0\d+$)[-+−($€£¥]*\d[\d.,]*(e[-+]?\d+|[-–][\d.,]*|\s?[)$€£¥%])?", text)
             if is_numeral and (self.kind == "number" or len(comparisons(text, cell)) < 2):
                 match self.tests(cell).ways:
-                    case [[Term("=", float() as number)]]:
+                    case [[CellTest("=", float() as number)]]:
                         return value_text(number)
                 raise cell.refusal("is not one number", IN_QUOTES)
             words = [*re.findall(r"\w+", text), *re.findall(r"`(.*?)`", text)]
@@ -129,9 +138,8 @@ class ColumnReader:
         has_dash_ranges = any(re.fullmatch(r"[\d.]+\s*[-–]\s*[\d.]+", cell.text) for cell in cells)
         for cell in cells if has_dash_ranges else ():
             if re.fullmatch(r"-\s*[\d.]+", cell.text):
-                raise cell.refusal(
-                    "could be a negative number or a limit", f"Write = {cell.text} or <= {cell.text[1:]}."
-                )
+                remedy = f"Write = {cell.text} or <= {cell.text[1:]}."
+                raise cell.refusal("could be a negative number or a limit", remedy)
         for word, cell in self._doubts.items():
             if folded(word) not in named:
                 raise cell.refusal("could be a test or a value's name", f"Write <> {word}. {IN_QUOTES}")
@@ -145,9 +153,8 @@ class ColumnReader:
         opposite = OPPOSITES.get(folded(first))
         if opposite and set(map(folded, self.words)) <= {folded(first), opposite}:
             opposite = opposite.upper() if first.isupper() else opposite.title() if first.istitle() else opposite
-            return words_type(
-                self.place, [*self.words, self._spellings.get(folded(opposite), opposite)], self._searched, True
-            )
+            both = [*self.words, self._spellings.get(folded(opposite), opposite)]
+            return words_type(self.place, both, self._searched, is_closed=True)
         return words_type(self.place, self.words, self._searched, is_closed=not self.is_open)
 
 
@@ -155,8 +162,8 @@ def _text(value: Value | None) -> str:
     return "" if value is None else quoted(value) if isinstance(value, str) else value_text(value)
 
 
-def _all_of(name: str, way: list[Term]) -> str:
+def _all_of(name: str, way: list[CellTest]) -> str:
     match way:
-        case [Term(">=" | ">" as above, low), Term("<=" | "<" as below, high)]:
+        case [CellTest(">=" | ">" as above, low), CellTest("<=" | "<" as below, high)]:
             return f"{_text(low)} {above.replace('>', '<')} {name} {below} {_text(high)}"
     return " and ".join(f"{name} {operator} {_text(value)}" for operator, value, _ in way)

@@ -55,8 +55,8 @@ FLAGS = re.IGNORECASE | re.DOTALL
 FORMS = 'Write 18, >= 18, 18 to 64, 2024-01-31 or gold, silver, with no unit. Put any other word in "double quotes".'
 
 
-class Term(NamedTuple):
-    """An operator of the language, and its value if it takes one."""
+class CellTest(NamedTuple):
+    """One test in a cell: an operator of the language, and its value if it takes one."""
 
     operator: str
     value: Value | None = None
@@ -64,9 +64,9 @@ class Term(NamedTuple):
 
 
 class CellTests(NamedTuple):
-    """All the terms of one of the ways must hold, or if it is negated, of none."""
+    """The tests in a cell. It is met where all the tests of one of the `ways` hold; or, with a `negation`, of none."""
 
-    ways: list[list[Term]]
+    ways: list[list[CellTest]]
     negation: str = ""
 
 
@@ -75,7 +75,7 @@ def tests_in(cell: SheetCell, name: str, as_words: bool, categories: Collection[
     if re.match(EXPORTED, cell.text):
         categories = [each for each in categories if each != cell.text]
     elif cell.text in categories:
-        return CellTests([[Term("=", cell.text)]])
+        return CellTests([[CellTest("=", cell.text)]])
     negation, text = match.groups() if (match := re.fullmatch(NEGATED, cell.text, FLAGS)) else ("", cell.text)
     if negation in ("<>", "!=") and " and " in text and not as_words and comparisons(cell.text, cell, name):
         negation, text = "", cell.text
@@ -112,15 +112,14 @@ def items_in(text: str) -> Iterator[str]:
 
 def _refuse_commas(cell: SheetCell) -> None:
     text = re.sub(QUOTED, "", cell.text)
-    for numeral in re.findall(
-        r"(?<![\w.])(?:\d[\d.]*,[\d.,]*\d|\d+(?:\.\d{3}){2,})", re.sub(r"\[[^\]]*\)|\([^)]*\]", "", text)
-    ):
+    without_ranges = re.sub(r"\[[^\]]*\)|\([^)]*\]", "", text)
+    for numeral in re.findall(r"(?<![\w.])(?:\d[\d.]*,[\d.,]*\d|\d+(?:\.\d{3}){2,})", without_ranges):
         if readings := number_readings(numeral):
             remedy = "Write a number with a decimal point and no commas, and a list as 1, 2."
             raise cell.refusal(f"could be a list, or the number {' or '.join(map(shown, readings.values()))}", remedy)
 
 
-def comparisons(item: str, cell: SheetCell, name: str = "") -> list[Term]:
+def comparisons(item: str, cell: SheetCell, name: str = "") -> list[CellTest]:
     """The comparisons with numbers, dates or times that an item such as 18-64 makes. Empty if it is no such item."""
     text = re.sub(r"[−–—]", "-", re.sub(r"[$€£¥%]", "", item)).replace("∞", "inf")
     if re.fullmatch(r"\[[^;,]*\d\s*[,;][^;,]*\d\s*\]|\([^;,]*\d\s*[,;][^;,]*\d\s*\)", text):
@@ -132,13 +131,13 @@ def comparisons(item: str, cell: SheetCell, name: str = "") -> list[Term]:
     found = [part for part in parts if part and (part[1] or len(parts) == 1)]
     if len(found) < len(parts):
         return []
-    return [Term(part[1] or "=", _amount(part[2], cell)) for part in found if "inf" not in part[2].lower()]
+    return [CellTest(part[1] or "=", _amount(part[2], cell)) for part in found if "inf" not in part[2].lower()]
 
 
 def _amount(text: str, cell: SheetCell) -> Value:
-    values: list[Value] = (
-        [*(time_readings(text) or date_readings(text)).values()] if re.match(DATE, text, FLAGS) else []
-    )
+    values: list[Value] = []
+    if re.match(DATE, text, FLAGS):
+        values = [*(time_readings(text) or date_readings(text)).values()]
     if re.fullmatch(NUMBER, text, FLAGS):
         values = [*number_readings(text).values()] if text.endswith("0") else [float(text)]  # 1.500, but not 1.234
     if len(set(values)) != 1:
@@ -146,37 +145,38 @@ def _amount(text: str, cell: SheetCell) -> Value:
     return values[0]
 
 
-def _word_test(item: str, cell: SheetCell, categories: Collection[str]) -> Term:
+def _word_test(item: str, cell: SheetCell, categories: Collection[str]) -> CellTest:
     if item in categories:
-        return Term("=", item)
+        return CellTest("=", item)
     if match := re.fullmatch(r"(?:is )?(?:missing|blank|empty|null)|(is known)", item, FLAGS):
-        return Term("is known" if match[1] else "is missing")
+        return CellTest("is known" if match[1] else "is missing")
     match = re.fullmatch(rf"(?:(starts with|contains|has)\s+|=\s*)?(?:({QUOTED})|({BARE_WORD}))", item, FLAGS)
     if not match or re.match(BEGINS_LIKE_A_TEST, match[3] or "", FLAGS):
         raise cell.refusal("cannot be read, or could be read in two ways", FORMS)
-    return Term((match[1] or "=").lower(), unquoted(match[2]) if match[2] else " ".join(match[3].split()), not match[2])
+    return CellTest(
+        (match[1] or "=").lower(), unquoted(match[2]) if match[2] else " ".join(match[3].split()), not match[2]
+    )
 
 
-def extent(way: list[Term]) -> tuple[float, float]:
+def extent(way: list[CellTest]) -> tuple[float, float]:
     """The least and the greatest float that meets all these comparisons."""
     least, greatest = -math.inf, math.inf
     for operator, value, _ in way:
         if operator in ("=", ">=", ">"):
             least = max(least, math.nextafter(as_number(value), math.inf) if operator == ">" else as_number(value))
         if operator in ("=", "<=", "<"):
-            greatest = min(
-                greatest, math.nextafter(as_number(value), -math.inf) if operator == "<" else as_number(value)
-            )
+            last = math.nextafter(as_number(value), -math.inf) if operator == "<" else as_number(value)
+            greatest = min(greatest, last)
     return least, greatest
 
 
-def _overlap(ways: list[list[Term]]) -> bool:
+def _overlap(ways: list[list[CellTest]]) -> bool:
     extents = sorted(extent(way) for way in ways if not isinstance(way[0].value, str | None))
     return any(second[0] <= first[1] for first, second in pairwise(extents))
 
 
 def unquoted(text: str, marks: str = '"“') -> str:
-    """A text as it is, unless it stands in one of these marks."""
+    """The text without the quotation marks round it, if it stands in one of these `marks`."""
     if len(text) < 2 or text[0] not in marks or text[-1] != text[0].replace("“", "”"):
         return text
     try:

@@ -6,8 +6,8 @@ from collections.abc import Iterator, Sequence
 import polars as pl
 
 from rulegen.errors import DataError, OptionError
+from rulegen.gathering.detection import measure_names, numbers_rows
 from rulegen.gathering.joining import beside, count_cases, first_rows, varies
-from rulegen.gathering.layout import measure_names, numbers_rows
 from rulegen.gathering.recipe import Recipe
 from rulegen.gathering.records import CASE, OFFSET, SIDE, WHEN, Records, named
 from rulegen.gathering.takes import taken, takes_for
@@ -160,9 +160,8 @@ class NewColumns:
         """Blank columns for the recipe's measures that have no record here."""
         absent = {column: takes for column, takes in self._recipe.columns.items() if column not in self.takes}
         if lacking := [column for column, takes in absent.items() if not (takes and self._recipe.values)]:
-            raise DataError(
-                f"the recipe needs {lacking[0]!r}, which no table has. Give the tables that it was made from."
-            )
+            remedy = "Give the tables that it was made from."
+            raise DataError(f"the recipe needs {lacking[0]!r}, which no table has. {remedy}")
         self.takes |= absent
         self._notes += [f"There is no record of {', '.join(absent)}."] * bool(absent)
         blanks = {name: pl.Int64 for column, takes in absent.items() for name in _names(column, takes).values()}

@@ -17,7 +17,7 @@ MOST_LABELS = 30  # the visits or forms of a study
 ROWS_A_CASE = 1.5  # on average, from which a table is one of records
 
 
-class Layout(NamedTuple):
+class RecordLayout(NamedTuple):
     """What a table of records looks like, and the options of `gather` that suit it."""
 
     description: str
@@ -25,7 +25,7 @@ class Layout(NamedTuple):
     is_unusable: bool  # whether nothing sound can be learned from it as it stands
 
 
-def outcome_apart(frame: pl.DataFrame, target: str) -> Layout | None:
+def outcome_apart(frame: pl.DataFrame, target: str) -> RecordLayout | None:
     """The layout, if a case's outcome is on one row and most of its inputs on others, as in REDCap's exports."""
     has_outcome = frame[target].is_not_null()
     outcomes = frame[target].count()
@@ -48,7 +48,7 @@ def outcome_apart(frame: pl.DataFrame, target: str) -> Layout | None:
     rows = frame.with_columns(cases.rank("dense").alias(CASE)).drop_nulls(CASE)
     when = next((name for name in [*labels, *_clocks(rows, rows.columns[:-1])] if not rows[name].has_nulls()), "")
     description = f"each {per} has {target} on one row, and inputs such as {apart[0]} on others"
-    return Layout(description, {"per": per, "when": when}, is_unusable=True)
+    return RecordLayout(description, {"per": per, "when": when}, is_unusable=True)
 
 
 def _linking(column: pl.Series, has_outcome: pl.Series, has_inputs: pl.Series) -> pl.Series | None:
@@ -69,11 +69,10 @@ def _labels_rows(column: pl.Series, has_outcome: pl.Series) -> bool:
     return bool((shares == 0).any() and (shares > 0.8).any() and not (column.has_nulls() and column.dtype != pl.String))
 
 
-def records_of_cases(frame: pl.DataFrame, per: str, outcome: Sequence[str]) -> Layout | None:
+def records_of_cases(frame: pl.DataFrame, per: str, outcome: Sequence[str]) -> RecordLayout | None:
     """The layout, if each case has dated rows that all repeat one outcome. `outcome` is the target and its times."""
-    rows = (
-        frame.drop_nulls(per).with_columns(pl.col(per).rank("dense").alias(CASE)).filter(pl.col(CASE) <= SAMPLE_CASES)
-    )
+    rows = frame.drop_nulls(per).with_columns(pl.col(per).rank("dense").alias(CASE))
+    rows = rows.filter(pl.col(CASE) <= SAMPLE_CASES)
     if rows.height < max(FEWEST_ROWS, ROWS_A_CASE * rows[CASE].n_unique()):
         return None
     if any(varies(rows[name], rows[CASE]) for name in outcome):
@@ -85,12 +84,12 @@ def records_of_cases(frame: pl.DataFrame, per: str, outcome: Sequence[str]) -> L
     description = f"each {per} has a row for each {when}, and one {outcome[0]} for them all"
     if found := measure_names(rows, [when], measures):
         options = {"per": per, "when": when, "names": found[0], "values": found[1]}
-        return Layout(f"{description}, and {found[1]} is another measure for each {found[0]}", options, True)
+        return RecordLayout(f"{description}, and {found[1]} is another measure for each {found[0]}", options, True)
     blanks = sum(rows[name].null_count() for name in measures)
     is_sparse = len(measures) > 1 and 2 * blanks >= len(measures) * rows.height
     description += ", and most measures are blank in each" * is_sparse
     is_timed = len(outcome) > 1  # one follow-up cannot start at each of several times
-    return Layout(description, {"per": per, "when": when}, is_sparse or is_timed)
+    return RecordLayout(description, {"per": per, "when": when}, is_sparse or is_timed)
 
 
 def _clocks(rows: pl.DataFrame, columns: Sequence[str]) -> Iterator[str]:
