@@ -121,7 +121,7 @@ def _study_of(job: Job) -> Study:
         trial = across_centres(job, options.centre)
     elif not (trial or cautions) and (options.folds or options.sizes):
         options.progress("Testing on held-out cases")
-        trial = held_out(job)
+        trial = held_out(job, fitted.rulebase)
     sizes = size_table(job, fitted.rulebase, trial.scores) if trial and options.sizes else ()
     if trial and (unlike := unlike_its_folds(job, fitted.rulebase, trial)):
         trial, cautions = None, [*cautions, unlike]

@@ -32,6 +32,7 @@ MOST_CUTS = 500
 STEADY_GROUP = 30  # cases
 FAR_ODDS = 2  # how many times the odds must be out, even at the near end of their interval, for a risk to be far off
 FAR_RISK = 0.03  # and by how much the risk must be
+FAR_OVERALL = 1.15  # or observed over expected, for all the cases together
 CALIBRATION: tuple[tuple[str, str, int, Scale | None, tuple[str, str]], ...] = (
     ("slope", "Calibration slope", 1, "plain", ("too extreme", "too cautious")),
     ("intercept", "Calibration intercept", 0, None, ("too high", "too low")),
@@ -145,6 +146,9 @@ class RiskScores(Scores):
         for group in sorted(filter(_is_far_off, self.groups), key=lambda group: -group.cases):
             cases = f"the {group.cases:,} cases with {scale.name} {_group_text(group, scale)}"
             yield f"{cases} are given {predicted_text(group.predicted)}, but {share_text(group.observed)} had the event"
+        ratio = self.calibration.observed_over_expected if self.calibration else None
+        if ratio and (ratio.interval[0] > FAR_OVERALL or ratio.interval[1] < 1 / FAR_OVERALL):
+            yield f"with guesses, observed over expected is {Figure('', ratio, decimals(2))}"
 
     def methods(self) -> Iterator[str]:
         if self.horizon is None:

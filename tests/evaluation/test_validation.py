@@ -150,6 +150,31 @@ def test_rules_that_do_worse_than_their_folds_say_so_first(monkeypatch):
         rulegen.learn(admissions(600).drop("hospital_id"), **RISK)
 
 
+def test_the_held_out_cut_is_the_saved_one_wherever_the_folds_fell(monkeypatch):
+    def with_a_high_cut(rulebase):
+        text = rulegen.dumps(rulebase)
+        return rulegen.loads(re.sub(r"died_score >= (\d+)", lambda cut: f"died_score >= {round(1.4 * int(cut[1]))}", text))
+
+    with_last_fit(monkeypatch, with_a_high_cut)
+    found = rulegen.study(admissions().drop("hospital_id"), **RISK, folds=3)
+    later = rulegen.evaluate(found.rulebase, admissions(20_000, seed=1).drop("hospital_id"))["died_risk"].scores.chosen
+    assert later.sensitivity.value < 0.4
+    for measure in ("sensitivity", "specificity"):
+        low, high = getattr(found.held_out.scores.chosen, measure).interval
+        assert low < getattr(later, measure).value < high
+
+
+def test_rules_that_answer_far_fewer_cases_than_their_folds_say_so(monkeypatch):
+    frame = (
+        admissions(900)
+        .drop("hospital_id")
+        .with_columns(rare=pl.when(pl.int_range(900) % 3 == 0).then(pl.col("sex") == "m").cast(int))
+    )
+    further = "input rare: number\nrule more: if rare = 1 then died_score += 1\n"
+    with_last_fit(monkeypatch, lambda rulebase: rulegen.loads(rulegen.dumps(rulebase) + further))
+    assert "the saved rules answer 33% of the cases" in rulegen.study(frame, **RISK, folds=3).cautions[0]
+
+
 def test_there_are_no_figures_of_rules_that_were_not_saved(monkeypatch):
     with_last_fit(monkeypatch, lambda rulebase: replace(rulebase, rules=rulebase.rules[-1:]))
     found = rulegen.study(admissions(900).drop("hospital_id"), target="died", task="classification", folds=3)

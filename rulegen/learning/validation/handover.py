@@ -20,9 +20,11 @@ from rulegen.model.text import number_text
 from rulegen.outcomes import Scores
 from rulegen.report.parts import PUBLIC, Figure
 from rulegen.report.performance import recorded
+from rulegen.report.wording import percent
 
 CLEARLY_LOWER = 0.02  # beyond the interval, for a figure such as the AUC
 CLEARLY_HIGHER = 1.05  # times its end, for an error
+FEWER_ANSWERS = 0.2  # of the cases
 UNRECORDED = ("folds", "sizes")  # which change no rule
 
 
@@ -36,7 +38,7 @@ class OwnCheck(NamedTuple):
     @property
     def failures(self) -> tuple[str, ...]:
         worse = f"Do not rely on the held-out figures, which are not saved: {self.shortfall}."
-        advice = "Learn again with --form list, or offer a calculation such as a ratio with --let."
+        advice = "Try --informative-missing for an input that is often blank, --let for a ratio, or --form list."
         far_off = f"The rules are far from calibrated, even on their own rows: {self.misfit}. {advice}"
         return (worse,) * bool(self.shortfall) + (far_off,) * bool(self.misfit)
 
@@ -69,6 +71,9 @@ def checked_on_own_rows(job: Job, rulebase: Rulebase, trial: HeldOut | None) -> 
 
 def shortfalls(own: Scores, held_out: Scores) -> Iterator[str]:
     """A clause on each figure in which rules do clearly worse on their `own` rows than the folds' did on others."""
+    if (own.answered.value or 0) < (held_out.answered.value or 0) - FEWER_ANSWERS:
+        mine, theirs = percent(own.answered.value, 0), percent(held_out.answered.value, 0)
+        yield f"the saved rules answer {mine} of the cases, where the folds' rules, on other inputs, answered {theirs}"
     saved = {figure.name: figure for figure in own.figures()}
     for figure in held_out.figures():
         if figure.name in saved and _is_clearly_worse(saved[figure.name].value, figure):

@@ -1,12 +1,14 @@
 """Cross-validation."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from rulegen.learning.data.folds import Fold, random_folds
+from rulegen.learning.data.sampling import random_stream
 from rulegen.learning.fitting import fit
 from rulegen.learning.kernels import Array
+from rulegen.learning.objectives.risk import Risk
 from rulegen.learning.preparation import Job
 from rulegen.learning.threads import in_parallel
 from rulegen.model import Rulebase, names_in
@@ -44,13 +46,28 @@ class HeldOut:
         return f"the latest {rows} by {self.latest}" if self.latest else f"{rows} held out"
 
 
-def held_out(job: Job) -> HeldOut | None:
+def held_out(job: Job, saved: Rulebase | None = None) -> HeldOut | None:
     """Each fold's cases, run through the rules that the other rows gave. `None` if there is but one case or group."""
     folds = folds_for(job)
     if not folds:
         return None
     rulebases, rows, predictions = tried_on(job, folds)
+    if saved and isinstance(job.objective, Risk):
+        predictions = _cut_as(job.predictions(saved, np.any([fold.held_out for fold in folds], axis=0)), predictions)
     return HeldOut(job.outcomes.at(rows).scores(predictions), rulebases, folds[0].date)
+
+
+def _cut_as(saved: Predictions, held_out: Predictions) -> Predictions:
+    """The held-out risks, cut so as to flag as many cases as the saved rules do.
+
+    A cut falls between whole totals, so the folds' own may lie well to one side of the one that will be used.
+    """
+    if saved.flagged is None:
+        return held_out
+    ties_broken = random_stream().random(len(held_out.guess))
+    flagged = np.zeros(len(ties_broken), bool)
+    flagged[np.lexsort((ties_broken, -held_out.guess))[: saved.flagged.sum()]] = True
+    return replace(held_out, flagged=flagged)
 
 
 def tried_on(job: Job, folds: list[Fold]) -> tuple[tuple[Rulebase, ...], Array, Predictions]:
