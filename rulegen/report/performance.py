@@ -2,13 +2,14 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
+from itertools import islice
 from typing import Self
 
 from rulegen.model import HeldOutFigure, Performance
 from rulegen.model.text import plural
 from rulegen.report.charts import forest_plot
 from rulegen.report.parts import PUBLIC, Cell, Figure, FigureTable, Note, Part, Picture
-from rulegen.report.subgroups import Subgroups
+from rulegen.report.subgroups import WIDEST, Subgroups
 from rulegen.report.wording import Style, amount, range_text
 from rulegen.statistics import Estimate, Share
 from rulegen.statistics.meta_analysis import Pooled, pooled
@@ -45,14 +46,15 @@ class Centres:
         return [label for label in sizes if label in chosen]
 
     def parts(self) -> Iterator[Part]:
-        names = ["Cases", *self.pooled]
+        shown = dict(islice(self.pooled.items(), WIDEST - 1))
+        names = ["Cases", *shown]
         labels = self.largest(MOST_LISTED)
         rows: list[list[Cell]] = [
             [label, *(self.each.groups[label].get(name, "–") for name in names)] for label in labels
         ]
-        styles = {name: self._style(name) for name in self.pooled}
-        rows.append(["Pooled", "", *(Figure(name, each.average, styles[name]) for name, each in self.pooled.items())])
-        ranges = (range_text(each.new, styles[name]) if each.new else "–" for name, each in self.pooled.items())
+        styles = {name: self._style(name) for name in shown}
+        rows.append(["Pooled", "", *(Figure(name, each.average, styles[name]) for name, each in shown.items())])
+        ranges = (range_text(each.new, styles[name]) if each.new else "–" for name, each in shown.items())
         rows.append(["To expect at a new one", "", *ranges])
         yield FigureTable("", [self.each.by, *names], rows)
         if others := len(self.each.groups) - len(labels):

@@ -33,14 +33,14 @@ class Pooled:
 
 @np.errstate(all="ignore")  # a share of 0 has no logit, and a wide range overflows
 def pooled(figures: Sequence[Estimate | Share], scale: Scale) -> Pooled | None:
-    """A random-effects meta-analysis, or `None` with fewer than two figures. The range takes three.
+    """A random-effects meta-analysis, or `None` with one figure, or all at a bound. The range takes three.
 
     The variance between centres is Paule and Mandel's, the interval Hartung and Knapp's but never narrower than the
     plain one, and the range that of Higgins and others (2009).
     """
     there, back = SCALES[scale]
     points = [point for figure in figures if (point := _with_variance(figure, there))]
-    if (count := len(points)) < 2:
+    if (count := len(points)) < 2 or not any(np.isfinite(there(each.value or 0)) for each in figures):
         return None
     values, variances = np.array(points).T
     between = _variance_between(values, variances)

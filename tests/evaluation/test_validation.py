@@ -153,7 +153,9 @@ def test_rules_that_do_worse_than_their_folds_say_so_first(monkeypatch):
 def test_the_held_out_cut_is_the_saved_one_wherever_the_folds_fell(monkeypatch):
     def with_a_high_cut(rulebase):
         text = rulegen.dumps(rulebase)
-        return rulegen.loads(re.sub(r"died_score >= (\d+)", lambda cut: f"died_score >= {round(1.4 * int(cut[1]))}", text))
+        return rulegen.loads(
+            re.sub(r"died_score >= (\d+)", lambda cut: f"died_score >= {round(1.4 * int(cut[1]))}", text)
+        )
 
     with_last_fit(monkeypatch, with_a_high_cut)
     found = rulegen.study(admissions().drop("hospital_id"), **RISK, folds=3)

@@ -62,6 +62,7 @@ def test_centres_are_pooled_as_random_effects():
 def test_a_centre_with_no_errors_still_counts():
     others = [Share(40, 50), Share(41, 50), Share(39, 50)]
     assert pooled([*others, Share(50, 50)], "logit").average.value > pooled(others, "logit").average.value
+    assert pooled([Share(0, 50), Share(0, 70)], "logit") is None
 
 
 def test_the_ratio_of_two_shares():
