@@ -45,6 +45,26 @@ def test_with_follow_up_the_intercept_is_the_log_of_the_hazard_ratio_that_was_mi
     assert found.interval[0] < np.log(1.5) < found.interval[1]
 
 
+def test_the_intercept_allows_for_late_entry():
+    random = np.random.default_rng(5)
+    hazard, entry = random.lognormal(-2, 0.8, 20_000), random.uniform(0, 3, 20_000) * (np.arange(20_000) % 2)
+    until = random.exponential(1 / (1.5 * hazard))
+    hazard, entry, until = (each[until > entry] for each in (hazard, entry, until))
+    event, time = until < 5, np.minimum(until, 5)
+    found = calibration_intercept(-np.expm1(-5 * hazard), Cohort(event, time, entry=entry), 5)
+    fit = sm.GLM(event * 1.0, np.ones(len(time)), sm.families.Poisson(), exposure=hazard * (time - entry)).fit()
+    assert found.value == pytest.approx(fit.params[0], abs=0.02)
+
+
+def test_the_share_of_variation_left_is_a_ratio_of_two_correlated_means():
+    random = np.random.default_rng(6)
+    errors = random.normal(0, 1, 800)
+    above, below = errors**2, (errors + random.normal(0, 1, 800)) ** 2
+    both = sm.GLM(np.r_[above, below], np.c_[np.ones(1600), np.arange(1600) < 800], sm.families.Poisson())
+    fit = both.fit(cov_type="cluster", cov_kwds={"groups": np.tile(np.arange(800), 2)})
+    assert ratio_of_means(above, below, np.ones(800)).interval == pytest.approx(np.exp(fit.conf_int()[1]), rel=1e-3)
+
+
 def test_centres_are_pooled_as_random_effects():
     values, errors = np.array([0.2, 0.9, 1.4, 0.6, 1.1, 0.1]), np.array([0.1, 0.3, 0.2, 0.15, 0.4, 0.25])
     theirs = combine_effects(values, errors**2, method_re="iterated", use_t=True)
