@@ -58,7 +58,8 @@ def test_an_undecided_link_of_a_chain_is_counted_by_its_guess_and_not_drawn(show
     page = show(open_session(tmp_path, text, frame))
     expect(page.locator(".rule").nth(1)).to_contain_text("For 50 cases it is only a guess")
     expect(opened(page, 2).locator("figcaption")).to_contain_text("The 150 cases")
-    expect(page.locator(".rule").nth(2)).to_contain_text("The same when read alone.")
+    expect(page.locator(".rule").nth(2)).to_contain_text(f"Decides {(frame['tsh'] <= 6).sum() + 50} cases")
+    expect(page.locator(".rule").nth(2)).not_to_contain_text("Read alone, fits")
 
 
 def test_a_rule_below_an_undecided_one_is_not_said_to_apply(page):
