@@ -22,14 +22,15 @@ class BlankHint:
 
     inputs: tuple[str, ...]  # whose blanks or codes would have lines of their own
     answered: tuple[float, float]  # shares of the cases
-    concordance: tuple[float, float]  # the AUC or Harrell's C of the guesses
+    concordance: tuple[float, float]  # of the guesses
+    statistic: str  # what that is called
 
     def __str__(self) -> str:
         answered, concordance = self.answered, self.concordance
         return (
-            f"If a blank in {', '.join(self.inputs)} would mean the same in use as it does here, add "
-            f"--informative-missing '*': {answered[1]:.0%} of these cases would get an answer, against "
-            f"{answered[0]:.0%}, and they would be ranked at {concordance[1]:.3f}, against {concordance[0]:.3f}."
+            f"If blanks in {', '.join(self.inputs)} will mean the same in use as they do here, add "
+            f"--informative-missing '*': {answered[1]:.0%} of these cases would get an answer in place of "
+            f"{answered[0]:.0%}, and {self.statistic} would go from {concordance[0]:.3f} to {concordance[1]:.3f}."
         )
 
 
@@ -59,4 +60,7 @@ def blank_hint(job: Job, rulebase: Rulebase) -> BlankHint | None:
     answered, ranked = zip(figures(rulebase, job), figures(other, informed), strict=True)
     helps = ranked[1] - ranked[0] >= LEAST_GAIN or answered[1] - answered[0] >= LEAST_MORE_ANSWERED
     inputs = tuple(each.name for each in other.inputs if each.name in names)
-    return BlankHint(inputs, (answered[0], answered[1]), (ranked[0], ranked[1])) if inputs and helps else None
+    if not (inputs and helps):
+        return None
+    statistic = "Harrell's C" if objective.horizon else "the AUC"
+    return BlankHint(inputs, (answered[0], answered[1]), (ranked[0], ranked[1]), statistic)

@@ -50,7 +50,7 @@ def whole_points(features: Features, selection: Selection, values: ItemValues, h
     )
     quadratic = Quadratic.at(design, raw, *selection.loss.derivatives(selection.data, raw))
     quadratic = _with_blanks_refitted(quadratic, features.ridges[1 : 1 + blanks])
-    price = _point_price(quadratic, weights, selection.penalty)
+    price = _point_price(quadratic, weights, max(selection.penalty, tuning.LEAST_POINT_PENALTY))
 
     choices = [Choices(np.zeros(1, int), np.ones(1), np.zeros(1))] * has_kept
     places = count(len(weights))

@@ -213,7 +213,7 @@ def _best_bands(grid: Grid, order: Array, gram: Array, moments: Array, allowance
     """The edges of the best bands, and their profit."""
     listing_cost = allowance.penalty * CATEGORY_SIZE
     if len(order) > FEW_CATEGORIES and not grid.column.pooling:
-        listing_cost += allowance.noise * tuning.LUCK_OF_A_CATEGORY * np.log(len(order))
+        listing_cost += allowance.noise * tuning.LUCK_OF_A_CATEGORY * np.log(len(order) / FEW_CATEGORIES)
     banding = Banding(
         gram=gram + tuning.RIDGE * allowance.noise * np.eye(len(gram)),
         moments=moments,
