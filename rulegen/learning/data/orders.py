@@ -11,7 +11,7 @@ MOST_BANDS = 30  # more are codes
 MOST_OTHERS = 2  # categories with no number, such as `never` or `refused`
 
 
-class Band(NamedTuple):
+class NamedBand(NamedTuple):
     low: float
     high: float
     openness: int  # -1 for `<5`, and 1 for `5+`
@@ -32,10 +32,10 @@ def bands_in_order(categories: Collection[str]) -> tuple[str, ...]:
     return tuple(band.label for band in bands) if has_ranges and are_apart and len(units) < 2 else ()
 
 
-def _band(label: str) -> Band | None:
+def _band(label: str) -> NamedBand | None:
     if not (match := BAND.fullmatch(label)):
         return None
     before, first, second, after = match.groups()
     low, high = (float(each.replace(",", "")) for each in (first, second or first))
     openness = bool({*before} & {*">≥"} or "+" in after) - bool({*before} & {*"<≤"})
-    return Band(low, high, openness, re.findall(r"[^\W\d_]+", after.lower()), label)
+    return NamedBand(low, high, openness, re.findall(r"[^\W\d_]+", after.lower()), label)

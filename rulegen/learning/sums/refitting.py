@@ -14,6 +14,7 @@ from numpy.typing import ArrayLike
 from rulegen.engine.blocks import blocks
 from rulegen.engine.table import Decisions, TableEngine
 from rulegen.errors import DataError
+from rulegen.learning.data.columns import Column
 from rulegen.learning.data.dataset import Dataset
 from rulegen.learning.data.decimals import rounded, short
 from rulegen.learning.data.sampling import winsorised
@@ -77,10 +78,10 @@ def refit_guesses(
             return output
         decisions = TableEngine(without).decide(frame)
         objective, data, rows = _fitting(rulebase, scores[output.name], np.ones(len(frame), bool), frame, weights)
-        data = independent(objective.loss, objective.with_exposure(data))
         blanks = dict(_blanks_of(rulebase, output.name, decisions, rows))
         is_whole = all((rule.points or 0.0).is_integer() for rule in rulebase.rules_for[output.name])
         totals = np.nan_to_num(decisions[output.name].guess.cast(pl.Float64).to_numpy()[rows])
+        data = _ready_to_fit(objective, data, totals)
         points = deserved_points(objective.loss, data, totals, list(blanks.values()), 1.0 if is_whole else FINEST_GUESS)
         return replace(output, guesses=tuple(zip(blanks, points, strict=True)))
 
@@ -247,9 +248,9 @@ def _points(
 ) -> Refitted:
     """The old total sets the scale, and each item departs from its old points as far as the cases bear out."""
     objective, data, rows = _fitting(rulebase, risk, decisions[risk.name].settled, frame, weights)
-    data = independent(objective.loss, objective.with_exposure(data))
     rules, olds, values = _items(rulebase.rules_for[name], decisions, rows)
     total = decisions[name].guess.to_numpy()[rows]
+    data = _ready_to_fit(objective, data, total)
     design = np.vstack([np.ones(len(rows)), total - total.mean(), values])
     ridges = np.append([FREE, FREE], POINTS_RIDGE * np.ptp(values, axis=1) ** 2 + FREE)
     _, unit, *departures = fitted_weights(
@@ -261,6 +262,12 @@ def _points(
     for rule, old, departure in zip(rules, olds, departures, strict=True):
         points = old + departure / unit
         yield rule, rule.with_points(float(round(points)) if whole else short(points, 0.02 * abs(points)))
+
+
+def _ready_to_fit(objective: CardObjective, data: Dataset, totals: Array) -> Dataset:
+    """The rows with their exposure, which with late entry allows for each one's total, and with independent weights."""
+    scored = replace(data, columns=[Column("total", "number", totals.astype(float))])
+    return independent(objective.loss, objective.with_exposure(scored))
 
 
 def _direction(risks: Array, totals: Array) -> float:

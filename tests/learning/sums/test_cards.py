@@ -120,11 +120,11 @@ def test_the_inputs_can_be_limited(bent, options):
     assert len(rulegen.learn(bent, "died", max_inputs=2, **options).inputs) == 2
 
 
-@pytest.mark.parametrize("informative", [(), "*"])
+@pytest.mark.parametrize("options", [{}, {"informative_missing": "*"}, {"scaling": "600,50,20"}])
 @pytest.mark.parametrize("most", [2, 5, 9])
-def test_limits_count_both_ends_of_a_band_and_its_guard(bent, most, informative):
-    assert most / 2 <= size_of(card(bent, max_conditions=most, informative_missing=informative), "died")[1] <= most
-    assert len(items(card(bent, max_rules=most, informative_missing=informative))) <= most
+def test_limits_count_both_ends_of_a_band_and_its_guard(bent, most, options):
+    assert most / 2 <= size_of(card(bent, max_conditions=most, **options), "died")[1] <= most
+    assert len(items(card(bent, max_rules=most, **options))) <= most
 
 
 @pytest.mark.parametrize(

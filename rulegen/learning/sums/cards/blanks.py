@@ -15,7 +15,7 @@ from rulegen.learning.sums.cards.tuning import BLANK_RIDGE
 PASSES = 8  # over the blanks; inputs that are blank together take several to share out their points
 
 
-class Findings(NamedTuple):
+class BlankLines(NamedTuple):
     """The ways of being blank that have a line of their own in an input's block, and so give an answer."""
 
     blank: bool = False
@@ -36,13 +36,13 @@ class Findings(NamedTuple):
         return [np.isnan(column.values) & ~np.logical_or.reduce(coded, initial=False), *coded]
 
 
-def findings_of(column: Column, fewest: int) -> Findings:
+def findings_of(column: Column, fewest: int) -> BlankLines:
     """Those of an informative input that at least `fewest` rows have. A rarer code counts as a blank."""
     codes: tuple[float, ...] = ()
     if column.missing_codes is not None:
         seen, counts = np.unique(column.missing_codes[~np.isnan(column.missing_codes)], return_counts=True)
         codes = tuple(seen[counts >= fewest].tolist())
-    return Findings(bool(Findings(codes=codes).rows(column)[0].sum() >= fewest), codes)
+    return BlankLines(bool(BlankLines(codes=codes).rows(column)[0].sum() >= fewest), codes)
 
 
 class Blanks(NamedTuple):

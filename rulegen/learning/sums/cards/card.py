@@ -10,7 +10,7 @@ from rulegen.learning.data.columns import Column
 from rulegen.learning.data.conditions import Cut, Subset, Test
 from rulegen.learning.data.decimals import tidy
 from rulegen.learning.kernels import Array
-from rulegen.learning.sums.cards.blanks import Findings
+from rulegen.learning.sums.cards.blanks import BlankLines
 from rulegen.learning.sums.items import Item, ItemValues, Stairs
 from rulegen.learning.sums.writing import rule_of
 from rulegen.model import Compare, Condition, Constant, IsMissing, Member, Name, Rule
@@ -21,12 +21,12 @@ Line = tuple[Item, float]  # with its points, or its points a step
 
 
 @dataclass(frozen=True)
-class Block:
+class CardBlock:
     """The lines of one input exclude each other, and the least of them gives no points."""
 
     place: int  # of its column
     lines: list[Line]  # its bands, its groups of categories or its steps; with none, all values get the same
-    findings: Findings
+    findings: BlankLines
     blanks: list[float] = field(default_factory=list)  # the points of a blank, as a line or a guess, then of each code
 
     @property
@@ -50,7 +50,7 @@ class Block:
             self.known_points(values) + np.array(self.blanks) @ self.findings.rows(values.columns[self.place])
         )
 
-    def from_zero(self) -> "Block":
+    def from_zero(self) -> "CardBlock":
         least = min(self.line_points)
         lines = [(item, points - least) for item, points in self.lines]
         return replace(self, lines=lines, blanks=[points - least for points in self.blanks])
@@ -95,8 +95,8 @@ def _band(low: Cut | None, high: Cut | None, column: Column) -> tuple[Test, ...]
 
 
 @dataclass(frozen=True)
-class Card:
-    blocks: list[Block]
+class FittedCard:
+    blocks: list[CardBlock]
     pairs: list[Line]
 
     def totals(self, values: ItemValues) -> Array:
@@ -146,7 +146,7 @@ class Card:
         yield from (guarded(item, points, item.columns) for item, points in self.pairs)
 
 
-def _guards(item: Item, place: int, column: Column, findings: Findings) -> Iterator[Condition]:
+def _guards(item: Item, place: int, column: Column, findings: BlankLines) -> Iterator[Condition]:
     """What keeps an item from the blanks and codes that have lines of their own."""
     if findings.blank:
         yield IsMissing(column.name, negated=True)

@@ -9,13 +9,13 @@ from rulegen.learning.data.conditions import Cut
 from rulegen.learning.data.dataset import Dataset
 from rulegen.learning.objectives.losses import Loss
 from rulegen.learning.objectives.newton import dispersion, null_derivatives
-from rulegen.learning.sums.cards.card import Card
+from rulegen.learning.sums.cards.card import FittedCard
 from rulegen.learning.sums.items import ItemValues
 
 PLAINLY = 2.0  # standard errors
 
 
-def cautions_of(card: Card, loss: Loss, data: Dataset) -> Iterator[str]:
+def cautions_of(card: FittedCard, loss: Loss, data: Dataset) -> Iterator[str]:
     values = ItemValues(data.columns, len(data))
     gradients, hessians = null_derivatives(loss, data)
     noise = dispersion(loss, data, np.full(len(data), loss.intercept(data)))

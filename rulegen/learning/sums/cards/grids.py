@@ -12,7 +12,7 @@ from rulegen.learning.data.decimals import round_numbers, tidy
 from rulegen.learning.data.orders import bands_in_order
 from rulegen.learning.kernels import MISSING, Array
 from rulegen.learning.sums.cards import tuning
-from rulegen.learning.sums.cards.blanks import Findings
+from rulegen.learning.sums.cards.blanks import BlankLines
 
 MOST_FIGURES = 12  # of an edge; one that would need more is a value as it stands
 
@@ -23,13 +23,14 @@ class Grid:
 
     place: int  # of its column
     column: Column
-    findings: Findings
+    findings: BlankLines
     bins: Array  # [row]
     size: int  # the number of bins
     edges: list[Cut]  # between the bins of its values, each passed by those above; none for unordered categories
     figures: Array  # [edge]: how many more it takes to write than the roundest
     listed: Array  # [bin of a value]: the categories that a rule lists to name it, where they have no order
     in_order: int  # how many bins of its values come in an order, before any that have none
+    is_for_lender: bool = False  # whose card has only bands, and a rule for each, even at no points
 
     @property
     def first(self) -> int:
@@ -46,7 +47,7 @@ class Grid:
         second_ends = max(edges - 1, 0) * (self.column.kind in ("number", "date", "time"))
         rules = edges + self.findings.lines
         conditions = edges * self.conditions_a_band + second_ends + self.findings.conditions
-        if self.findings.codes:  # a code with no points has a rule, and so then does every band
+        if self.findings.codes or self.is_for_lender:  # the line with no points has a rule too
             return rules + 1, conditions + self.conditions_a_band
         return rules, conditions + self.findings.blank * bool(edges)
 
@@ -67,8 +68,8 @@ class Grid:
 
     @cached_property
     def knots(self) -> Array | None:
-        """[bin of a value]: its mean, if the input is a number with enough values to have a slope."""
-        if self.column.kind != "number" or len(self.edges) < 2:
+        """[bin of a value]: its mean, if the input is a number that may have a slope."""
+        if self.column.kind != "number" or self.is_for_lender or len(self.edges) < 2:
             return None
         lowest, highest = self.edges[0].threshold, self.edges[-1].threshold
         margin = (highest - lowest) / 2  # beyond which an outlier moves no mean
@@ -76,7 +77,7 @@ class Grid:
         return np.asarray(np.bincount(self.bins, held)[self.first :] / self.counts[self.first :])
 
 
-def grid_of(binned: BinnedColumns, place: int, findings: Findings) -> Grid:
+def grid_of(binned: BinnedColumns, place: int, findings: BlankLines) -> Grid:
     column, binning, bins = binned.columns[place], binned.binnings[place], binned.bins[place]
     values = binning.size - 1
     edges: list[Cut] = []

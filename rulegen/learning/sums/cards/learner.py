@@ -16,8 +16,8 @@ from rulegen.learning.objectives.losses import Loss
 from rulegen.learning.objectives.newton import dispersion
 from rulegen.learning.objectives.risk import Risk
 from rulegen.learning.sums.cards import tuning
-from rulegen.learning.sums.cards.blanks import Blanks, Findings, deserved_points, findings_of
-from rulegen.learning.sums.cards.card import Block, Card, Line, as_steps, lines_of
+from rulegen.learning.sums.cards.blanks import BlankLines, Blanks, deserved_points, findings_of
+from rulegen.learning.sums.cards.card import CardBlock, FittedCard, Line, as_steps, lines_of
 from rulegen.learning.sums.cards.cautions import cautions_of
 from rulegen.learning.sums.cards.crossings import Crossings
 from rulegen.learning.sums.cards.features import Features, features_of, with_pairs
@@ -73,13 +73,14 @@ def best_card(
     all_rows: ItemValues,
     min_cases: int,
     scaling: Scaling | None = None,
-) -> Card:
+) -> FittedCard:
     """`kept` is of the sample's rows. Each line has `min_cases` among `all_rows`. A lender's card has only bands."""
     if not sample.has_pattern:
-        return Card([], [])
+        return FittedCard([], [])
     varying = kept if np.ptp(kept) else None
     grids = _grids(sample, informative, max(min_cases, FEWEST_CASES))
-    selection = _selection(sample, objective, grids, varying, has_slopes=not scaling)
+    grids = [replace(grid, is_for_lender=bool(scaling)) for grid in grids]
+    selection = _selection(sample, objective, grids, varying)
     values = ItemValues(sample.data.columns, len(sample.data))
     features = features_of(selection, sample.binned, varying)
     if scaling:
@@ -95,10 +96,10 @@ def best_card(
     for grid in (each for place, each in enumerate(grids) if place in selection.shapes or each.place in paired):
         edges = [(item, points) for item, points in scored if item.columns == (grid.place,)]
         edges = edges if scaling else as_steps(edges)
-        blocks.append(Block(grid.place, _supported_lines(edges, grid.column, all_rows, min_cases), grid.findings))
-    card = _with_blanks(Card(blocks, pairs), objective.loss, sample.data, values, kept)
+        blocks.append(CardBlock(grid.place, _supported_lines(edges, grid.column, all_rows, min_cases), grid.findings))
+    card = _with_blanks(FittedCard(blocks, pairs), objective.loss, sample.data, values, kept)
     blocks = [block for block in card.blocks if max(block.line_points) or block.place in paired]
-    return Card(sorted(blocks, key=lambda block: -block.points(values).std()), pairs)
+    return FittedCard(sorted(blocks, key=lambda block: -block.points(values).std()), pairs)
 
 
 def _grids(sample: Sample, informative: set[str], fewest: int) -> list[Grid]:
@@ -108,14 +109,12 @@ def _grids(sample: Sample, informative: set[str], fewest: int) -> list[Grid]:
     grids = []
     for place, column in enumerate(columns):
         if column.kind != "presence" or column.name not in with_values:
-            findings = findings_of(column, fewest) if column.name in informative else Findings()
+            findings = findings_of(column, fewest) if column.name in informative else BlankLines()
             grids.append(grid_of(sample.binned, place, findings))
     return grids
 
 
-def _selection(
-    sample: Sample, objective: CardObjective, grids: list[Grid], kept: Array | None, has_slopes: bool
-) -> Selection:
+def _selection(sample: Sample, objective: CardObjective, grids: list[Grid], kept: Array | None) -> Selection:
     data, limits = sample.data, sample.limits
     events = objective.events(data)
     is_limited = min(limits.rules, limits.conditions, limits.inputs) < np.inf
@@ -132,7 +131,6 @@ def _selection(
     if not sample.useful_teaching:
         penalty = max(penalty, tuning.HARD_PENALTY)
     selection = Selection(sample.soft, objective.loss, grids, limits, noise, kept)
-    selection.has_slopes = has_slopes
     selection.run(noise * penalty, tuning.FINE_FALL if is_limited else tuning.FALL)
     _drop_luck(selection, data)
     return selection
@@ -182,9 +180,9 @@ def _supported_lines(edges: list[Line], column: Column, all_rows: ItemValues, mi
     return lines
 
 
-def _with_blanks(card: Card, loss: Loss, data: Dataset, values: ItemValues, kept: Array) -> Card:
+def _with_blanks(card: FittedCard, loss: Loss, data: Dataset, values: ItemValues, kept: Array) -> FittedCard:
     """With the points of each block's blanks and codes, and then with its least line at 0."""
-    totals = kept + Card([], card.pairs).totals(values)
+    totals = kept + FittedCard([], card.pairs).totals(values)
     blanks = []
     for block in card.blocks:
         column = values.columns[block.place]
@@ -198,7 +196,7 @@ def _with_blanks(card: Card, loss: Loss, data: Dataset, values: ItemValues, kept
         blanks += [blank, *coded]
     points = iter(deserved_points(loss, data, totals, blanks))
     blocks = [replace(each, blanks=[next(points) for _ in range(1 + len(each.findings.codes))]) for each in card.blocks]
-    return Card([block.from_zero() for block in blocks], card.pairs)
+    return FittedCard([block.from_zero() for block in blocks], card.pairs)
 
 
 def _shrinkage(sample: Sample, objective: CardObjective, totals: Array, answered: Array) -> float:

@@ -47,7 +47,6 @@ class Selection:
         self.shapes: dict[int, Shape] = {}
         self.raw = np.full(len(data), loss.intercept(data))
         self.penalty = 0.0
-        self.has_slopes = True
 
         # The intercept and the expert's totals are one more block, the last, which always stays.
         levels = np.zeros(len(data)) if kept is None else KEPT_LEVELS * (kept - kept.min()) / np.ptp(kept)
@@ -183,7 +182,7 @@ class Selection:
         dearness = COST_BURDEN * (grid.column.feature_cost - 1) + tuning.BLANK_COST * unanswered
         cost = tuning.INPUT_COST + dearness * len(self.data) ** 0.25
         likeness = max((self._likeness(other)[place] for other in others), default=0.0)
-        return Allowance(self.penalty, self.noise, cost, self.limits.min_cases, most_edges, self.has_slopes, likeness)
+        return Allowance(self.penalty, self.noise, cost, self.limits.min_cases, most_edges, likeness)
 
     def _likeness(self, place: int) -> Array:
         """[grid]: the squared correlation of its ranks with those of an input that has a block."""

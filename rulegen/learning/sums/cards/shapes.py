@@ -33,8 +33,8 @@ class Allowance(NamedTuple):
     input_cost: float  # in penalties
     fewest: int  # rows in a band
     most_edges: int
-    has_slopes: bool
     likeness: float  # the greatest squared correlation of the input with one that has a block
+    has_slopes: bool = True
 
 
 @dataclass(frozen=True)
