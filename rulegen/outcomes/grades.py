@@ -24,7 +24,7 @@ from rulegen.outcomes.risk_pictures import STEADY_GROUP
 from rulegen.report.charts import calibration_plot
 from rulegen.report.parts import Cell, Disclosure, Figure, FigureTable, Heading, Note, Part, Picture, caution
 from rulegen.report.wording import amount, counts_text, decimals, percent, predicted_text, share_text
-from rulegen.statistics import Cohort, Estimate, Floats, Group, Mask
+from rulegen.statistics import Cohort, Estimate, Floats, Group, Mask, Share
 from rulegen.statistics.pooling import band_of, band_starts
 
 LEAST_MISFIT = 0.4  # between an input's log odds ratios for two grades: one is half as large again as the other
@@ -40,7 +40,7 @@ class GradeRisk:
     event: str
     overall: Group
     auc: Estimate | None
-    slope: Estimate | None
+    observed_over_expected: Estimate | None
     groups: tuple[Group, ...]
 
 
@@ -48,6 +48,7 @@ class GradeRisk:
 class GradeScores(ClassScores):
     """The figures of the class, which is the median grade, and those of the `risks`.
 
+    A median is not meant to find the rare grades, so no grade's sensitivity is reported.
     Of the pairs of cases with unequal grades, `concordance` is the share that the risks put in the right order.
     `uneven` has a sentence on each input that tells more of some grades than of others.
     """
@@ -63,14 +64,25 @@ class GradeScores(ClassScores):
         answered, *of_class = super().figures()
         return [answered, self.twinned(ranking, self.concordance_answered), *of_class]
 
+    def by_group(self, output: Output, disclosure: Disclosure) -> list[Figure]:
+        """With the calibration of each risk."""
+        figures = Scores.by_group(self, output, disclosure)
+        for each in self.risks:
+            name = f"Observed over expected, {disclosure.text(each.event)}"
+            rarer = min(each.overall.events, self.cases - each.overall.events) or 1
+            figures.append(Figure(name, each.observed_over_expected, decimals(2), pooled_on="log", rests_on=rarer))
+        return figures
+
+    def compared(self, guesses_apart: bool) -> dict[str, Share | float | None]:
+        return Scores.compared(self, guesses_apart)
+
     def methods(self) -> Iterator[str]:
         yield (
-            "Concordance is the share of the pairs of cases with unequal grades that the expected grade puts in order, "
-            "with the infinitesimal jackknife's interval. Accuracy is that of the median grade."
+            "The risks are of each grade or higher, with proportional odds. Concordance is the share of the pairs "
+            "of cases with unequal grades that they put in order, with the infinitesimal jackknife's interval."
         )
 
     def held_out_tables(self, saved: Self) -> Iterator[FigureTable]:
-        """None of each class, since a median is not meant to find the rare grades."""
         return iter(())
 
     def cautions(self) -> Iterable[str]:
@@ -88,7 +100,7 @@ class GradeScores(ClassScores):
     def tables(self, scale: Output, disclosure: Disclosure) -> Iterator[FigureTable]:
         if disclosure.with_cases and self.risks:  # the ends of a group are some one patient's
             yield self.groups_table(scale)
-        yield from super().tables(scale, disclosure)
+        yield next(super().tables(scale, disclosure))  # the guesses against the truth
 
     def groups_table(self, scale: Output) -> FigureTable:
         rows: list[list[Cell]] = []
@@ -174,7 +186,7 @@ class GradeOutcomes(ClassOutcomes):
                 event,
                 Group.of(score, cohort, risk, None),
                 statistics.concordance(risk, cohort),
-                statistics.calibration_slope(risk, cohort),
+                statistics.observed_over_expected(risk, cohort),
                 tuple(statistics.risk_groups(score, cohort, risk, most=SUMMARY_GROUPS)),
             )
             for event, cohort, risk in zip(self.events, cohorts, chances.T, strict=True)

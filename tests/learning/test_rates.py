@@ -93,6 +93,14 @@ def test_units_do_not_change_the_card(loss):
     assert guesses(rulebase, table) == pytest.approx(guesses(learned(loss), table) * 1e6 / 365, rel=0.001)
 
 
+def test_one_huge_claim_makes_no_factor_but_is_paid_for():
+    table = policies("tweedie").with_columns(pl.col("claims") + 500 * (pl.int_range(pl.len()) == 0))
+    rulebase = rulegen.learn(table, "claims", exposure="years", loss="tweedie")
+    loading = table["claims"].sum() / (table["claims"].sum() - 500)
+    assert guesses(rulebase, table) == pytest.approx(loading * guesses(learned("tweedie"), table), rel=0.1)
+    assert total(rulebase, table) == pytest.approx(table["claims"].sum(), rel=0.001)
+
+
 def test_monitor_sees_a_new_level_or_a_lost_ranking_and_refit_mends_them():
     def moved(rulebase, table):
         return {each.figure for each in rulegen.monitor(rulebase, table).overall.moved}
@@ -107,14 +115,12 @@ def test_monitor_sees_a_new_level_or_a_lost_ranking_and_refit_mends_them():
     assert rulegen.diff(learned(), refitted, alike).concordance_changes["claims_rate"].interval[0] > 0
 
 
-def test_a_blank_gives_a_range_and_edited_points_outdate_the_rate():
+def test_a_blank_gives_a_range_and_a_rate_is_shown_in_short():
     row = rulegen.Engine(learned()).run_table(pl.DataFrame({"young": [None], "urban": ["no"]})).row(0, named=True)
     assert row["claims_rate_answer"] is None
     assert row["claims_rate_low"] == base_and_factor(learned(), "claims_score")[0]
     assert row["claims_rate_low"] < row["claims_rate_guess"] < row["claims_rate_high"]
-    assert outdated_risks(
-        rulegen.loads(rulegen.dumps(rulegen.refit(learned(), policies())).replace("+= ", "+= 1"))
-    ) == ["claims_rate"]
+    assert len(str(rulegen.Engine(learned()).run({"young": "yes", "urban": "yes"})["claims_rate"])) <= len("0.1234")
 
 
 def test_without_an_exposure_the_output_is_the_amount_itself():

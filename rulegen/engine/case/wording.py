@@ -8,6 +8,7 @@ from typing import Any
 from rulegen.engine.bounds import Bounds
 from rulegen.engine.logic import MISSING, Fact
 from rulegen.model import Output
+from rulegen.model.links import rate_design
 from rulegen.model.text import number_text
 
 NO_CONCLUSION = "no conclusion"
@@ -75,13 +76,21 @@ def conclusion_shown(value: Fact, unit: str | None = None) -> str:
 
 
 def output_shown(output: Output, value: Any) -> str:
-    """As `conclusion_shown`, with the output's unit, and a risk as a percentage."""
+    """As `conclusion_shown`, with the output's unit, and a risk as a percentage or a rate to four figures."""
+    if rate_design(output) and isinstance(value, Bounds):
+        value = value._replace(low=_four_figures(value.low), high=_four_figures(value.high))
+    elif rate_design(output) and isinstance(value, float) and value is not MISSING:
+        value = _four_figures(value)
     if output.risk is None or value is None or value is MISSING:
         return conclusion_shown(value, output.unit)
     if isinstance(value, Bounds):
         places = places_to_tell_apart(value[:2])
         return bounds_shown(value.low, value.high, lambda risk: risk_shown(risk, places))
     return risk_shown(value)
+
+
+def _four_figures(number: float) -> float:
+    return float(f"{number:.4g}")
 
 
 def estimate_shown(about: str, between: str, needs: Sequence[str]) -> str:

@@ -1,4 +1,4 @@
-"""All that differs between tasks, as one class for each: `classes`, `number`, `risk` and `survival`.
+"""All that differs between tasks, as one class for each: `classes`, `number`, `risk`, `survival`, `grades` and `rates`.
 
 base                    what an objective must provide: for a list, or for a card
 losses, newton          the link and derivatives of each loss of a sum, and how weights are fitted to any of them

@@ -1,5 +1,6 @@
 """Ordered grades: a card's total moves the log odds of reaching every grade alike (McCullagh, 1980)."""
 
+import re
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Self
@@ -90,10 +91,10 @@ class Grades(DesignedCard):
     @classmethod
     def of(cls, outcomes: Outcomes, data: Dataset, score_name: str, kept: Rulebase, taken: Collection[str]) -> Self:
         target, grades = outcomes.column.name, outcomes.question.grades
-        risks = grade_risks(kept, target) or [
-            Output(free_name(target, (f"risk_{grade}",), taken), "number", risk=model.Risk(target, event))
-            for grade, event in zip(grades[1:], grade_events(grades), strict=True)
-        ]
+        risks = grade_risks(kept, target)
+        for grade, event in list(zip(grades[1:], grade_events(grades), strict=True))[len(risks) :]:
+            name = free_name(target, (re.sub(r"\W+", "_", f"risk {grade}"),), {*taken, *(each.name for each in risks)})
+            risks.append(Output(name, "number", risk=model.Risk(target, event)))
         shares = _shares_reaching(data, len(risks))
         offsets = np.log(shares / (1 - shares))
         return cls(target=target, classes=grades, score_name=score_name, offsets=offsets, risks=tuple(risks))

@@ -21,6 +21,7 @@ from rulegen.outcomes import Outcomes, StudyQuestion
 from rulegen.outcomes.rates import RateOutcomes
 
 MOST_LOG_RATIO = 20.0  # of a rate to the overall one; beyond this, a trial step would only overflow
+CAP_QUANTILE, CAP_MULTIPLE = 0.95, 3  # of the amounts above 0
 FEWEST_EVENTS = 0.5  # counted where some rows have none, so that no rate is 0
 
 
@@ -102,8 +103,9 @@ class Rate(DesignedCard):
         target = outcomes.column.name
         if not data.outcome.any():
             raise DataError(f"{target!r} is 0 in every row, so there is no rate to fit. Use more rows.")
-        loss = TweedieLoss(outcomes.power, float(data.weight @ data.outcome / (data.weight @ exposure_of(data))))
-        noise = max(dispersion(loss, data, np.zeros(len(data))), float(exposure_of(data).mean()))
+        seen = capped(data)
+        loss = TweedieLoss(outcomes.power, float(seen.weight @ seen.outcome / (seen.weight @ exposure_of(seen))))
+        noise = max(dispersion(loss, seen, np.zeros(len(seen))), float(exposure_of(seen).mean()))
         own = rate_of(kept, target)
         name = own.name if own else free_name(target, ("rate",), taken) if outcomes.question.exposure else target
         return cls(target=target, score_name=score_name, deviance=replace(loss, noise=noise), rate_name=name)
@@ -116,13 +118,18 @@ class Rate(DesignedCard):
     def main_output(self) -> str:
         return self.rate_name
 
+    def with_exposure(self, data: Dataset) -> Dataset:
+        return capped(data)
+
     def events(self, data: Dataset) -> float:
         """Amounts that vary little count as the most that an event could: as if half of the rows had it."""
         return float(min(null_derivatives(self.loss, data)[1].sum(), data.weight.sum() / 2))
 
     def score_conclusions(self, data: Dataset, score: Array, shrinkage: float) -> Conclusions:
-        """The base is set last, so that the rates add up to the outcomes whatever the loss and the rounding."""
-        factor = tidy(1 + significant(expm1(shrinkage * self.slope(data, score)), 2))
+        """The base is set last, so that the rates add up to the outcomes whatever was capped or rounded."""
+        rough = self.slope(capped(data), score)
+        slope = self.slope(capped(data, _ratios(rough * (score - score.mean()))), score)
+        factor = tidy(1 + significant(expm1(shrinkage * slope), 2))
         total = float(data.weight @ data.outcome) or FEWEST_EVENTS
         rate = Constant(significant(total / float(data.weight @ (exposure_of(data) * factor**score)), 4))
         formula = Arithmetic(rate, "*", Arithmetic(Constant(factor), "^", Name(self.score_name)))
@@ -130,3 +137,15 @@ class Rate(DesignedCard):
         return Conclusions(
             (Output(self.score_name, "number", adds=True), Output(self.rate_name, "number")), {}, (rule,)
         )
+
+
+def capped(data: Dataset, ratios: Array | float = 1.0) -> Dataset:
+    """The rows with their largest amounts cut down, so that the luck of a few neither hides a factor nor makes one.
+
+    Such an amount is large in itself, and also for its exposure and the `ratios` by which the row's rate is raised.
+    """
+    if not (positive := data.outcome > 0).any():
+        return data
+    due = exposure_of(data) * ratios
+    large, large_for_due = np.quantile(np.array([data.outcome, data.outcome / due])[:, positive], CAP_QUANTILE, axis=1)
+    return replace(data, outcome=np.minimum(data.outcome, CAP_MULTIPLE * np.maximum(large, large_for_due * due)))
