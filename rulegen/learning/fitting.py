@@ -24,7 +24,7 @@ from rulegen.learning.preparation import Job
 from rulegen.learning.preparation.codes import as_read_by
 from rulegen.learning.preparation.keeping import inputs_of, limits_after
 from rulegen.learning.preparation.pooling import with_pools
-from rulegen.learning.preparation.privacy import fewest_cases
+from rulegen.learning.preparation.privacy import fewest_cases, without_unique_classes
 from rulegen.learning.sums.cards.learner import learn_card
 from rulegen.learning.sums.cards.scaling import Scaling
 from rulegen.learning.sums.formulas import learn_formula
@@ -32,6 +32,7 @@ from rulegen.learning.threads import in_parallel
 from rulegen.learning.trees.classical import TreeLearner, leaf_rules, require_first
 from rulegen.learning.trees.tree import Tree
 from rulegen.model import Origin, Rulebase, names_in
+from rulegen.model.fits import with_learned_fits
 from rulegen.tables.guards import fingerprint
 
 THREADS_PAY = 15_000  # rows
@@ -136,6 +137,8 @@ def _outcomes_differ(data: Dataset) -> bool:
 
 def evidenced(rulebase: Rulebase, job: Job) -> Rulebase:
     """With each rule's evidence, each input's spread, and a fingerprint by which the table can be known again."""
+    rulebase = without_unique_classes(rulebase, job.data, job.objective, job.kept)
+    rulebase = with_learned_fits(rulebase, job.kept, len(job.frame))
     columns = (*(each.name for each in rulebase.inputs if each.name in job.frame.columns), job.target)
     weights = job.data.weight if np.ptp(job.data.weight) or job.options.weight else None
     tasks: list[Callable[[], Any]] = [
