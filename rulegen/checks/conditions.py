@@ -11,7 +11,7 @@ from rulegen.engine.fixed_tests import tested_name
 from rulegen.model import Condition, Or, Rule, names_in, walk
 from rulegen.model.expressions import Test, conjuncts
 from rulegen.solver.budget import Budget
-from rulegen.solver.formulas import Formula, atoms_in, subsumes
+from rulegen.solver.cell_formulas import Formula, atoms_in, subsumes
 from rulegen.solver.variables import Variable
 
 STEPS_A_PAIR = 4
@@ -23,7 +23,7 @@ def needless(prover: Prover, rule: Rule) -> Iterator[Finding]:
 
 
 def _needless(prover: Prover, rule: Rule) -> Iterator[Finding]:
-    """A redundant condition is set aside once it is reported, so that all of them can be removed together."""
+    """The findings for a rule. A redundant condition is then set aside, so that all can be removed together."""
     budget = prover.budget(PROOFS_A_SEARCH)
     kept = conjuncts(rule.conditions)
     for condition, stricter in _absorbed(prover, kept, False, budget):

@@ -6,17 +6,17 @@ from collections.abc import Iterator
 from rulegen.checks.findings import Finding
 from rulegen.checks.prover import Prover
 from rulegen.engine.blocks import blocks
+from rulegen.engine.case.engine import results_by_total
 from rulegen.engine.case.wording import bounds_shown
 from rulegen.engine.fixed_tests import boundary_values
 from rulegen.engine.spacing import spacings
-from rulegen.engine.totals import results_by_total
 from rulegen.model import Between, Compare, Member, Output, Rulebase, walk
 from rulegen.model.text import name_text, number_text, value_text
 from rulegen.values.categories import match_category
 
 
 def inverted_cut(prover: Prover, risk: Output) -> Iterator[Finding]:
-    """The event is concluded at one total, and not at another whose risk is higher."""
+    """A finding if the event is concluded at one total, and not at another whose risk is higher."""
     rulebase = prover.rulebase
     output = rulebase.declared.get(risk.risk.column) if risk.risk else None
     if not (risk.risk and isinstance(output, Output) and output.kind == "category"):

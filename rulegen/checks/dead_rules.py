@@ -67,7 +67,7 @@ def _shadowing(prover: Prover, rule: Rule) -> list[Rule]:
 
 
 def unreachable(prover: Prover, output: Output) -> Iterator[Finding]:
-    """A last band, written as the `otherwise`, that no total falls into."""
+    """A finding if no total falls into a last band that is written as the `otherwise`."""
     sums = prover.sums_read(output.name)
     if not sums or output.kind != "category":
         return

@@ -7,7 +7,7 @@ from typing import Any, Literal
 from rulegen.errors import Diagnostic
 from rulegen.model import Condition
 from rulegen.model.text import node_text
-from rulegen.solver.givens import Case, plain
+from rulegen.solver.witness import Case, case_as_json
 
 Severity = Literal["error", "warning", "note"]
 ApprovalState = Literal["none", "approved", "void"]
@@ -50,7 +50,7 @@ class Finding(Diagnostic):
     def to_dict(self) -> dict[str, Any]:
         place = self.span and {"file": self.span.file, "line": self.span.line, "column": self.span.column}
         words = {"severity": self.severity, "kind": self.kind, "message": self.message, "help": self.help}
-        case = None if self.case is None else plain(self.case)
+        case = None if self.case is None else case_as_json(self.case)
         subject = {"names": list(self.names), "condition": self.condition and node_text(self.condition)}
         return {**words, "place": place, **subject, "case": case, "count": self.count}
 

@@ -38,7 +38,7 @@ class Hazard(NamedTuple):
 
 
 class Hazards:
-    """Each hazard is reported once, however many rules meet it."""
+    """Finds the steps of arithmetic that can fail. Each is reported once, however many rules meet it."""
 
     def __init__(self, rulebase: Rulebase) -> None:
         self._rulebase = rulebase
@@ -50,9 +50,7 @@ class Hazards:
 
     def conditions(self) -> Iterator[Condition]:
         """All that `check` will ask the solver about."""
-        rules = (node for rule in self._rulebase.rules for node in (*rule.conditions, rule.conclusion))
-        lets = (let.expression for let in self._rulebase.lets)
-        return (hazard.condition for node in walk(*rules, *lets) for hazard in _hazards(node))
+        return (hazard.condition for node in walk(*self._rulebase.nodes) for hazard in _hazards(node))
 
     def check(self, prover: Prover, rule: Rule) -> Iterator[Finding]:
         """Findings for the hazards that can leave this rule undecided, so `b > 0 and a / b > 2` is safe."""
@@ -100,7 +98,7 @@ def _hazards(node: Node) -> Iterator[Hazard]:
 
 
 def improbable(prover: Prover, rule: Rule) -> Iterator[Finding]:
-    """A rule that can conclude a risk below 0 or above 1."""
+    """A finding if the rule can conclude a risk below 0 or above 1."""
     output = prover.rulebase.declared[rule.output]
     if not isinstance(output, Output) or not output.risk:
         return

@@ -12,11 +12,11 @@ from rulegen.engine.bounds import Bounds
 from rulegen.engine.cells import runs_of_ones
 from rulegen.model import Condition, Output, Rule, as_written
 from rulegen.solver.budget import Budget, TooHardError
-from rulegen.solver.formulas import Formula
-from rulegen.solver.givens import Case
+from rulegen.solver.cell_formulas import Formula
 from rulegen.solver.search import Solution, solutions
 from rulegen.solver.space import Space
 from rulegen.solver.translation import Translator
+from rulegen.solver.witness import Case
 
 STEPS = 40_000_000
 STEPS_A_PROOF = 400_000
@@ -28,7 +28,7 @@ Subject = TypeVar("Subject", Rule, Output)
 
 
 class Prover:
-    """`unfinished` holds the rules and outputs about which some question stayed open.
+    """Puts questions to the solver. `unfinished` holds the rules and outputs about which one stayed open.
 
     `conclusions` gives all that a rule concludes, by the identity of the first. `goals` are as for a `Space`.
     """
@@ -67,7 +67,7 @@ class Prover:
         return self._budget.share(proofs * self._steps_a_proof)
 
     def passing_above(self, rule: Rule) -> list[Formula]:
-        """For each rule that is tried before this one, that it does not surely apply."""
+        """For each rule that is tried before this one, the formula that it does not surely apply."""
         if rule.sign != "=":
             return []
         return self.translator.each_rule(rule.output, False, False)[: self._positions[id(rule)]]
@@ -111,7 +111,7 @@ class Prover:
 
 
 def fewest(items: Sequence[Item], are_enough: Callable[[list[Item]], bool]) -> list[Item]:
-    """Leave out halves, then quarters and so on, the later ones first, while the rest are still enough."""
+    """Few of the items that are still enough. Halves are left out, then quarters and so on, the later ones first."""
     kept = list(items)
     size = len(kept)
     with suppress(TooHardError):

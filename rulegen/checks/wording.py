@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from rulegen.engine.case.wording import listed
 from rulegen.model import OTHERWISE, Node
 from rulegen.model.text import name_text, node_text, value_text
-from rulegen.solver.givens import Case
+from rulegen.solver.witness import Case
 
 MOST_NAMED = 8
 MOST_VALUES = 20

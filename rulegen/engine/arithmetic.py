@@ -42,7 +42,7 @@ def snap(result: float, size: float, error: float = ERROR) -> float:
 
 
 def _snap_extreme(result: float, size: float, error: float) -> float:
-    """The same, more slowly, for sizes under 1e-8 or from 1e15."""
+    """What `snap` returns, found more slowly, for sizes under 1e-8 or from 1e15."""
     if not result:
         return 0.0
     if not math.isfinite(result):
@@ -59,7 +59,7 @@ def _snap_extreme(result: float, size: float, error: float) -> float:
 
 
 def add(left: float, right: float) -> float:
-    """A sum has no digit below the 15th of its smaller operand, however much of the two cancels."""
+    """The sum, with no digit below the 15th of its smaller operand, however much of the two cancels."""
     result = left + right
     if result in (left, right):
         return result + 0.0
@@ -87,7 +87,7 @@ def divide(left: float, right: float) -> float:
 
 
 def power(base: float, exponent: float) -> float:
-    """A small whole exponent is so many multiplications, since `pow` magnifies the error in the base."""
+    """The power. A small whole exponent is so many multiplications, since `pow` magnifies the error in the base."""
     if math.isnan(base) or math.isnan(exponent):
         return MISSING
     try:

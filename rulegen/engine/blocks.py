@@ -16,7 +16,7 @@ from typing import Any
 
 from rulegen.engine import bounds
 from rulegen.engine.bounds import ANY_NUMBER, Bounds, hull, point
-from rulegen.engine.cells import Cells, are_fixed, named_condition, runs_of_ones, tests_in
+from rulegen.engine.cells import Cells, are_fixed, runs_of_ones, tests_in
 from rulegen.engine.functions import steps_bounds
 from rulegen.engine.logic import Truth, all_of, negation
 from rulegen.engine.spacing import as_fraction, spacings
@@ -79,9 +79,9 @@ class Bands:
             return self._if_invalid
         if missing:
             return self._if_blank
-        points = (
-            self.points if self.categories else self.points[bisect(self.starts, low) - 1 : bisect(self.starts, high)]
-        )
+        points = self.points
+        if not self.categories:
+            points = points[bisect(self.starts, low) - 1 : bisect(self.starts, high)]
         return min(points), max(points)
 
     @cached_property
@@ -148,9 +148,9 @@ class Block:
         """The rules whose truth or amount is unknown for a blank. For an invalid value, all are."""
         truths: dict[str, Truth] = {}
         behind = self.rulebase.behind(*(name for rule in self.rules for name in names_in(*rule.conditions)))
-        for name in self.rulebase.order:
-            if name in behind and self.rulebase.kinds[name] == "condition":
-                truths[name] = _truth_if_blank(named_condition(self.rulebase, name), truths)
+        for name, condition in self.rulebase.named_conditions.items():
+            if name in behind:
+                truths[name] = _truth_if_blank(condition, truths)
         judged = ((rule, _truth_if_blank(And(rule.conditions), truths)) for rule in self.rules)
         return tuple(rule for rule, truth in judged if truth is None or (truth and names_in(rule.amount)))
 

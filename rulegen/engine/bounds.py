@@ -65,13 +65,13 @@ def multiply(left: Bounds, right: Bounds) -> Bounds:
 
 
 def divide(left: Bounds, right: Bounds) -> Bounds:
-    """A divisor that may be zero is taken one side of zero at a time."""
+    """The bounds of a quotient. A divisor that may be zero is taken one side of zero at a time."""
     sides = [_at_corners(arithmetic.divide, _far_quotient, _corners(left, side), left, side) for side in _sides(right)]
     return hull([*sides, NOTHING] if right.low <= 0 <= right.high or not sides else sides)
 
 
 def power(base: Bounds, exponent: Bounds) -> Bounds:
-    """A negative base has a power only for a whole exponent."""
+    """The bounds of a power. A negative base has one only for a whole exponent."""
     if base.is_empty or exponent.is_empty:
         return NOTHING
     parts = [NOTHING] if base.low <= 0 <= base.high and exponent.low < 0 else []
@@ -96,7 +96,10 @@ def _at_corners(
     corners: list[tuple[float, float]],
     *operands: Bounds,
 ) -> Bounds:
-    """`far` gives what a step tends to at a corner where it has no result. At a finite corner, that is a failure."""
+    """The bounds of a step's results at the corners, which are pairs of its operands' ends.
+
+    `far` gives what the step tends to where it has no result. At a finite corner, that is a failure.
+    """
     ends = []
     may_fail = False
     for left, right in corners:
@@ -114,7 +117,7 @@ def _corners(left: Bounds, right: Bounds) -> list[tuple[float, float]]:
 
 
 def _sides(divisor: Bounds) -> list[Bounds]:
-    """The negative and the positive part. The sign of a zero end tells the side from which it is neared."""
+    """A divisor's negative and positive parts. The sign of a zero end tells the side from which it is neared."""
     sides = []
     if divisor.low < 0:
         sides.append(divisor._replace(high=divisor.high if divisor.high < 0 else -0.0))

@@ -10,13 +10,13 @@ from itertools import pairwise
 from operator import and_, or_
 
 from rulegen.engine.fixed_tests import FixedTest, as_member, boundary_values, passes, tested_name
-from rulegen.model import And, Holds, IsMissing, Let, Node, Not, Or, Rulebase, children
+from rulegen.model import And, Holds, IsMissing, Node, Not, Or, Rulebase, children
 
 ONES = re.compile("1+")
 
 
 class Cells:
-    """A category has a cell for each of its `categories`. A number has one from each of its `starts` to the next."""
+    """The cells of one name: one for each of its `categories`, or for a number one from each of its `starts`."""
 
     def __init__(self, rulebase: Rulebase, name: str, conditions: Iterable[Node], spacing: Fraction | None) -> None:
         self._rulebase = rulebase
@@ -32,7 +32,7 @@ class Cells:
         return reduce(and_, (self._meeting(each, missing) for each in conditions), (1 << self.count) - 1)
 
     def _meeting(self, condition: Node, missing: bool) -> int:
-        """The same for one condition. Bits beyond the last cell mean nothing."""
+        """The cells in which one condition is true. Bits beyond the last cell mean nothing."""
         match condition:
             case And(parts):
                 return self.meeting(parts, missing)
@@ -44,7 +44,7 @@ class Cells:
                 return -1 if missing != negated else 0
             case Holds(name):
                 if (name, missing) not in self._named:
-                    self._named[name, missing] = self._meeting(named_condition(self._rulebase, name), missing)
+                    self._named[name, missing] = self._meeting(self._rulebase.named_conditions[name], missing)
                 return self._named[name, missing]
         assert isinstance(condition, FixedTest)
         if member := as_member(condition):
@@ -68,18 +68,12 @@ def tests_in(rulebase: Rulebase, conditions: Iterable[Node]) -> Iterator[Node]:
             yield node
         elif node.name not in seen:
             seen.add(node.name)
-            pending.append(named_condition(rulebase, node.name))
+            pending.append(rulebase.named_conditions[node.name])
 
 
 def are_fixed(tests: Iterable[Node]) -> bool:
     """Whether each test compares a name with constants, or asks whether it is missing."""
     return all(isinstance(test, IsMissing) or tested_name(test) is not None for test in tests)
-
-
-def named_condition(rulebase: Rulebase, name: str) -> Node:
-    let = rulebase.declared[name]
-    assert isinstance(let, Let)
-    return let.expression
 
 
 def runs_of_ones(bits: int) -> Iterator[tuple[int, int]]:

@@ -17,7 +17,7 @@ EVERYWHERE = (-math.inf, math.inf)
 
 
 def first_beyond(high: float) -> float:
-    """The end of a range that includes `high`. Whole numbers go on past the largest float, and are not valid there."""
+    """The first number past a range that includes `high`. Whole numbers beyond the largest float are past any."""
     return min(math.nextafter(high, math.inf), int(LARGEST) + 1)
 
 
@@ -84,7 +84,7 @@ def passes(test: FixedTest, value: Fact) -> bool:
 
 
 def predicate(test: FixedTest) -> Callable[[Any], bool]:
-    """`passes`, made quick for a stretch of numbers. An infinite end of bounds stands for a very great number."""
+    """A quick form of `passes` for one test. An infinite end of bounds stands for a very great number."""
     if found := as_interval(test):
         low, beyond = found[1]
         return lambda value: low <= min(value, LARGEST) < beyond

@@ -79,7 +79,7 @@ def _tidy(result: float) -> float:
 
 
 def _round(number: float, places: float = 0.0) -> float:
-    """Halves go away from zero."""
+    """The number rounded to so many places, with halves going away from zero."""
     scale = arithmetic.power(10.0, abs(places))
     size = (multiply if places > 0 else divide)(abs(number), scale) if places else abs(number)
     if not size < arithmetic.WHOLE_UP_TO:  # it has no digit in that place

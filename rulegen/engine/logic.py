@@ -59,7 +59,7 @@ def is_settled(possible: Collection[Fact]) -> bool:
 
 
 def only(possible: Collection[Fact]) -> Fact:
-    """The one possible value, if that is how things stand."""
+    """The one possible value, or None if there are several, or it is missing or has only bounds."""
     return next(iter(possible)) if is_settled(possible) else None
 
 
@@ -76,12 +76,12 @@ def text_test(test: TextTest) -> Callable[[str], bool]:
     if test.comparator == "contains":
         return lambda text: values[0] in text
     members = frozenset(values)
-    negated = test.comparator in ("!=", "not in")
+    negated = test.negated
     return lambda text: (text in members) != negated
 
 
 def is_outside_domain(node: Arithmetic | Call, operands: Sequence[float]) -> bool:
-    """For a step that has no result: whether that is the cause, and not an overflow."""
+    """Whether a step that has no result lacks one because of its operands, and not through an overflow."""
     if isinstance(node, Call):
         return True
     left, right = operands
@@ -101,7 +101,7 @@ def fault_text(node: Arithmetic | Call, outside_domain: bool) -> str:
 
 
 def output_fault_text(output: Output) -> str:
-    """For a risk that a rule puts outside 0 to 1, or a sum that overflows."""
+    """The message for a risk that a rule puts outside 0 to 1, or for a sum that overflows."""
     return f"check {output.name}: {'a risk must be from 0 to 1' if output.risk else TOO_LARGE}"
 
 

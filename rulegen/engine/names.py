@@ -35,7 +35,7 @@ def find_conclusion(output: Output, raw: object) -> Value:
 
 
 class NearMisses:
-    """A key is near an input if they differ only in letter case, punctuation and one slip of the hand."""
+    """Finds the keys of a case that differ from an input only in letter case, punctuation and one mistyped letter."""
 
     def __init__(self, rulebase: Rulebase) -> None:
         self._declared = rulebase.declared

@@ -77,5 +77,5 @@ def _common_spacing(nodes: Iterable[Node], known: Mapping[str, Fraction]) -> Fra
 
 
 def _usable(spacing: Fraction) -> Fraction | None:
-    """Floats cannot keep to a finer spacing, nor repeated products be allowed to grow one without end."""
+    """The spacing, or None if it is finer than floats can keep to, or has grown vast through repeated products."""
     return spacing if spacing.denominator <= 10**9 and spacing <= 10**15 else None

@@ -34,9 +34,8 @@ def run_table(rulebase: Rulebase, frame: Any, prefix: str = "", reasons: int = 0
     def decide(batches: Iterable[Any]) -> Iterator[Any]:
         engine = TableEngine(rulebase)
         for batch in batches:
-            columns = result_columns(
-                engine.decide(batch_as_polars(batch, names, inputs)), names, prefix, reasons=reasons
-            )
+            decisions = engine.decide(batch_as_polars(batch, names, inputs))
+            columns = result_columns(decisions, names, prefix, reasons=reasons)
             for at, (column, kind) in enumerate(zip(columns, arrow_types, strict=True)):
                 batch = batch.append_column(f"r{at}", column.to_arrow().cast(kind))
             yield batch
@@ -53,7 +52,7 @@ def _paths(struct: Any, prefix: str = "") -> Iterator[str]:
 
 
 def _result_types(dtype: pl.DataType) -> tuple[Any, Any]:
-    """In Spark, and in Arrow."""
+    """The Spark type and the Arrow type for a column of results."""
     if dtype.is_numeric():
         return types.DoubleType(), pa.float64()
     if dtype == pl.List:

@@ -13,17 +13,7 @@ from typing import Any
 from rulegen.engine.fixed_tests import FixedTest, boundary_values, predicate, samples, tested_name
 from rulegen.engine.logic import MISSING, Fact
 from rulegen.engine.spacing import spacings
-from rulegen.model import (
-    And,
-    Holds,
-    Let,
-    Node,
-    Not,
-    Or,
-    Rulebase,
-    children,
-    names_in,
-)
+from rulegen.model import And, Holds, Let, Node, Not, Or, Rulebase, children, names_in
 
 MOST_CELLS = 64  # the combinations that one output's rules are tried in
 MOST_TESTS = 500  # that differ, of one name; splitting costs the square of this
@@ -46,11 +36,9 @@ class Split:
 
     def cells_of(self, possible: Collection[Fact]) -> dict[tuple[bool, ...], Fact] | None:
         """The cells that the name can be in, each with one of its values; or None if it may be missing."""
-        return (
-            None
-            if MISSING in possible
-            else {self.cell(value): value for value in samples(possible, self.boundary_values)}
-        )
+        if MISSING in possible:
+            return None
+        return {self.cell(value): value for value in samples(possible, self.boundary_values)}
 
     @property
     def cells(self) -> set[tuple[bool, ...]]:
@@ -72,14 +60,13 @@ def splits(rulebase: Rulebase) -> dict[str, tuple[Split, ...]]:
         names = [name for name in names if len(set(tests[name])) <= MOST_TESTS]
         if names and not _has_rule_on_outputs_alone(rulebase, output.name):
             names = [name for name in names if rulebase.kinds[name] != "category"]
-        found[output.name] = _within_limit(
-            [_split(rulebase, name, tests[name], spacing_of.get(name)) for name in names]
-        )
+        candidates = [_split(rulebase, name, tests[name], spacing_of.get(name)) for name in names]
+        found[output.name] = _within_limit(candidates)
     return found
 
 
 def _has_rule_on_outputs_alone(rulebase: Rulebase, output: str) -> bool:
-    """Categories are split only then, which spares long chains of rules on inputs the cost of it."""
+    """Whether some rule reads no input. Only then are categories split, which spares long chains of rules the cost."""
     named = (names_in(*rule.conditions) for rule in rulebase.rules_for[output] if rule.conditions)
     return any(all(name in rulebase.uses for name in names) for names in named)
 
@@ -93,15 +80,14 @@ def _resting_on_outputs(rulebase: Rulebase) -> set[str]:
 
 
 def _fixed_tests(nodes: Iterable[Node], rulebase: Rulebase, visits: dict[str, int]) -> Iterator[tuple[str, FixedTest]]:
-    """Looks through named conditions, each at most twice: that is enough to tell what is tested more than once."""
+    """Each fixed test, with its name. A named condition is opened at most twice, which shows what is tested twice."""
     for node in nodes:
         if isinstance(node, And | Or | Not):
             yield from _fixed_tests(children(node), rulebase, visits)
         elif isinstance(node, Holds):
             visits[node.name] += 1
-            let = rulebase.declared[node.name]
-            if isinstance(let, Let) and visits[node.name] <= 2:
-                yield from _fixed_tests([let.expression], rulebase, visits)
+            if visits[node.name] <= 2:
+                yield from _fixed_tests([rulebase.named_conditions[node.name]], rulebase, visits)
         elif isinstance(node, FixedTest) and (name := tested_name(node)) is not None:
             yield name, node
 
@@ -116,7 +102,7 @@ def _split(rulebase: Rulebase, name: str, tests: list[FixedTest], spacing: Fract
 
 
 def _within_limit(candidates: list[Split]) -> tuple[Split, ...]:
-    """The first, and each later one that keeps the combinations within the limit."""
+    """The first of the splits, and each later one that keeps the combinations of cells within the limit."""
     if len(candidates) < 2:
         return tuple(candidates)
     taken: list[Split] = []

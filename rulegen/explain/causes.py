@@ -8,15 +8,14 @@ from typing import Any
 from rulegen.engine import CaseEngine
 from rulegen.engine.names import find_conclusion, find_output
 from rulegen.explain.implicants import ImplicantSearch
-from rulegen.explain.regions import conditions_of
+from rulegen.explain.region_conditions import conditions_of
 from rulegen.model import Compare, Condition, Constant, Has, Name, Rulebase, Value, count_conditions
 from rulegen.model.text import conditions_text, node_text
 from rulegen.solver.budget import Budget
-from rulegen.solver.givens import Known, plain, read_givens
-from rulegen.solver.space import Space
+from rulegen.solver.space import Known, Space, read_givens
 from rulegen.solver.translation import Translator
 from rulegen.solver.variables import Region
-from rulegen.solver.witness import Witness
+from rulegen.solver.witness import Witness, case_as_json
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,7 +34,7 @@ class Cause:
 
     def to_dict(self) -> dict[str, Any]:
         rule = self.rule if isinstance(self.rule, str) else list(self.rule)
-        return {"conditions": [*map(node_text, self.conditions)], "example": plain(self.example), "rule": rule}
+        return {"conditions": [*map(node_text, self.conditions)], "example": case_as_json(self.example), "rule": rule}
 
 
 @dataclass(frozen=True, slots=True)
@@ -103,9 +102,9 @@ def _goal(rulebase: Rulebase, name: str, value: object) -> tuple[Condition, Valu
 def _confirmed(
     engine: CaseEngine, translator: Translator, region: Region, output: str, goal: Condition, known: Known
 ) -> Cause | None:
-    """The example has only the inputs that the cause names, if those are enough for the engine."""
+    """The region as a cause, if the engine confirms an example: of just the inputs that it names, if possible."""
     witness = Witness(translator, region, Budget(math.inf))
-    for case in witness.cases(output) if witness.hunt() else ():
+    for case in witness.cases(output) if witness.search() else ():
         example = known | case
         result = engine.run(example)
         if result.facts.truth(goal) and (rule := result[output].rule) is not None:

@@ -1,7 +1,7 @@
 """An interview that works back from its goals, and asks only what can still change the answer."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from rulegen.engine import NOT_ASKED, CaseEngine, Result
@@ -9,31 +9,20 @@ from rulegen.engine.case.facts import Facts
 from rulegen.engine.case.why import Explanation, explain
 from rulegen.engine.names import find_output
 from rulegen.errors import DataError
-from rulegen.explain.prospects import Prospects
-from rulegen.model import (
-    And,
-    Bound,
-    Condition,
-    Input,
-    Kind,
-    Let,
-    Name,
-    Node,
-    Not,
-    Or,
-    Rule,
-    Rulebase,
-    children,
-    names_in,
-)
-from rulegen.solver.givens import Known, read_givens
+from rulegen.model import And, Bound, Compare, Constant, Input, Kind, Let, Name, Rule, Rulebase, names_in
+from rulegen.solver.budget import Budget, TooHardError
+from rulegen.solver.search import is_impossible
+from rulegen.solver.space import NO_CONCLUSION, Known, Space, read_givens
+from rulegen.solver.translation import Translator
 
 Trail = tuple[Rule | Let, ...]
+STEPS = 300_000  # for choosing one question
+MOST_RULES = 1_000  # that may still apply; with more, a proof would not fit in those steps
 
 
 @dataclass(frozen=True, slots=True)
 class Question:
-    """`why` leads from the rule or let that reads the input up to a rule for a goal."""
+    """The input to ask for next. `why` leads from the rule or let that reads it up to a rule for a goal."""
 
     name: str
     prompt: str
@@ -62,7 +51,7 @@ class Consultation:
 
     @property
     def question(self) -> Question | None:
-        """None once no reply could settle a goal that is still open."""
+        """The next question, or None once no reply could settle a goal that is still open."""
         return self._turns[-1].question
 
     @property
@@ -80,14 +69,14 @@ class Consultation:
         return explain(self.result, output)
 
     def answer(self, value: object) -> None:
-        """An invalid value raises `DataError`, and the question stands."""
+        """Reply to the question. An invalid value raises `DataError`, and the question stands."""
         if self.question is None:
             raise DataError("there is no question to answer: the consultation is over. Read its result, or go back.")
         known = read_givens(self._engine, {**self.replies, self.question.name: value})
         self._turns.append(_Turn(self._engine, self.goals, known))
 
     def dont_know(self) -> None:
-        """The input is missing, and is not asked for again."""
+        """Reply that the input is missing. It is not asked for again."""
         self.answer(None)
 
     def back(self) -> bool:
@@ -109,9 +98,8 @@ class _Turn:
 
     @cached_property
     def result(self) -> Result:
-        return self.engine.run(
-            {each.name: self.known.get(each.name, NOT_ASKED) for each in self.engine.rulebase.inputs}
-        )
+        inputs = self.engine.rulebase.inputs
+        return self.engine.run({each.name: self.known.get(each.name, NOT_ASKED) for each in inputs})
 
     @cached_property
     def question(self) -> Question | None:
@@ -144,17 +132,42 @@ def _questions(goal: str, facts: Facts, known: Known) -> Iterator[Question]:
             prompt = each.ask or (f"Which of these apply, for {name}?" if each.kind == "set" else f"What is {name}?")
             yield Question(name, prompt, each.kind, each.unit, each.range, each.categories, each.cost, trail)
         elif isinstance(each, Let):
-            pending += [(read, (each, *trail)) for read in reversed(names_in(*_unknown_parts(each.expression, facts)))]
+            pending += [(read, (each, *trail)) for read in reversed(names_in(*facts.unknown_parts(each.expression)))]
         else:
             for rule in reversed(facts.live[name]):
-                reads = names_in(*_unknown_parts(And(rule.conditions), facts), rule.conclusion)
+                reads = names_in(*facts.unknown_parts(And(rule.conditions)), rule.conclusion)
                 pending += [(read, (rule, *trail)) for read in reversed(reads)]
 
 
-def _unknown_parts(node: Node, facts: Facts) -> list[Node]:
-    """The tests that keep a condition unknown, or the whole of an expression."""
-    if isinstance(node, Condition) and facts.truth(node) is not None:
+class Prospects:
+    """What further replies could achieve. Where the solver cannot tell, a question is worth asking."""
+
+    def __init__(self, facts: Facts, goals: list[str], known: Known) -> None:
+        live = tuple(rule for rules in facts.live.values() for rule in rules)
+        self._endings = {goal: _endings(goal, facts) for goal in goals if len(live) <= MOST_RULES}
+        self._budget = Budget(STEPS)
+        if endings := [ending for found in self._endings.values() for ending in found]:
+            self._translator = Translator(Space(replace(facts.rulebase, rules=live), known, endings))
+
+    def can_settle(self, goal: str, only_with: str | None = None) -> bool:
+        """Whether some replies would settle a goal; and, if an input is named, would not without that one."""
+        if not (endings := self._endings.get(goal)) or self._budget.steps < 0:
+            return True
+        blind = Translator(self._translator.space.without(only_with)) if only_with else None
+        try:
+            for ending in endings:
+                unsettled = [blind.condition(ending, False, surely=False)] if blind else []
+                if not is_impossible(self._translator, [*unsettled, self._translator.condition(ending)], self._budget):
+                    return True
+        except TooHardError:
+            return True
+        return False
+
+
+def _endings(goal: str, facts: Facts) -> list[Compare]:
+    """The ways in which a goal could be settled. A sum, a set or a calculation has none: each reply narrows it."""
+    rules = facts.live[goal]
+    if not all(rule.sign == "=" and isinstance(rule.conclusion, Constant) for rule in rules):
         return []
-    if isinstance(node, And | Or | Not):
-        return [inner for part in children(node) for inner in _unknown_parts(part, facts)]
-    return [node]
+    conclusions = [rule.conclusion for rule in rules] + [NO_CONCLUSION] * (None in facts.possible[goal])
+    return [Compare(Name(goal), "=", conclusion) for conclusion in dict.fromkeys(conclusions)]

@@ -2,15 +2,28 @@
 
 import math
 from bisect import bisect_left
+from collections import defaultdict
+from collections.abc import Iterator
 from functools import cached_property, reduce
+from itertools import accumulate
 from operator import or_
 from typing import NamedTuple
 
-from rulegen.explain.escapes import Narrowing
-from rulegen.explain.growth import least_growth
 from rulegen.model import Condition, Name, names_in
 from rulegen.solver.budget import Budget, TooHardError
-from rulegen.solver.formulas import Formula, Sum, atom, inside, outside
+from rulegen.solver.cell_formulas import (
+    Addend,
+    AllOf,
+    Atom,
+    Formula,
+    Option,
+    Sum,
+    atom,
+    atoms_in,
+    evident_truth,
+    inside,
+    outside,
+)
 from rulegen.solver.search import is_impossible, solutions
 from rulegen.solver.translation import Translator
 from rulegen.solver.variables import MISSING, Flag, Region, Variable
@@ -21,11 +34,51 @@ STEPS_AN_ADDEND = 20
 
 
 class Needed(NamedTuple):
-    """The goal is reached only where a total lies from `first` to `last`."""
+    """The totals, from `first` to `last`, outside which the goal cannot be reached."""
 
     total: Sum
     first: int
     last: int
+
+
+class NarrowedRegion(NamedTuple):
+    """A region in the search for those with the fewest conditions that avoid all exceptions (hitting sets).
+
+    It is never narrowed further to within the cells of a variable that were `tried` before it.
+    """
+
+    region: Region
+    tried: tuple[tuple[Variable, int], ...] = ()
+
+    def meets(self, other: Region) -> bool:
+        return all(self.region.get(variable, -1) & cells for variable, cells in other.items())
+
+    def escapes(self, other: Region, may_grow: bool) -> Region:
+        """For each variable that could take the region clear of another, the cells that it would be left."""
+        found = {}
+        for variable, cells in other.items():
+            if may_grow or variable in self.region:
+                left = self.region.get(variable, variable.stated) & ~cells
+                if left and all(left & ~done for each, done in self.tried if each is variable):
+                    found[variable] = left
+        return found
+
+    def least_growth(self, escapes: list[Region]) -> int:
+        """The fewest more conditions needed: one for each escape that shares no variable with another or the region."""
+        used, growth = set(self.region), 0
+        for ways in escapes:
+            if used.isdisjoint(ways):
+                used.update(ways)
+                growth += 1
+        return growth
+
+    def branches(self, ways: Region) -> Iterator["NarrowedRegion"]:
+        """The region narrowed in each of these ways. Those that add no condition come first."""
+        tried = self.tried
+        for variable in sorted(ways, key=lambda variable: variable not in self.region):
+            for cells in variable.stretches(ways[variable]):
+                yield NarrowedRegion(self.region | {variable: cells}, tried)
+            tried += ((variable, ways[variable]),)
 
 
 class ImplicantSearch:
@@ -71,7 +124,7 @@ class ImplicantSearch:
 
     def _shorten(self) -> None:
         """Start from all cases, and try each way out of one exception after another."""
-        pending: list[tuple[Narrowing, list[Region], int]] = [(Narrowing({}), [], 0)]
+        pending: list[tuple[NarrowedRegion, list[Region], int]] = [(NarrowedRegion({}), [], 0)]
         while pending:
             narrowing, met, seen = pending.pop()
             met = met + self._exceptions[seen:]
@@ -187,6 +240,48 @@ def _is_within(region: Region, others: list[Region]) -> bool:
 
 
 def _adjoining(variable: Variable, cells: int, core: int) -> int:
-    """Less any stretch of numbers that lies apart from the core, and so reads better as a cause of its own."""
+    """The cells, less any stretch of numbers that lies apart from the core, and reads better as a cause of its own."""
     touching = (stretch for stretch in variable.stretches(cells) if stretch & core & ~MISSING)
     return reduce(or_, touching, cells & MISSING)
+
+
+def least_growth(total: Sum, first: int, last: int, region: Region) -> float:
+    """The fewest more conditions that could hold a total from `first` to `last`. Narrowing a region's own is free.
+
+    Take a case that lies as far as it can on the wrong side. A condition on one variable moves its total by at most
+    that variable's gain, so it takes at least as many conditions as it takes of the largest gains to make up the
+    shortfall.
+    """
+    left = total.within(region)
+    mirrored = [tuple(Option(-points, formula) for points, formula in reversed(addend)) for addend in left.addends]
+    return max(_to_raise([*left.addends], first - left.start, region), _to_raise(mirrored, left.start - last, region))
+
+
+def _to_raise(addends: list[Addend], wanted: int, region: Region) -> float:
+    worst = dict(region)
+    for addend in addends:
+        _lean_towards(addend[0].formula, worst, region)
+    shortfall: float = wanted
+    gains: dict[Variable, float] = defaultdict(float)
+    for addend in addends:
+        points = max(option.points for option in addend if evident_truth(option.formula, worst) is not False)
+        shortfall -= points
+        best = addend[-1]
+        obstacles = {each.variable for each in atoms_in(best.formula) if evident_truth(each, worst) is False} - set(
+            region
+        )
+        for variable in obstacles:
+            gains[variable] += (best.points - points) / (len(obstacles) if _needs_each(best.formula) else 1)
+    made_up = accumulate(sorted(gains.values(), reverse=True), initial=0.0)
+    return next((count for count, gain in enumerate(made_up) if gain >= shortfall - 1e-9), math.inf)
+
+
+def _lean_towards(formula: Formula, worst: Region, fixed: Region) -> None:
+    """Narrow each variable that is still free as the formula would have it, where that leaves it a value."""
+    for each in atoms_in(formula):
+        if each.is_plain and each.variable not in fixed and (cells := worst.get(each.variable, -1) & each.cells):
+            worst[each.variable] = cells
+
+
+def _needs_each(formula: Formula) -> bool:
+    return isinstance(formula, AllOf) and all(isinstance(part, Atom) for part in formula.parts)

@@ -1,19 +1,19 @@
 """Finding the rules of a table that apply to the same case."""
 
+import re
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import cache, cached_property, reduce
 from itertools import islice
 from operator import or_
 from typing import NamedTuple
 
 from rulegen.checks.wording import case_text
-from rulegen.engine.case.index import positions
 from rulegen.importers.draft import DecisionTable, TableRow, mistake
-from rulegen.model import Holds, Let, Rulebase, TextTest
+from rulegen.model import Holds, Rulebase, TextTest
 from rulegen.model.expressions import conjuncts
 from rulegen.solver.budget import Budget, TooHardError
-from rulegen.solver.formulas import AllOf, Atom, Formula, any_of
+from rulegen.solver.cell_formulas import AllOf, Atom, Formula, any_of
 from rulegen.solver.search import solutions
 from rulegen.solver.space import Space
 from rulegen.solver.translation import Translator
@@ -58,7 +58,7 @@ class OverlapFinder:
         formulas = [self._translator.rule(self._rules[row.id]) for row in rows]
         found: list[RowOverlap] = []
         for at, (row, suspects) in enumerate(zip(rows, _suspects(formulas, self._text_cells(rows)), strict=True)):
-            earlier = [(rows[place], formulas[place]) for place in positions(suspects) if matters(rows[place], row)]
+            earlier = [(rows[place], formulas[place]) for place in _bits(suspects) if matters(rows[place], row)]
             found += [RowOverlap(other, row, case) for other, case in self._meeting(row, formulas[at], earlier)]
             if most and len(found) >= most:
                 return found[:most]
@@ -73,8 +73,7 @@ class OverlapFinder:
         tests: dict[str, dict[int, TextTest]] = defaultdict(dict)
         for at, row in enumerate(rows):
             for condition in conjuncts(self._rules[row.id].conditions):
-                let = self._rulebase.declared[condition.name] if isinstance(condition, Holds) else None
-                test = let.expression if isinstance(let, Let) else condition
+                test = self._rulebase.named_conditions[condition.name] if isinstance(condition, Holds) else condition
                 if isinstance(test, TextTest) and test.comparator in ("=", "in", "!=", "not in"):
                     tests[test.name][at] = test
 
@@ -129,11 +128,15 @@ def _suspects(formulas: list[Formula], texts: list[dict[int, int]]) -> list[int]
             alike[cells] |= 1 << at
         allowing: dict[int, int] = defaultdict(int)  # the rules that allow each cell
         for cells, rules in alike.items():
-            for cell in positions(cells):
+            for cell in _bits(cells):
                 allowing[cell] |= rules
         silent = ~sum(alike.values())
         for cells, rules in alike.items():
-            sharing = reduce(or_, (allowing[cell] for cell in positions(cells)), silent)
-            for at in positions(rules):
+            sharing = reduce(or_, (allowing[cell] for cell in _bits(cells)), silent)
+            for at in _bits(rules):
                 suspects[at] &= sharing
     return suspects
+
+
+def _bits(number: int) -> Iterator[int]:
+    return (match.start() for match in re.finditer("1", f"{number:b}"[::-1]))

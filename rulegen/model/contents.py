@@ -6,7 +6,7 @@ from graphlib import TopologicalSorter
 from typing import cast
 
 from rulegen.model.evidence import Approval, Origin, Performance, Provenance
-from rulegen.model.expressions import Call, Constant, Expression, Kind, Name, kind_of, names_in, walk
+from rulegen.model.expressions import Call, Condition, Constant, Expression, Kind, Name, Node, kind_of, names_in, walk
 from rulegen.model.statements import Example, Input, Let, Output, Rule
 
 
@@ -53,6 +53,24 @@ class Contents:
         return tuple(name for name in TopologicalSorter(self.uses).static_order() if name in self.uses)
 
     @cached_property
+    def calculations(self) -> dict[str, Expression]:
+        """The expression of each `let` that has a value, in `order`."""
+        lets = (let for let in map(self.declared.get, self.order) if isinstance(let, Let))
+        return {let.name: let.expression for let in lets if isinstance(let.expression, Expression)}
+
+    @cached_property
+    def named_conditions(self) -> dict[str, Condition]:
+        """The condition of each other `let`, in `order`."""
+        lets = (let for let in map(self.declared.get, self.order) if isinstance(let, Let))
+        return {let.name: let.expression for let in lets if isinstance(let.expression, Condition)}
+
+    @property
+    def nodes(self) -> list[Node]:
+        """The conditions and the conclusion of every rule, and then the expression of every `let`."""
+        of_rules = (node for rule in self.rules for node in (*rule.conditions, rule.conclusion))
+        return [*of_rules, *(let.expression for let in self.lets)]
+
+    @cached_property
     def kinds(self) -> dict[str, Kind]:
         """The type of every name."""
         kinds: dict[str, Kind] = {each.name: each.kind for each in self.inputs}
@@ -65,9 +83,7 @@ class Contents:
     @cached_property
     def calendar_times(self) -> set[str]:
         """The time inputs whose day on the calendar counts, and so their UTC offset too."""
-        nodes = [node for rule in self.rules for node in (*rule.conditions, rule.conclusion)]
-        nodes += [let.expression for let in self.lets]
-        calls = (node for node in walk(*nodes) if isinstance(node, Call) and node.function == "years_between")
+        calls = (node for node in walk(*self.nodes) if isinstance(node, Call) and node.function == "years_between")
         times = (self.time_behind(argument) for call in calls for argument in call.arguments)
         return {time.name for time in times if isinstance(time, Name)}
 

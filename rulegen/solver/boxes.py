@@ -9,7 +9,7 @@ from itertools import count
 from rulegen.engine.bounds import NOTHING, Bounds, hull, point
 from rulegen.model import Expression, Let, Name, Output, walk
 from rulegen.solver.budget import Budget
-from rulegen.solver.formulas import atoms_in, glance
+from rulegen.solver.cell_formulas import atoms_in, evident_truth
 from rulegen.solver.samples import as_written, pivot, sample, usable
 from rulegen.solver.space import Space
 from rulegen.solver.translation import Translator
@@ -42,8 +42,8 @@ def point_in(box: Box, space: Space) -> Box:
     }
 
 
-class Hunt:
-    """For some `terms` of a region, which are its variables that are calculated. `found` is a box of single values."""
+class BoxSearch:
+    """Looks for inputs that put a region's calculated variables, its `terms`, in their cells. They go in `found`."""
 
     def __init__(
         self, terms: dict[Variable, Expression], region: Region, translator: Translator, budget: Budget
@@ -124,8 +124,8 @@ class Hunt:
         amounts = []
         for rule, applies, fails in zip(rules, applying, failing, strict=False):
             region = {atom.variable: self._cells_within(atom.variable, limits) for atom in atoms_in(applies)}
-            if not glance(fails, region):
-                amounts.append((rule.amount, bool(glance(applies, region))))
+            if not evident_truth(fails, region):
+                amounts.append((rule.amount, bool(evident_truth(applies, region))))
         return self._space.terms.total(output, amounts, limits)
 
     def _cells_within(self, variable: Variable, limits: Mapping[str, Bounds]) -> int:

@@ -11,7 +11,7 @@ class TooHardError(Exception):
 
 @dataclass(slots=True)
 class Budget:
-    """A step is about one look at one condition."""
+    """The steps that are left, each about one look at one condition. They are taken from the `whole` budget too."""
 
     steps: float
     whole: Budget | None = None

@@ -24,7 +24,7 @@ def usable(stretches: Iterable[Bounds], kind: Kind) -> list[Bounds]:
 
 
 def as_written(stretch: Bounds) -> Bounds:
-    """With each open end moved in to a number that could be written down.
+    """The stretch with each open end moved in to a number that could be written down.
 
     Arithmetic takes 0.9999999999999999 for 1, and would otherwise find a case with `a < 1` and `a * 3 >= 3`.
     """

@@ -26,7 +26,7 @@ class _NoScoreError(Exception):
 
 @dataclass(frozen=True)
 class Score:
-    """Its totals are numbered from 1 to `size`. They begin at `lowest`, and lie a `spacing` apart.
+    """A sum's items and its totals, which are numbered from 1 to `size`, begin at `lowest` and lie a `spacing` apart.
 
     Steps without end are counted only so far. So a total that is not among the `exact` ones also stands for all that
     lie further out.
@@ -52,7 +52,7 @@ class Score:
 def as_score(
     output: Output, rules: tuple[Rule, ...], blocks: Sequence[Block], terms: Terms, limits: Mapping[str, Bounds]
 ) -> Score | None:
-    """None for a formula, whose totals are too many to tell apart. `limits` says where each name lies."""
+    """The sum as a score, or None if its totals are too many to tell apart. `limits` says where each name lies."""
     amounts = [terms.bounds(rule.amount, limits) for rule in rules]
     try:
         items_of = {
@@ -83,7 +83,7 @@ def lowest_total(items: Sequence[ScoreItem]) -> Fraction:
 
 
 def _items(rule: Rule, limits: Bounds, terms: Terms) -> Iterator[ScoreItem]:
-    """An amount that varies within its `limits` is an item for each of its steps."""
+    """A rule as items with fixed points: one for each step, if its amount varies within its `limits`."""
     amount = rule.amount
     low, high, may_fail = limits
     if may_fail:
@@ -93,9 +93,8 @@ def _items(rule: Rule, limits: Bounds, terms: Terms) -> Iterator[ScoreItem]:
     elif isinstance(amount, Steps):
         count = max(-low, high) / abs(amount.amount)
         step = as_fraction(amount.step) if amount.direction == "over" else -as_fraction(amount.step)
-        for reached in _steps(
-            amount.subject, as_fraction(amount.start), step, MOST_STEPS if count == math.inf else count
-        ):
+        counted = MOST_STEPS if count == math.inf else count
+        for reached in _steps(amount.subject, as_fraction(amount.start), step, counted):
             yield ScoreItem((*rule.conditions, reached), as_fraction(amount.amount))
     elif spacing := terms.spacing(amount):
         for step, end in (spacing, high), (-spacing, low):
@@ -106,7 +105,7 @@ def _items(rule: Rule, limits: Bounds, terms: Terms) -> Iterator[ScoreItem]:
 
 
 def _steps(subject: Expression, start: Fraction, step: Fraction, count: float) -> list[Compare]:
-    """That the subject lies at least one step from the start, at least two, and so on."""
+    """The conditions that the subject lies at least one step from the start, at least two, and so on."""
     if not abs(count) <= MOST_STEPS:
         raise _NoScoreError
     comparator: Comparator = ">=" if step > 0 else "<="

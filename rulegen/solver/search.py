@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from rulegen.solver.budget import Budget
-from rulegen.solver.formulas import AllOf, AnyOf, Atom, Formula, Later, Sum, glance
+from rulegen.solver.cell_formulas import AllOf, AnyOf, Atom, Formula, Later, Sum, evident_truth
 from rulegen.solver.translation import Translator
 from rulegen.solver.variables import Region
 from rulegen.solver.witness import Witness
@@ -49,7 +49,7 @@ def solutions(translator: Translator, formulas: Iterable[Formula], budget: Budge
             branches.append(_by_alternative(region, alternatives, sums, budget))
         elif unmet := [each for each in sums if each.reach & ~region[each.variable]]:
             branches.append(_by_addend(region, unmet[0], [each for each in sums if each is not unmet[0]]))
-        elif witness.hunt() is not False:
+        elif witness.search() is not False:
             yield Solution(region, witness)
 
 
@@ -83,7 +83,7 @@ def _narrow(region: Region, goals: list[Formula], budget: Budget) -> list[Choice
             choices.append(narrowed := goal.within(region))
             if not narrowed.reach & region[goal.variable]:
                 return None
-        elif (found := glance(goal, region)) is False:
+        elif (found := evident_truth(goal, region)) is False:
             return None
         elif found is None:
             is_in_force = isinstance(goal.because, Sum) and goal.variable in region
@@ -103,7 +103,7 @@ def _open_ways(choice: AnyOf, region: Region) -> list[Formula] | None:
     """The alternatives that a region has not ruled out, or None if one of them holds already."""
     ways = []
     for part in choice.parts:
-        if found := glance(part, region):
+        if found := evident_truth(part, region):
             return None
         if found is None:
             ways.append(part)

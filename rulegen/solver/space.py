@@ -7,13 +7,15 @@ import datetime
 import math
 import sys
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from itertools import chain
 
+from rulegen.engine import CaseEngine
 from rulegen.engine.blocks import blocks_by_sum
 from rulegen.engine.bounds import ANY_NUMBER, NOTHING, Bounds, hull, point
 from rulegen.engine.fixed_tests import interval
 from rulegen.engine.spacing import round_up
+from rulegen.errors import DataError, suggest
 from rulegen.model import (
     Arithmetic,
     Between,
@@ -36,12 +38,10 @@ from rulegen.model import (
     walk,
 )
 from rulegen.model.expressions import MIRRORED
-from rulegen.solver.givens import Known
 from rulegen.solver.scores import Score, as_score
 from rulegen.solver.terms import WHOLE, Terms
-from rulegen.solver.texts import is_raised
-from rulegen.solver.variables import MISSING, Edges, Flag, Term, Variable, after
-from rulegen.values.reading import readers
+from rulegen.solver.variables import MISSING, Edges, Flag, Term, Variable, after, is_raised
+from rulegen.values.reading import Given, readers
 
 NO_CONCLUSION = Constant(-sys.float_info.max)  # it equals no value
 RAISED = (1.0, 2.0)  # the edges of a flag that is true
@@ -52,10 +52,28 @@ CALENDAR: dict[str, tuple[Value, ...]] = {
 }
 
 Test = tuple[Term, Edges]  # a term, and the numbers for which the test is true
+Known = dict[str, Given | None]  # None is missing for good, and a laboratory's limit is its text
 
 
 def edges_of(comparator: Comparator, number: float) -> Edges:
     return (-math.inf, *interval("=", number), math.inf) if comparator == "!=" else interval(comparator, number)
+
+
+def read_givens(engine: CaseEngine, given: Mapping[str, object]) -> Known:
+    """The given values by name, as the engine reads them. An unknown name or an invalid value is refused."""
+    rulebase = engine.rulebase
+    for name in given:
+        if not isinstance(rulebase.declared.get(name), Input):
+            remedy = suggest(str(name), (each.name for each in rulebase.inputs))
+            raise DataError(f"there is no input {name!r}. {remedy}")
+    readings = engine.run(given).readings
+    known: Known = {}
+    for name in given:
+        reading = readings[name]
+        if reading.problem:
+            raise DataError(reading.problem)
+        known[name] = str(reading.limit) if reading.limit else reading.value
+    return known
 
 
 class Space:
@@ -116,9 +134,8 @@ class Space:
         self.doubtful = self.vague | {name for name, limits in self.limits.items() if limits.may_fail}
         for name in self.rulebase.order:
             reads = self.rulebase.uses[name]
-            if self.doubtful.intersection(reads) or any(
-                self.bounds(each).may_fail for each in self._calculations[name]
-            ):
+            steps = self._calculations[name]
+            if self.doubtful.intersection(reads) or any(self.bounds(each).may_fail for each in steps):
                 self.doubtful.add(name)
             if isinstance(declared := self.rulebase.declared[name], Output):
                 self._measure_output(declared)
@@ -149,7 +166,7 @@ class Space:
             self.vague.add(name)
 
     def _input_limits(self, declared: Input) -> Bounds:
-        """All the values of a text or a set are alike, as 0. Its flags tell them apart."""
+        """Where an input can lie. All the values of a text or a set are 0, and only its flags tell them apart."""
         limits = ANY_NUMBER
         if declared.kind in ("text", "set"):
             limits = point(0.0)
@@ -177,7 +194,7 @@ class Space:
                     self._cuts[None if self._passes_on(term) else term].update(edges)
 
     def _passes_on(self, term: Term) -> bool:
-        """A test of a derived number becomes a test of whatever its rules conclude."""
+        """Whether the term reads a derived number, so that a test of it becomes a test of what its rules conclude."""
         if isinstance(term, Name):
             return term.name in self.derived and self.rulebase.kinds[term.name] != "category"
         return not self.derived.isdisjoint(names_in(term))
@@ -248,9 +265,8 @@ class Space:
         variable = Variable(term, starts, behind, not self.derived.isdisjoint(names), declared, spacing)
         possible = variable.touched(limits._replace(low=round_up(limits.low, spacing)))
         variable.markers = possible & variable.cells(markers)
-        variable.domain = (
-            possible & ~variable.markers & (variable.cells(members) | MISSING if declared and members else -1)
-        )
+        allowed = variable.cells(members) | MISSING if declared and members else -1
+        variable.domain = possible & ~variable.markers & allowed
         return variable
 
     def _members(self, declared: Input | Let | Output | None) -> Edges:

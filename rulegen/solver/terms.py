@@ -9,20 +9,7 @@ from rulegen.engine import bounds
 from rulegen.engine.bounds import ANY_NUMBER, Bounds, hull, point
 from rulegen.engine.functions import DAY, FUNCTIONS, midnight_bounds, steps_bounds
 from rulegen.engine.spacing import spacing_of_term, spacings
-from rulegen.model import (
-    Arithmetic,
-    Call,
-    Constant,
-    Expression,
-    Input,
-    Let,
-    Name,
-    Negative,
-    Output,
-    Rulebase,
-    Steps,
-    Value,
-)
+from rulegen.model import Arithmetic, Call, Constant, Expression, Input, Name, Negative, Output, Rulebase, Steps, Value
 from rulegen.model.expressions import Kind, kind_of
 from rulegen.values.reading import EPOCH, as_number
 
@@ -37,13 +24,9 @@ class Terms:
         self._codes = {label: float(code) for code, label in enumerate(self._labels)}
         self.spacings = spacings(rulebase)
         self._spacings = self.spacings | {each.name: WHOLE for each in rulebase.inputs if each.kind != "number"}
-        for let in map(rulebase.declared.get, rulebase.order):
-            if (
-                isinstance(let, Let)
-                and isinstance(let.expression, Expression)
-                and (spacing := self.spacing(let.expression))
-            ):
-                self._spacings[let.name] = spacing
+        for name, expression in rulebase.calculations.items():
+            if spacing := self.spacing(expression):
+                self._spacings[name] = spacing
 
     def number(self, value: Value) -> float:
         return self._codes[value] if isinstance(value, str) else as_number(value)
@@ -62,7 +45,7 @@ class Terms:
         return kind_of(term, self._kinds)
 
     def spacing(self, term: Expression) -> Fraction | None:
-        """Of which each value of a term is a multiple, so that nothing lies between 17 years and 18."""
+        """The number of which each value of a term is a multiple, so that nothing lies between 17 years and 18."""
         match term:
             case Call("years_between"):
                 return WHOLE

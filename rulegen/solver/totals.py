@@ -12,7 +12,7 @@ from typing import NamedTuple
 from rulegen.engine.blocks import Bands
 from rulegen.engine.spacing import as_fraction
 from rulegen.model import And, Condition, Name
-from rulegen.solver.formulas import FALSE, TRUE, Addend, Atom, Formula, Option, Sum, all_of, any_of, atom
+from rulegen.solver.cell_formulas import FALSE, TRUE, Addend, Atom, Formula, Option, Sum, all_of, any_of, atom
 from rulegen.solver.scores import Score, lowest_total
 from rulegen.solver.space import Space
 from rulegen.solver.variables import MISSING, Variable
@@ -34,7 +34,7 @@ class Totals:
         self.high = _sum(name, space, translate, is_low=False) if name in space.doubtful else self.low
 
     def fitting(self, stretches: Iterable[Stretch], surely: bool) -> Formula:
-        """That some total between the low and the high one fits; or, if `surely`, that each does."""
+        """The formula that some total between the low and the high one fits; or, if `surely`, that each does."""
         if self.low is self.high:
             cells: dict[Formula, int] = defaultdict(int)
             for first, last, fits in stretches:
@@ -56,7 +56,7 @@ def _lies(total: Sum, cells: int) -> Formula:
 
 
 def _sum(name: str, space: Space, translate: Translate, is_low: bool) -> Sum:
-    """Items that each test just the same variable are one addend, so that bands of one input are never added up."""
+    """A score's low or high total. Items that test the same variable are one addend, so its bands never add up."""
     score = space.scores[name]
     together = [bands for bands in score.banded if _is_bounded_together(bands.name, space)]
     counted = {id(item) for bands in together for item in score.banded[bands]}
@@ -116,7 +116,7 @@ def _added_by_cell(bands: Bands, variable: Variable, space: Space) -> Iterator[t
 
 
 def _options(variable: Variable, items: list[tuple[int, int]]) -> Iterator[Option]:
-    """Each item is some cells of the variable, and the points that they add."""
+    """An option for each total of some items, each of which is cells of the variable and the points that they add."""
     cells_by_points = {0: variable.domain}
     for adding, points in items:
         after: dict[int, int] = defaultdict(int)

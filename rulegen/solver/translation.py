@@ -25,7 +25,6 @@ from rulegen.model import (
     Has,
     Holds,
     IsMissing,
-    Let,
     Member,
     Name,
     Negative,
@@ -39,11 +38,10 @@ from rulegen.model import (
     walk,
 )
 from rulegen.solver.budget import TooHardError
-from rulegen.solver.formulas import FALSE, TRUE, Formula, Later, all_of, any_of, atom
+from rulegen.solver.cell_formulas import FALSE, TRUE, Formula, Later, all_of, any_of, atom
 from rulegen.solver.space import PROBABLE, RAISED, Space
-from rulegen.solver.texts import as_flag
 from rulegen.solver.totals import Stretch, Totals
-from rulegen.solver.variables import MISSING, Edges, Term
+from rulegen.solver.variables import MISSING, Edges, Term, as_flag
 
 LARGEST_TERM = 400  # parts, once its lets are written out
 MOST_STRETCHES = 2_000  # of totals that a test tells apart
@@ -68,7 +66,7 @@ class Translator:
     def condition(
         self, condition: Condition, truth: bool = True, surely: bool = True, supposed: Supposed = frozenset()
     ) -> Formula:
-        """That a condition has this truth value; or, if not `surely`, either that or unknown."""
+        """The formula that a condition has this truth value; or, if not `surely`, that it has it or is unknown."""
         match condition:
             case Not(part):
                 return self.condition(part, not truth, surely, supposed)
@@ -104,17 +102,14 @@ class Translator:
         return [*formulas, TRUE if truth else FALSE]
 
     def _translate_named(self, name: str, truth: bool, surely: bool, supposed: Supposed) -> Formula:
-        """Conditions that name conditions are not written out, which could double them at each level."""
-        let = self.rulebase.declared[name]
-        assert isinstance(let, Let)
-        condition = let.expression
-        assert isinstance(condition, Condition)
+        """A named condition's formula. One that names others is put off, as writing out could double at each level."""
+        condition = self.rulebase.named_conditions[name]
         if any(isinstance(node, Holds) for node in walk(condition)):
             return Later(lambda: self.condition(condition, truth, surely, supposed), STEPS_A_RULE)
         return self.condition(condition, truth, surely, supposed)
 
     def _same(self, left: Name, right: Name) -> Condition:
-        """Membership of an empty set is false for any value, and unknown for a blank."""
+        """The condition that two categories are equal. Membership of no values makes it unknown for a blank."""
         first, second = (getattr(self.rulebase.declared[side.name], "categories", ()) for side in (left, right))
         shared = [Constant(label) for label in first if label in set(second)]
         if left == right:
@@ -123,7 +118,7 @@ class Translator:
         return Or((*matches, Member(left.name, ()), Member(right.name, ())))
 
     def _jointly(self, tests: Tests, truth: bool, surely: bool) -> Formula:
-        """Both sides of a range must be put to the same conclusion, where an output may have several."""
+        """The formula for tests that must all hold. Both sides of a range test the same conclusion of an output."""
         names = names_in(*(term for term, _ in tests)) if len(tests) > 1 else ()
         if any(name in self.space.derived and name in self.space.doubtful for name in names):
             return self._through_rules(tests, truth, surely)
@@ -165,9 +160,8 @@ class Translator:
             return fitting
 
         def unfold() -> Formula:
-            if isinstance(declared, Let):
-                assert isinstance(declared.expression, Expression)
-                return fits(declared.expression)
+            if name in self.rulebase.calculations:
+                return fits(self.rulebase.calculations[name])
             if name in self.space.scores:
                 return self.totals(name).fitting(self._stretches(name, tests, truth, fits), surely)
             return self._concluding(name, [*map(fits, self.space.conclusions(name))], surely)
@@ -176,7 +170,7 @@ class Translator:
         return Later(unfold, STEPS_A_RULE * size)
 
     def _concluding(self, output: str, fitting: list[Formula], surely: bool) -> Formula:
-        """That a list's conclusion fits, for each value of the undecided names that it takes one value at a time."""
+        """The formula that a list's conclusion fits, for each value of the undecided names that it splits."""
         doubtful = [split for split in self._splits[output] if split.name in self.space.doubtful]
         if not surely:  # a name that turns out to be missing is not split, which leaves more open
             doubtful = [split for split in doubtful if not self.space.limits[split.name].may_fail]
@@ -208,7 +202,7 @@ class Translator:
         return ((name, variable.edges(cells), supposed) for supposed, cells in parts.items())
 
     def _deciding(self, output: str, fitting: list[Formula], surely: bool, supposed: Supposed) -> Formula:
-        """Some rule holds and its conclusion fits, and each rule above it either fails or fits as well."""
+        """The formula that some rule holds and its conclusion fits, and each rule above it fails or fits as well."""
         holding = self.each_rule(output, True, surely, supposed)
         failing = self.each_rule(output, False, surely, supposed)
         harmless = [any_of(pair) for pair in zip(failing, fitting, strict=False)]
@@ -248,7 +242,7 @@ class Translator:
             yield Stretch(adjoining[0].first, adjoining[-1].last, formula)
 
     def _replaced(self, term: Expression, name: str, value: Expression) -> Expression:
-        """Constants are worked out at once, so that terms with the same subtotal share their formulas."""
+        """The term with a value in place of a name. Constants are worked out, so equal subtotals share formulas."""
         match term:
             case Name() if term.name == name:
                 return value

@@ -10,7 +10,9 @@ from fractions import Fraction
 
 from rulegen.engine.bounds import Bounds
 from rulegen.engine.cells import runs_of_ones
+from rulegen.engine.logic import text_test
 from rulegen.model import Expression, Has, Input, TextTest
+from rulegen.values.spelling import caseless
 
 MISSING = 1  # the cell of a missing value
 MOST_STRETCHES = 12  # past this, the cells of a number are a list of values, as those of a category are
@@ -22,7 +24,7 @@ Term = Expression | Flag
 
 @dataclass(eq=False, slots=True)
 class Variable:
-    """Cell `n`, from 1 up, begins at `starts[n - 1]`. The `domain` has the cells in which the variable can lie."""
+    """A term, cut into cells. Cell `n`, from 1 up, begins at `starts[n - 1]`. It can lie in those of its `domain`."""
 
     term: Term
     starts: list[float] = field(default_factory=list)
@@ -58,7 +60,7 @@ class Variable:
             yield Bounds(self.starts[first], before(self.starts[end]) if end < len(self.starts) else math.inf)
 
     def bridged(self, cells: int) -> int:
-        """With the markers that break up a stretch, since no condition need mention them."""
+        """The cells, with any markers of missing values that break up a stretch, as no condition need name those."""
         others = self.domain & ~cells & ~MISSING
         return cells | self.markers & (cells << 1 | cells >> 1) & ~(others << 1 | others >> 1)
 
@@ -92,3 +94,16 @@ def _toggled(positions: list[int]) -> int:
     middle = len(positions) // 4 * 2 or 2
     offset = min(positions[middle:])
     return _toggled(positions[:middle]) ^ _toggled([position - offset for position in positions[middle:]]) << offset
+
+
+def as_flag(test: Flag) -> tuple[Flag, bool]:
+    """The flag behind a test, and whether the test is true where the flag is. `=` and `!=` share one."""
+    if isinstance(test, Has) or not test.negated:
+        return test, True
+    return TextTest(test.name, "=" if test.comparator == "!=" else "in", test.values), False
+
+
+def is_raised(flag: Flag, value: object) -> bool:
+    if isinstance(flag, Has):
+        return isinstance(value, tuple) and flag.value in value
+    return text_test(flag)(caseless(str(value)))

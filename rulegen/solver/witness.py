@@ -2,23 +2,27 @@
 
 import datetime
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from itertools import chain, count
 
 from rulegen.engine.bounds import Bounds
-from rulegen.model import Expression, Name
-from rulegen.solver.boxes import Hunt, box_of, point_in
+from rulegen.model import Expression, Has, Name, TextTest
+from rulegen.solver.boxes import BoxSearch, box_of, point_in
 from rulegen.solver.budget import Budget
-from rulegen.solver.givens import Case
 from rulegen.solver.space import RAISED
-from rulegen.solver.texts import Words, words_for
 from rulegen.solver.translation import Translator
-from rulegen.solver.variables import MISSING, Flag, Region, Variable
-from rulegen.values.reading import Given
+from rulegen.solver.variables import MISSING, Flag, Region, Variable, is_raised
+from rulegen.values.reading import Given, Reader
+from rulegen.values.spelling import caseless
 
 STEPS_A_FLAG = 12
+Case = dict[str, Given]
+TextOrSet = str | tuple[str, ...]
 
 
 class Witness:
+    """Looks for one case inside a region: values for its arithmetic, and texts or sets for its flags."""
+
     def __init__(self, translator: Translator, region: Region, budget: Budget) -> None:
         self._space = translator.space
         self._region = region
@@ -30,7 +34,7 @@ class Witness:
                 self._flags[variable.term.name][variable.term] = variable
             elif not variable.input and not variable.derived:
                 terms[variable] = variable.term
-        self._hunts = [Hunt(group, region, translator, budget) for group in self._independent(terms)]
+        self._searches = [BoxSearch(group, region, translator, budget) for group in self._independent(terms)]
 
     def _independent(self, terms: dict[Variable, Expression]) -> list[dict[Variable, Expression]]:
         """The terms in groups that share no open input. Each group is far easier to solve alone."""
@@ -47,15 +51,15 @@ class Witness:
 
     @property
     def is_found(self) -> bool:
-        return all(hunt.found is not None for hunt in self._hunts)
+        return all(search.found is not None for search in self._searches)
 
     def is_plausible(self) -> bool:
         has_words = all(self._words(name) is not None or self._may_be_blank(name) for name in self._flags)
-        return has_words and all(hunt.is_plausible() for hunt in self._hunts)
+        return has_words and all(search.is_plausible() for search in self._searches)
 
-    def hunt(self) -> bool | None:
-        """Whether the region holds a case, or None where that stays open."""
-        if any(hunt.run() is False for hunt in self._hunts):
+    def search(self) -> bool | None:
+        """Look for a case, and return whether the region holds one, or None where that stays open."""
+        if any(search.run() is False for search in self._searches):
             return False
         return self.is_found or None
 
@@ -70,8 +74,8 @@ class Witness:
         named = {variable.input.name for variable in self._region if variable.input} | set(self._flags)
         for names in named, named | space.rulebase.behind(output).difference(space.rulebase.uses):
             box = point_in(box_of(self._region, names, space), space)
-            for hunt in self._hunts:
-                box |= hunt.found or {}
+            for search in self._searches:
+                box |= search.found or {}
             inputs = (each.name for each in space.rulebase.inputs if each.name in box and each.name not in space.known)
             values = {name: self._value(name, box[name][0]) for name in inputs}
             yield {name: value for name, value in values.items() if value is not None}
@@ -86,7 +90,7 @@ class Witness:
             return value.replace(tzinfo=next(filter(None, zones), None))
         return value
 
-    def _words(self, name: str) -> Words | None:
+    def _words(self, name: str) -> TextOrSet | None:
         """A value for a text or a set, if the region allows it one."""
         wanted = {}
         for flag, variable in self._flags.get(name, {}).items():
@@ -104,3 +108,39 @@ class Witness:
     def _cells(self, name: str) -> int:
         variable = self._space.variable(Name(name))
         return self._region.get(variable, variable.domain)
+
+
+def case_as_json(case: Mapping[str, Given | None]) -> dict[str, object]:
+    """A case that JSON can hold."""
+    return {name: _as_json(value) for name, value in case.items()}
+
+
+def _as_json(value: Given | None) -> object:
+    if isinstance(value, datetime.date):
+        return value.isoformat()
+    return list(value) if isinstance(value, tuple) else value
+
+
+def words_for(reader: Reader, wanted: Mapping[Flag, bool]) -> TextOrSet | None:
+    """A valid value that raises just the flags that are wanted. None is a proof that there is none."""
+    raised = [flag for flag, is_wanted in wanted.items() if is_wanted]
+    if reader.declared.kind == "set":
+        ticked = {flag.value for flag in raised if isinstance(flag, Has)}
+        return tuple(box for box in reader.declared.categories if box in ticked)
+    for text in _candidates([flag for flag in raised if isinstance(flag, TextTest)], wanted):
+        if reader.read(text).value == text and all(is_raised(flag, text) == wanted[flag] for flag in wanted):
+            return text
+    return None
+
+
+def _candidates(raised: list[TextTest], flags: Mapping[Flag, bool]) -> Iterator[str]:
+    """Texts that may raise just these flags. If any does, the last does: an unused letter keeps its parts apart."""
+    if lists := [flag.values for flag in raised if flag.comparator in ("=", "in")]:
+        yield from min(lists, key=len)
+        return
+    start = max((flag.values[0] for flag in raised if flag.comparator == "starts with"), key=len, default="")
+    parts = [start, *(flag.values[0] for flag in raised if flag.comparator == "contains")]
+    yield "".join(parts)
+    used = {letter for flag in flags if isinstance(flag, TextTest) for letter in caseless("".join(flag.values))}
+    spare = next(letter for letter in chain("xz_~", map(chr, count(0x4E00))) if letter not in used)
+    yield spare.join(parts) + spare

@@ -173,9 +173,8 @@ def old_dates(rulebase: Rulebase) -> set[str]:
     dates = {each.name for each in rulebase.inputs if each.kind in ("date", "time")}
     if not dates:
         return dates
-    formulas = [node for rule in rulebase.rules for node in (*rule.conditions, rule.conclusion)]
     old: set[str] = set()
-    for formula in (*formulas, *(let.expression for let in rulebase.lets)):
+    for formula in rulebase.nodes:
         nodes = list(walk(formula))
         constants = [node.value for node in nodes if isinstance(node, Constant)]
         if any(isinstance(each, datetime.date) and each.year < 2000 for each in constants):

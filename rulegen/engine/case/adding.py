@@ -16,7 +16,7 @@ Extent = tuple[float, float]
 
 
 class SumRules:
-    """The bands of a name that is not known are bounded together. Any other unknown rule may or may not add."""
+    """Adds up a sum. The bands of an unknown name are bounded together. Any other unknown rule may or may not add."""
 
     def __init__(self, output: Output, clauses: list[Clause], blocks: Sequence[Block], is_whole: bool) -> None:
         self._name = output.name

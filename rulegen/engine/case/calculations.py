@@ -19,7 +19,6 @@ from rulegen.model import (
     Compare,
     Constant,
     Expression,
-    Let,
     Member,
     Name,
     Negative,
@@ -49,10 +48,9 @@ class Calculations:
         self._sums = {each.name for each in rulebase.outputs if each.is_sum}
         # How often each name reads each output whose rules may leave it several values.
         self._reads = {each.name: Counter([each.name]) for each in rulebase.outputs if not each.adds}
-        for let in map(rulebase.declared.__getitem__, rulebase.order):
-            if isinstance(let, Let) and isinstance(let.expression, Expression):
-                self._lets[let.name] = self.whole(let.expression)
-                self._reads[let.name] = self._reads_in(let.expression)
+        for name, expression in rulebase.calculations.items():
+            self._lets[name] = self.whole(expression)
+            self._reads[name] = self._reads_in(expression)
 
     def whole(self, expression: Expression) -> Calculation:
         """The function for a whole expression, in which an output that is read twice has the same value both times."""
@@ -206,9 +204,7 @@ class Calculations:
     @cached_property
     def _bounds_suffice(self) -> bool:
         """Whether numeric outputs are only added up, scaled and held to one limit, so that their ends tell all."""
-        rulebase = self._rulebase
-        nodes = [node for rule in rulebase.rules for node in (*rule.conditions, rule.conclusion)]
-        return all(map(self._is_monotonic, walk(*nodes, *(let.expression for let in rulebase.lets))))
+        return all(map(self._is_monotonic, walk(*self._rulebase.nodes)))
 
     def _is_monotonic(self, node: Node) -> bool:
         if not isinstance(node, Arithmetic | Call | Compare | Between | Member):
@@ -227,13 +223,13 @@ class Calculations:
 
 
 def _remembered(calculate: Calculation, score: str) -> Calculation:
-    """For an expression of a score alone, such as its risk. There are few totals, so each is worked out once."""
+    """A calculation on a score alone, such as its risk, that is done only once for each of the few totals."""
     of_total = lru_cache(MOST_REMEMBERED)(lambda total: calculate(State({score: total})))
     return lambda state: of_total(state.values[score])
 
 
 def _stairs(item: Steps) -> tuple[list[float], list[float | None]]:
-    """Edges in order, and what a stepped item adds between them. Very near a step that is None, to be calculated."""
+    """Thresholds in order, and what a stepped item adds between them: None very near a step, where it is calculated."""
     if item.limit is None or not abs(item.limit - item.start) < MOST_STAIRS * item.step:
         return [], [None]
     low, high = sorted((item.start, item.limit))

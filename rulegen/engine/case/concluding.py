@@ -23,7 +23,10 @@ class Clause(NamedTuple):
 
 
 class ListRules:
-    """`start` is the index's bit for the first rule. `named` has the named conditions that the rules rest on."""
+    """Concludes an output by its first true rule.
+
+    `start` is the index's bit for the first rule. `named` has the named conditions that the rules rest on.
+    """
 
     def __init__(
         self, output: Output, clauses: list[Clause], start: int, splits: Sequence[Split], named: dict[str, Test]
@@ -106,7 +109,7 @@ def _is_risk(bounds: Bounds) -> bool:
 
 
 class SetRules:
-    """The rules of an `any of`. Undecided, it has two possibilities: the least that it can hold, and the most."""
+    """Concludes an `any of`. Undecided, it has two possibilities: the least that it can hold, and the most."""
 
     def __init__(self, output: Output, clauses: list[Clause]) -> None:
         self._name = output.name

@@ -69,7 +69,7 @@ class Conditions:
         return tests[0] if len(tests) == 1 else _joined(tests, decisive=False)
 
     def _fixed(self, name: str, test: FixedTest) -> Test:
-        """A test against constants. Most are one stretch of numbers or a few categories, and those come first."""
+        """The function for a test against constants, with short ways for one stretch of numbers and for categories."""
         if found := as_interval(test):
             low, beyond = found[1]
 
@@ -141,7 +141,7 @@ class Conditions:
 
 
 def _joined(tests: list[Test], decisive: bool) -> Test:
-    """One false part decides an `and`, and one true part an `or`."""
+    """The function for an `and`, which one false part decides, or for an `or`, which one true part does."""
     otherwise = not decisive
 
     def joined(state: State) -> Truth:
@@ -166,7 +166,7 @@ def _of_name(name: str, meets: Callable[[Any], bool]) -> Test:
 
 
 def _same(test: Same) -> Test:
-    """No conclusion equals nothing, not even no conclusion."""
+    """The function that compares two categories. "No conclusion" equals nothing, not even itself."""
     return lambda state: agreed(
         None if MISSING in (left, right) else (left is not None and left == right) != test.negated
         for left in possibilities(state.values[test.left.name])
@@ -175,7 +175,7 @@ def _same(test: Same) -> Test:
 
 
 def _compared(left: Any, comparator: str, right: Any) -> Truth:
-    """True or false if it is so throughout any bounds."""
+    """The truth of a comparison of numbers or bounds. It is unknown unless it is the same throughout them."""
     if left is MISSING or right is MISSING:
         return None
     compare = COMPARE[comparator]

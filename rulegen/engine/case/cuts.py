@@ -11,7 +11,7 @@ from rulegen.model import Compare, Constant, Output, Rulebase, names_in
 
 
 class Cut(NamedTuple):
-    """`above` is the class of every risk from `at`, or only of those beyond it."""
+    """The risk `at` which a class changes. `above` is the class of higher risks, and of that one too if `inclusive`."""
 
     above: str
     at: float

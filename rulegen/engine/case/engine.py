@@ -1,14 +1,15 @@
-"""The engine for one case at a time."""
+"""The engine for one case at a time, and what each total of a score leads to."""
 
 import math
 from bisect import bisect
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import cached_property, lru_cache, partial, reduce
 from operator import and_, or_
 from typing import Any
 
 from rulegen.engine.blocks import reason_stems
 from rulegen.engine.case.calculations import MOST_REMEMBERED
+from rulegen.engine.case.case_reader import NOT_ASKED
 from rulegen.engine.case.facts import CompiledRulebase
 from rulegen.engine.case.quick_sum import QuickSum, UnsuitedError
 from rulegen.engine.case.result import IndexedResult, Result
@@ -16,7 +17,7 @@ from rulegen.engine.case.state import Held
 from rulegen.engine.fixed_tests import first_beyond
 from rulegen.engine.logic import MISSING, Fact, as_fact, only
 from rulegen.files import without_collecting
-from rulegen.model import Constant, Input, Rulebase
+from rulegen.model import Constant, Input, Output, Rulebase
 from rulegen.values.reading import LARGEST, as_number
 
 FEW_RULES = 16  # trying each of so many is quicker than asking the index, unless that gives the answers too
@@ -48,7 +49,10 @@ class CaseEngine:
         self._conclusions = [as_fact(each.value) if isinstance(each, Constant) else None for each in conclusions]
 
     def _number_lookup(self, declared: Input) -> tuple[str, type | None, list[float], list[int], int]:
-        """Masks for the valid values only. NaN and all else land at either end, where the mask is 0."""
+        """An input's name, the type that needs no reading, its thresholds, the masks between them, and its rules.
+
+        NaN and every other invalid value land where the mask is 0.
+        """
         cuts, masks = self._index.by_number(declared.name)
         low, high = map(as_number, declared.range or (-LARGEST, LARGEST))
         first = bisect(cuts, low)
@@ -87,7 +91,7 @@ class CaseEngine:
 
     @cached_property
     def _quick(self) -> QuickSum | None:
-        """For a rulebase that is one card or linear formula, and outputs that rest on its total alone."""
+        """The short way to a total, if the rulebase is one card or linear formula, and outputs that read only that."""
         rulebase = self.rulebase
         sums = [output for output in rulebase.outputs if output.is_sum]
         if len(sums) != 1:
@@ -174,7 +178,7 @@ class CaseEngine:
             rules ^= first
 
     def _possible_by_cells(self, output: str, rules: int, unknown: int, undecided: dict[str, list[int]]) -> set[Fact]:
-        """The undecided outputs that this one splits are taken one value at a time. The others leave rules unknown."""
+        """An output's possible conclusions. The undecided outputs that it splits are taken one value at a time."""
         taken = [split.name for split in self._program.splits[output]]
         scenarios = {rules}
         for name, masks in undecided.items():
@@ -186,6 +190,25 @@ class CaseEngine:
 
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), (self.rulebase,)
+
+
+def outputs_from(rulebase: Rulebase, score: str) -> tuple[Output, ...]:
+    """The outputs that rest on a score and on nothing else."""
+    return tuple(output for output in rulebase.outputs if rulebase.uses[output.name] == (score,))
+
+
+def results_by_total(rulebase: Rulebase, score: str, totals: Iterable[float]) -> Iterator[Result]:
+    """For each total, the result of the outputs that rest on the score alone."""
+    outputs = outputs_from(rulebase, score)
+    rules = tuple(rule for output in outputs for rule in rulebase.rules_for[output.name])
+    engine = CaseEngine(Rulebase(inputs=(Input(score, "number"),), outputs=outputs, rules=rules))
+    return (engine.run({score: total}) for total in totals)
+
+
+def reach(rulebase: Rulebase, score: str) -> tuple[float, float] | None:
+    """The bounds of a score while nothing at all is known."""
+    nothing = dict.fromkeys((given.name for given in rulebase.inputs), NOT_ASKED)
+    return CaseEngine(rulebase).run(nothing)[score].bounds
 
 
 def _disputed(masks: list[int]) -> int:

@@ -182,11 +182,8 @@ class CompiledRulebase:
         return as_risk(conclude) if output.risk else conclude
 
     def _named_conditions(self, output: str) -> dict[str, Callable[[State], Any]]:
-        rulebase = self.rulebase
-        behind = rulebase.behind(output)
-        lets = (rulebase.declared[name] for name in rulebase.order if name in behind)
-        named = (let for let in lets if isinstance(let, Let) and isinstance(let.expression, Condition))
-        return {let.name: self.compiled(let.expression) for let in named}
+        behind = self.rulebase.behind(output)
+        return {name: self.compiled(each) for name, each in self.rulebase.named_conditions.items() if name in behind}
 
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), (self.rulebase,)
@@ -203,7 +200,7 @@ class Facts:
 
     @cached_property
     def possible(self) -> dict[str, frozenset[Fact]]:
-        """A named condition's one possibility is its truth."""
+        """The possible values of each name. A named condition's one possibility is its truth."""
         return {name: possibilities(held) for name, held in self._state.values.items()}
 
     @cached_property
@@ -273,11 +270,15 @@ class Facts:
         return all(self._state.values[name] is MISSING for name in names)
 
     def _needed_by(self, node: Node, needs: dict[str, set[str]]) -> set[str]:
+        return set().union(*(needs.get(name, ()) for name in names_in(*self.unknown_parts(node))))
+
+    def unknown_parts(self, node: Node) -> list[Node]:
+        """The tests that keep a condition unknown, or the whole of an expression."""
         if isinstance(node, Condition) and self.truth(node) is not None:
-            return set()
+            return []
         if isinstance(node, And | Or | Not):
-            return set().union(*(self._needed_by(part, needs) for part in children(node)))
-        return set().union(*(needs.get(name, ()) for name in names_in(node)))
+            return [inner for part in children(node) for inner in self.unknown_parts(part)]
+        return [node]
 
     def faults(self) -> list[str]:
         """The steps that have no result, in the lets and in the rules that bear on a conclusion."""

@@ -22,9 +22,9 @@ def positions(mask: int) -> Iterator[int]:
 
 
 class Index:
-    """Covers the conditions that hold one input, or one category output, to constants, in the rules that do not add.
+    """Finds the rules that a value allows, by their tests of one input, or one category output, against constants.
 
-    Where that is all the logic there is, the index is `complete`. Otherwise it only rules some rules out.
+    Rules that add are left out. Where there is no other logic, the index is `complete`, and gives the answers itself.
     """
 
     def __init__(self, rulebase: Rulebase) -> None:

@@ -11,7 +11,7 @@ NARROW = 3  # the greatest ratio of the ends of a usual range that keeps well cl
 
 
 def outlier_cautions(result: Result) -> Iterator[str]:
-    """For people only: no answer depends on them."""
+    """A sentence for each value that lies far outside its usual range. No answer depends on them."""
     for declared in result.rulebase.inputs:
         value = result.readings[declared.name].value
         if declared.usual and isinstance(value, float) and is_far_out(value, *declared.usual):
@@ -27,9 +27,10 @@ def outlier_cautions(result: Result) -> Iterator[str]:
 
 
 def is_far_out(value: float, low: float, high: float) -> bool:
-    """A pressure of 12 is not many widths below 90 to 174, so the low side of such a range is judged by ratio.
+    """Whether a value lies far outside the usual range from `low` to `high`, unless that has no width.
 
-    A range from 1 is spared that, as it is mostly a count that can well be 0. One with no width gives no scale.
+    A pressure of 12 is not many widths below 90 to 174, so the low side of such a range is judged by ratio. A range
+    from 1 is spared that, as it is mostly a count that can well be 0.
     """
     margin = FAR * (high - low)
     is_clear_of_zero = 0 < low != 1 and high <= NARROW * low

@@ -58,7 +58,7 @@ class Factor(NamedTuple):
 
 
 class QuickItem(NamedTuple):
-    """It adds `constant + slope * factor` if all its conditions hold; or, if `is_negated`, unless they all do."""
+    """An item that adds `constant + slope * factor` if all its conditions hold or, if `is_negated`, unless they do."""
 
     conditions: dict[str, list[Node]]  # by input
     is_negated: bool
@@ -68,7 +68,7 @@ class QuickItem(NamedTuple):
 
 
 class QuickSum:
-    """The lowest bits are those of the items with a factor. The highest is for a case that can take this way."""
+    """Totals a sum by masks. The lowest bits are the items with a factor, and the highest says that the case suits."""
 
     def __init__(self, rulebase: Rulebase, output: Output, readers: dict[str, Reader]) -> None:
         rules = rulebase.rules_for[output.name]
@@ -118,7 +118,7 @@ class QuickSum:
         self._points = list(bits_by_points.items())
 
     def total(self, case: dict[str, Any]) -> float | None:
-        """None if the case must take the long way."""
+        """The case's total, or None if it must take the long way."""
         get = case.get
         applying = self._everything
         value: Any
@@ -144,7 +144,7 @@ class QuickSum:
         return total if total > self._least else self._least
 
     def _linear_part(self, case: dict[str, Any], applying: int) -> float | None:
-        """In units; None if an input has too many digits."""
+        """What the items with a factor add, in units, or None if an input has too many digits."""
         largest = self._largest_factor
         factors = []
         for name, low, high in self._factors:

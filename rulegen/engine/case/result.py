@@ -51,9 +51,9 @@ class Outcome:
 
     @property
     def possible(self) -> tuple[Fact, ...]:
-        """None stands for "no conclusion", and NaN for a number that is not known, though it may have `bounds`.
+        """The conclusions that are still possible. An undecided set gives the least that it can hold, and the most.
 
-        An undecided set gives the least that it can hold, and the most.
+        None stands for "no conclusion", and NaN for a number that is not known, though it may have `bounds`.
         """
         if self.answer is not None:
             return (self.answer,)
@@ -202,7 +202,7 @@ class Outcome:
         return any(self._result[risk].needs == self.needs for risk in risks)
 
     def _risk_note(self) -> str:
-        """A class that is cut from a risk is never shown without it."""
+        """The risk to show beside a class that is cut from it, in brackets. For any other output it is empty."""
         risk = risk_beside(self._result.rulebase, self._declared)
         if risk is None or (ends := self._result[risk.name].bounds) is None:
             return ""
@@ -238,7 +238,7 @@ class Result(Mapping[str, Outcome]):
         self.program = program
         self.rulebase = program.rulebase
         self._case = case
-        self._standing = candidates
+        self._candidates = candidates
         self._answers = answers
         self._state = state
 
@@ -262,7 +262,7 @@ class Result(Mapping[str, Outcome]):
     @property
     def state(self) -> State:
         if self._state is None:
-            self._state = self.program.run(self._case, self._standing)
+            self._state = self.program.run(self._case, self._candidates)
         return self._state
 
     @property
@@ -272,7 +272,7 @@ class Result(Mapping[str, Outcome]):
 
     @cached_property
     def _guesses(self) -> State:
-        return self.program.run(self._case, self._standing, guessing=self.state)
+        return self.program.run(self._case, self._candidates, guessing=self.state)
 
     def rule_of(self, output: str) -> str | tuple[str, ...] | None:
         rules = self.guesses.live[output]
@@ -317,11 +317,11 @@ class Result(Mapping[str, Outcome]):
 
 
 class IndexedResult(Result):
-    """Of a case whose inputs the index found all valid. Its rules and problems then need no state either."""
+    """The result of a case whose inputs the index found all valid, so that its rules and problems need no state."""
 
     def rule_of(self, output: str) -> str | None:
         index = self.program.index
-        candidates = index.spans[output] & (self._standing or 0)
+        candidates = index.spans[output] & (self._candidates or 0)
         rule = index.rules[(candidates & -candidates).bit_length() - 1]
         return rule.id if rule else None
 
@@ -331,7 +331,7 @@ class IndexedResult(Result):
 
 
 def _problems_of(readings: Mapping[str, Reading], rulebase: Rulebase) -> list[str]:
-    """In the order of the inputs."""
+    """The problems of some readings, in the order of the inputs."""
     return list(filter(None, (readings[each.name].problem for each in rulebase.inputs if each.name in readings)))
 
 

@@ -19,7 +19,7 @@ _NONE: Mapping[str, Any] = MappingProxyType({})
 
 
 class State:
-    """`candidates` has a bit for each rule that the index has not ruled out, or is None if it was not asked."""
+    """The values so far. `candidates` has a bit for each rule that the index allows, or is None if it was not asked."""
 
     unusual: Mapping[str, Reading] = _NONE  # the inputs that are invalid, not asked for, or only a limit
     limits: Mapping[str, Held] = _NONE  # each limit without its open end, as a comparison sees it
@@ -59,7 +59,7 @@ def as_bounds(fact: Any) -> Bounds:
 
 
 def from_bounds(bounds: Bounds) -> Fact:
-    """A number that may have no result is missing."""
+    """Bounds as a fact: one number if they are a point, and missing if there may be no result."""
     return MISSING if bounds.may_fail else bounds.low if bounds.is_point else bounds
 
 

@@ -40,7 +40,7 @@ class Check:
 
 @dataclass(frozen=True)
 class Attempt:
-    """A rule. If it is false, `checks` has only those that fail. It is not `reached` if earlier ones decide."""
+    """How one rule fared. If it is false, `checks` has only those that fail. It is not `reached` if others decide."""
 
     rule: str
     conclusion: str
@@ -131,7 +131,7 @@ def explain(result: Result, output: str | None = None) -> Explanation:
 
 
 def why_not(result: Result, output: str, value: object) -> Explanation:
-    """For a set, `value` is one member."""
+    """What keeps an output from having this value or, for a set, this member."""
     declared = find_output(result.rulebase, output)
     wanted = as_fact(find_conclusion(declared, value))
     outcome = result[declared.name]
@@ -163,7 +163,7 @@ def _may_give(rule: Rule, values: set[Fact]) -> bool:
 
 
 class _Tracer:
-    """Works down from the names in `asked`, each with the conclusions, if any, that were hoped for in vain."""
+    """Builds an explanation, down from the names in `asked`. Each has the conclusions that "why not?" is asked of."""
 
     def __init__(self, result: Result, asked: dict[str, set[Fact]]) -> None:
         self._result = result

@@ -24,14 +24,14 @@ def listed(words: Sequence[str], last: str = "and", most: int | None = None) -> 
 
 
 def number_shown(number: float) -> str:
-    """A long number is cut short, unless that would make it pass for a round one."""
+    """A number to 12 digits, or in full where cutting it short would make it pass for a round one."""
     short = float(f"{number:.{DIGITS_SHOWN}g}")
     looks_round = short == float(f"{number:.{DIGITS_SHOWN - 3}g}")
     return number_text(number if looks_round or abs(number) >= 10**DIGITS_SHOWN else short)
 
 
 def percent(share: float, places: int = 0) -> str:
-    """Only all or none reads as 100% or 0%: a share that is near either gets more places."""
+    """A share as a percentage. One near all or none gets more places, so that only those read as 100% or 0%."""
     margin = min(share, 1 - share) * 100
     if margin == 0:
         return f"{share:z.0%}"
@@ -42,7 +42,7 @@ def percent(share: float, places: int = 0) -> str:
 
 
 def risk_shown(risk: float, places: int = 0) -> str:
-    """With no zeros at the end. A formula reaches 1 only by rounding, so no risk reads as certain."""
+    """A risk as a percentage with no zeros at the end, and never as 100%, which a formula reaches only by rounding."""
     return re.sub(r"\.0+%|(\.\d*[1-9])0+%", r"\1%", percent(min(risk, NEARLY_CERTAIN), places))
 
 

@@ -22,13 +22,13 @@ _SIZES_BELOW = np.searchsorted(SIZES, _POWERS_OF_TWO, "right")
 
 
 def _scale(size: Floats) -> Floats:
-    """By the binary exponent, which is quicker than a search. At most one more power of ten lies below the size."""
+    """The power of ten that makes 15 digits of each size whole. It goes by the binary exponent, to spare a search."""
     below = _SIZES_BELOW.take(size.view(np.int64) >> 52 & 2047)
     return _SCALES.take(below + (size >= _NEXT_SIZES.take(below)))
 
 
 def _snap(result: Floats, size: Floats, error: Floats | float = ERROR) -> Floats:
-    """`arithmetic.snap`, which is left the few numbers that are too large or too small to have a scale."""
+    """`arithmetic.snap` on columns. That function is called only for numbers too large or too small to have a scale."""
     if not ((np.floor(result) < result) | (size >= SIZES[-1])).any():  # whole numbers are exact already
         return result + 0.0
     scale = _scale(size)

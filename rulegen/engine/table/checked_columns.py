@@ -49,7 +49,7 @@ class CheckedColumn:
     with_offset: Rows | None = None  # of a time
 
     def days(self) -> Floats:
-        """Of a time: each cell's day by its own clock."""
+        """For a column of times, each cell's day by its own clock."""
         as_date = Reader(Input(self.reader.declared.name, "date"), missing=())
         return _NumberCells(as_date, self.cells).read()[0]
 
@@ -97,7 +97,7 @@ def check_column(reader: Reader, cells: pl.Series, cuts: Iterable[float]) -> Che
 
 
 def without_mixed_times(checked: list[CheckedColumn]) -> list[CheckedColumn]:
-    """Beside a time that has a UTC offset, one that has none could be any of many instants."""
+    """The columns, with each time that has no UTC offset made invalid where another in its row has one."""
     offsets = [each.column.known & each.with_offset for each in checked if each.with_offset is not None]
     if not any(rows.any() for rows in offsets):
         return checked
@@ -176,11 +176,11 @@ class _NumberCells:
         return np.array(list(map(as_number, markers.numbers if self._declared.kind == "number" else markers.days)))
 
     def _marked_by(self, values: Floats) -> Floats:
-        """A time is missing if its day is a marker."""
+        """The values that are compared with the markers: for a time, its day."""
         return values // DAY + FIRST_DAY if self._declared.kind == "time" else values
 
     def _guess(self, reading: Reading) -> list[Fact]:
-        """As it is compared, and as an operand."""
+        """The number that a guess compares, and the one that it calculates with. They differ for a limit."""
         if reading.limit is None:
             return [as_fact(reading.as_given)] * 2
         views: Any = limit_views(self._declared, reading.limit, guessing=True)
@@ -198,7 +198,7 @@ class _NumberCells:
         return valid, replace(as_given, as_operand=NumberColumn.of(operands))
 
     def _is_open(self, reading: Reading) -> bool:
-        """The input's range may leave a limit only one number."""
+        """Whether the reading is a limit that may be several numbers. The input's range may leave it only one."""
         if reading.limit is None:
             return False
         return not isinstance(limit_views(self._declared, reading.limit, guessing=False)[1], float)
@@ -206,9 +206,8 @@ class _NumberCells:
     def _with_offset(self, odd: _OddCells) -> Rows:
         whole_column = np.full(len(self._cells), getattr(self._cells.dtype, "time_zone", None) is not None)
         moments = (reading.value for reading in odd.readings)
-        return pack(
-            odd.put([isinstance(each, datetime.datetime) and bool(each.tzinfo) for each in moments], whole_column)
-        )
+        have_offsets = [isinstance(each, datetime.datetime) and bool(each.tzinfo) for each in moments]
+        return pack(odd.put(have_offsets, whole_column))
 
 
 def _categories(reader: Reader, cells: pl.Series) -> tuple[CategoryColumn, _OddCells]:
@@ -222,7 +221,7 @@ def _categories(reader: Reader, cells: pl.Series) -> tuple[CategoryColumn, _OddC
 
 
 def _texts_or_sets(reader: Reader, cells: pl.Series) -> tuple[CategoryColumn, _OddCells]:
-    """The distinct values serve as the categories."""
+    """A column of texts or sets, whose distinct values serve as its categories."""
     odd = _OddCells.read(reader, cells, np.flatnonzero(cells.is_not_null().to_numpy()))
     values: list[Any] = [caseless(each.value) if isinstance(each.value, str) else each.value for each in odd.readings]
     seen = tuple(dict.fromkeys(value for value in values if value is not None))

@@ -39,7 +39,7 @@ class Thresholds:
         self._digits = {cut: divmod(rank, base) for rank, cut in enumerate(cuts, 1)}
 
     def at_least(self, cut: float) -> Rows | None:
-        """None if this is not one of the thresholds."""
+        """The rows at or above a threshold, or None if it is not one of those that were prepared."""
         if cut in self._digits:
             high, low = self._digits[cut]
             return self._high[high + 1] | (self._high[high] & self._low[low])

@@ -90,7 +90,7 @@ class Decision(ABC):
 
 
 class ListDecision(Decision):
-    """`chosen` holds the position of each row's first rule that is true for the guess, or else the number of rules."""
+    """The decision of a list. `chosen` is the position of each row's first true rule, or else the number of rules."""
 
     def __init__(self, output: Output, verdict: Verdict, guesses: Column, needs: Needs, chosen: Positions) -> None:
         super().__init__(output, verdict, guesses, needs)
@@ -112,7 +112,7 @@ class ListDecision(Decision):
 
 
 class AddedDecision(Decision):
-    """For a sum or a set. `applied` holds, for each rule, the rows in which it is true for the guess."""
+    """The decision of a sum or a set. `applied` holds, for each rule, the rows in which it is true for the guess."""
 
     def __init__(self, output: Output, verdict: Verdict, guesses: Column, needs: Needs, applied: list[Rows]) -> None:
         super().__init__(output, verdict, guesses, needs)

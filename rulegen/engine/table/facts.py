@@ -125,9 +125,8 @@ class TableFacts(TableNumbers):
         return _merged(truths, Truths(pack(replies == 1), pack(replies == 0)))
 
     def _on_bounds(self, name: str, test: FixedTest) -> Truths:
-        cells = rows_by_cell(
-            Split(name, (test,), boundary_values([test], self._spacings.get(name))), self.numbers(name)
-        )
+        split = Split(name, (test,), boundary_values([test], self._spacings.get(name)))
+        cells = rows_by_cell(split, self.numbers(name))
         passing, failing = (cells.get((truth,), np.zeros_like(self.everyone)) for truth in (True, False))
         return Truths(passing & ~failing, failing & ~passing)
 
@@ -154,7 +153,7 @@ class TableFacts(TableNumbers):
         return column.known if limits is None else column.known | limits
 
     def _same(self, left: str, right: str) -> Truths:
-        """None, for "no conclusion", is the same as nothing, not even itself."""
+        """Where two categories are surely the same, and surely differ. "No conclusion" does not even equal itself."""
         first = self.categories(left).possible
         second = self.categories(right).possible
         given = union(first.values(), self.everyone) & union(second.values(), self.everyone)

@@ -10,8 +10,9 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from rulegen.engine.bounds import Bounds, hull, point
+from rulegen.engine.bounds import hull
 from rulegen.engine.case.facts import Facts
+from rulegen.engine.case.state import as_bounds
 from rulegen.engine.functions import FUNCTIONS, steps_beside
 from rulegen.engine.logic import as_fact, fault_text, is_outside_domain, only
 from rulegen.engine.table import arithmetic
@@ -128,7 +129,7 @@ class TableNumbers:
         return self._adding[node]
 
     def _by_the_calendar(self, node: Any) -> NumberColumn:
-        """A time gives way to the midnight of its own day."""
+        """A node's column, with each time moved to the midnight of its own day."""
         column = self.evaluate(node)
         if (time := self.rulebase.time_behind(node)) is None:
             return column
@@ -145,9 +146,8 @@ class TableNumbers:
 
     def _on_open_operands(self, node: Step, operands: list[NumberColumn]) -> NumberColumn:
         low, high = self._at_corners(node, operands)
-        intricate = union((each.open for each in operands if each.open is not None), self.everyone) & pack(
-            np.isnan(low)
-        )
+        any_open = union((each.open for each in operands if each.open is not None), self.everyone)
+        intricate = any_open & pack(np.isnan(low))
         for operand in operands:  # a missing one settles the matter
             intricate &= operand.known if operand.open is None else operand.known | operand.open
         if not intricate.any():
@@ -160,7 +160,7 @@ class TableNumbers:
         return NumberColumn.between(low, high, intricate & pack(np.isnan(low)), (labels,))
 
     def _at_corners(self, node: Step, operands: list[NumberColumn]) -> tuple[Floats, Floats]:
-        """Where a step only rises or falls with each operand, its bounds are among its results at theirs. Else NaN."""
+        """A step's bounds from its results at its operands' ends; NaN where it may not just rise or fall with each."""
         ends = [each.bounds or (each.values,) for each in operands]
         is_bounded = np.logical_and.reduce([np.isfinite(end) for each in ends for end in each])
         if sum(len(each) > 1 for each in ends) > MOST_BOUNDED:
@@ -202,7 +202,7 @@ class TableNumbers:
         return arithmetic.CALLS[node.function](*operands)
 
     def _note_faults(self, node: Arithmetic | Call, operands: list[NumberColumn], result: NumberColumn) -> None:
-        """A step is reported where its operands are single numbers and it has no result, or it divides by zero."""
+        """Add to `faults` the rows in which a step divides by zero, or has no result though its operands are known."""
         failed = ~result.known
         for operand in operands:
             failed &= operand.known
@@ -255,5 +255,5 @@ def _may_turn(node: Step, operands: list[NumberColumn]) -> Flags:
 
 
 def _extent(possible: Iterable[Any]) -> tuple[float, float]:
-    low, high, may_fail = hull(each if isinstance(each, Bounds) else point(each) for each in possible)
+    low, high, may_fail = hull(map(as_bounds, possible))
     return (np.nan, np.nan) if may_fail else (low, high)

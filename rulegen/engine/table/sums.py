@@ -37,7 +37,7 @@ class RunningTotal:
         self._add(amounts)
 
     def values(self, least: float | None) -> Floats:
-        """NaN where it has overflowed."""
+        """The totals, held to at least `least`, and NaN where one has overflowed."""
         finite = np.where(np.isinf(self._values), np.nan, self._values)
         return np.maximum(finite + self._infinite, -np.inf if least is None else least)
 
@@ -56,7 +56,7 @@ class RunningTotal:
 
 
 class SumVerdict(Verdict):
-    """The bands of a name that is not known are bounded together. Any other unknown rule may or may not add."""
+    """A sum's bounds. The bands of an unknown name are bounded together. Any other unknown rule may or may not add."""
 
     def __init__(
         self, facts: TableFacts, output: Output, rules: Sequence[Rule], bands: Iterable[Bands], is_whole: bool
@@ -136,7 +136,7 @@ class SumVerdict(Verdict):
             self._high = self._low.copy()
 
     def _extent(self, amount: Expression, column: NumberColumn) -> tuple[Floats, Floats]:
-        """A missing amount may be any number, but a stepped item lies between none and all of its steps."""
+        """An amount's least and most. A missing one may be any number or, for a stepped item, any count of steps."""
         least, most = self.facts.ends(amount, column)
         blank = steps_bounds(amount, ANY_NUMBER) if isinstance(amount, Steps) else ANY_NUMBER
         return np.where(np.isnan(least), blank.low, least), np.where(np.isnan(most), blank.high, most)
@@ -194,7 +194,7 @@ def reasons_by_row(
 
 
 class SetVerdict(Verdict):
-    """A set is decided where the unknown rules could add nothing new."""
+    """A set's sure and possible members. It is decided where the unknown rules could add nothing new."""
 
     def __init__(self, facts: TableFacts, output: Output) -> None:
         super().__init__(facts)

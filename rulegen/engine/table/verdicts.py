@@ -34,7 +34,7 @@ class Doubts:
             include(self.waiting_on, name, rows)
 
     def keep_faults(self, live: Rows) -> None:
-        """Those of the calculations just done."""
+        """Take over the faults of the calculations just done, in the rows where their rule is live."""
         while self.facts.faults:
             text, rows = self.facts.faults.popitem()
             include(self.faults, text, rows & live)
@@ -60,7 +60,7 @@ class Doubts:
 
 
 class Verdict(Doubts):
-    """`column` is what later rules see of the output, and `settled` holds the rows with one possible conclusion."""
+    """What an output's rules leave possible. Later rules see `column`, and `settled` rows have one conclusion."""
 
     column: Column
     settled: Rows

@@ -22,7 +22,7 @@ def lower(
     inline: bool = False,
     reasons: int = 0,
 ) -> Program:
-    """No step gets a name in `taken`, nor that of an input. With `inline`, the program has no functions."""
+    """The rulebase as steps. None gets a name in `taken`, nor an input's. With `inline`, there are no functions."""
     stems = reason_stems(rulebase, reasons)
     builder = Builder([*taken, *(each.name for each in rulebase.inputs)], most_branches, inline)
     inputs = checked_inputs(builder, rulebase)

@@ -92,7 +92,7 @@ class Builder:
         return self.step(stem, role, "number", [(call("known", number), number)], default)
 
     def _finite(self, term: Term) -> Term:
-        """Whole numbers are added and multiplied in plain binary, and only a product of them overflows."""
+        """The term, checked for overflow if it is a product of whole numbers, which are multiplied in plain binary."""
         return call("finite", term) if self.is_whole(term) and "*" in operations(term) else term
 
     def flag(self, stem: str, role: str, conditions: Iterable[Term]) -> Term:
@@ -114,7 +114,7 @@ class Builder:
         return term
 
     def _written_out(self, stem: str, role: str, function: Step, arguments: Iterable[Term]) -> Term:
-        """A function that only calls another lends its name to that one's result."""
+        """A call as steps. A function that only calls another lends its name to that one's result."""
         pairs = zip(function.parameters, arguments, strict=True)
         given = {Ref(name): self.value(stem, name, argument) for name, argument in pairs}
         put = partial(self._put, stem, given)
@@ -128,11 +128,9 @@ class Builder:
         if not isinstance(term, Operation):
             return given[term] if isinstance(term, Ref) else term
         parts = tuple(self._put(stem, given, part) for part in term.parts)
-        return (
-            self.apply(stem, term.operation, *parts)
-            if term.operation in FUNCTIONS
-            else Operation(term.operation, parts)
-        )
+        if term.operation in FUNCTIONS:
+            return self.apply(stem, term.operation, *parts)
+        return Operation(term.operation, parts)
 
     def is_whole(self, term: Term) -> bool:
         """Whether a number is sure to be whole, if it is not missing. Binary arithmetic on such numbers is exact."""
@@ -166,7 +164,7 @@ class Builder:
         return Ref(step.name)
 
     def program(self, inputs: Iterable[Input], results: list[ResultColumn]) -> Program:
-        """Only the inputs and steps that bear on the results."""
+        """The program, with only the inputs and steps that bear on the results."""
         needed = set(sources(*(result.term for result in results)))
         steps = []
         for step in reversed(self._steps.values()):

@@ -39,7 +39,7 @@ def point(term: Term) -> Ends:
 
 
 def constant(value: Value) -> Fixed:
-    """A date stays one, for the reader's sake."""
+    """A value as a term. A time becomes its seconds, but a date stays one, for the reader's sake."""
     return Fixed(as_number(value) if isinstance(value, datetime.datetime | int) else value)
 
 
@@ -100,7 +100,7 @@ def _runs(flags: list[bool]) -> Iterator[tuple[int, int]]:
 
 
 def _plainest(*alike: Operation) -> Term:
-    """`> 3` rather than `>= 3.0000000000000004`."""
+    """The shortest of tests that mean the same: `> 3` rather than `>= 3.0000000000000004`."""
     return min(alike, key=lambda test: len(repr(test.parts[1])))
 
 

@@ -110,7 +110,7 @@ class LoweredFacts:
         return is_known(value.low), self._inputs[name].absent if name in self._inputs else FALSE
 
     def _truth(self, condition: Condition, surely: bool, want: bool) -> Term:
-        """That the condition is surely, or else possibly, as wanted."""
+        """The term which says that the condition is surely, or else possibly, as wanted."""
         match condition:
             case Not(part):
                 return self._truth(part, surely, not want)
@@ -143,16 +143,14 @@ class LoweredFacts:
         return any_of(all_of([when, test]) for when, test in tests)
 
     def _is(self, truth: Term, want: bool, surely: bool) -> Term:
-        """For a truth that is kept as 1, 0 or missing."""
+        """The same term for a truth that is kept as 1, 0 or missing."""
         holds = one_of(truth, [float(want)])
         return holds if surely else any_of([is_missing(truth), holds])
 
     def _named_truth(self, name: str, surely: bool, want: bool) -> Term:
         if (name, surely, want) not in self._named_truths:
-            let = self.rulebase.declared[name]
-            assert isinstance(let, Let) and isinstance(let.expression, Condition)
             role = f"{'surely' if surely else 'perhaps'}_{'true' if want else 'false'}"
-            flag = self.builder.flag(name, role, [self._truth(let.expression, surely, want)])
+            flag = self.builder.flag(name, role, [self._truth(self.rulebase.named_conditions[name], surely, want)])
             self._named_truths[name, surely, want] = flag
         return self._named_truths[name, surely, want]
 
@@ -201,14 +199,13 @@ class LoweredFacts:
 
     def _options_of_name(self, name: str, chosen: Chosen) -> Options:
         chosen = tuple(each for each in chosen if each[0] in self._reads.get(name, ()))
-        if isinstance(let := self.rulebase.declared[name], Let) and (name, chosen) not in self._known:
-            assert isinstance(let.expression, Expression)
-            chances = [(when, value) for value, when in self._options(name, let.expression, chosen).items()]
+        if (expression := self.rulebase.calculations.get(name)) and (name, chosen) not in self._known:
+            chances = [(when, value) for value, when in self._options(name, expression, chosen).items()]
             self._known[name, chosen] = self.grouped(name, chances, "value" if self._guesses else "guess")
         return self._known.get((name, chosen)) or {dict(chosen)[name]: TRUE}
 
     def _as_guessed(self, guesses: "LoweredFacts", spans: EndsArithmetic, expression: Expression) -> Ends:
-        """A calculation on inputs is done once. It is the same as for the guess, unless an input is out of range."""
+        """A calculation on inputs, done only once: it is that of the guess, but missing if an input is out of range."""
         (guessed,) = guesses._options(spans.stem, expression, ())
         read = (self._inputs.get(name) for name in sorted(self.rulebase.behind(*names_in(expression))))
         in_range = all_of(is_known(each.valid) for each in read if each and each.valid != each.given)
@@ -247,9 +244,8 @@ def _addends(expression: Expression) -> list[Expression]:
         case Arithmetic(left, "+", right):
             return _addends(left) + _addends(right)
         case Arithmetic(left, "-", right):
-            return _addends(left) + [
-                each.operand if isinstance(each, Negative) else Negative(each) for each in _addends(right)
-            ]
+            negated = [each.operand if isinstance(each, Negative) else Negative(each) for each in _addends(right)]
+            return _addends(left) + negated
     return [expression]
 
 

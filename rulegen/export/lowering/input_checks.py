@@ -36,7 +36,7 @@ def checked_inputs(builder: Builder, rulebase: Rulebase) -> dict[str, CheckedInp
 
 
 def _on_one_clock(builder: Builder, times: dict[str, CheckedInput]) -> dict[str, CheckedInput]:
-    """Beside a time with a UTC offset, one without is invalid."""
+    """The times, with each that has no UTC offset made invalid beside one that has."""
     zoned = {name: all_of([is_known(time.given), call("zoned", Cell(name))]) for name, time in times.items()}
     none_zoned = opposite(builder.flag("times", "zoned", zoned.values()))
     return {
@@ -64,20 +64,13 @@ class InputSteps:
             absent = self.builder.flag(self.name, "absent", [all_of([marked, is_missing(category)])])
             return CheckedInput(category, category, absent)
         if self.declared.kind == "text":
-            text = caseless_text(
-                self.builder, rulebase, self.name, self.text, any_of([marked, call("numeric", self.cell)])
-            )
+            is_no_text = any_of([marked, call("numeric", self.cell)])
+            text = caseless_text(self.builder, rulebase, self.name, self.text, is_no_text)
             return CheckedInput(text, text, marked)
         if self.declared.kind == "set":
             declared = [key for box in self.declared.categories if self._means(box, box) for key in spellings(box)]
-            absent = self.builder.step(
-                self.name,
-                "absent",
-                "integer",
-                [(one_of(self.folded, declared), Fixed(0)), (marked, Fixed(1))],
-                Fixed(0),
-            )
-            is_absent = call("=", absent, Fixed(1))
+            branches = [(one_of(self.folded, declared), Fixed(0)), (marked, Fixed(1))]
+            is_absent = call("=", self.builder.step(self.name, "absent", "integer", branches, Fixed(0)), Fixed(1))
             listing, boxes = ticked_boxes(self.builder, self.declared, self.folded, is_absent)
             return CheckedInput(listing, listing, is_absent, boxes)
         return self._measured(marked)
@@ -117,7 +110,7 @@ class InputSteps:
         return self.builder.step(self.name, "given", "number", [(is_marker, MISSING)], value)
 
     def _matches(self) -> list[Branch]:
-        """By its value if the cell is a number, and else by the closest spelling that tells the categories apart."""
+        """The branches that find a cell's category: by its value if it is a number, else by its closest spelling."""
         categories = self.declared.categories
         alike = Counter(caseless(each.strip()) for each in categories)
         # NaN is not the text "NaN".

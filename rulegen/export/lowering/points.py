@@ -25,7 +25,7 @@ AT_ONCE: dict[str, Callable[..., float]] = {
 
 
 class TermArithmetic:
-    """Any steps that a calculation needs are named after `stem`."""
+    """Makes the terms for calculations on single numbers. Any steps that they need are named after `stem`."""
 
     def __init__(self, builder: Builder, stem: str) -> None:
         self.builder = builder
@@ -105,7 +105,7 @@ class TermArithmetic:
         return self(back, self("round", self(there, number, scale)), scale)
 
     def _multiplied(self, factor: Term, times: int) -> Term:
-        """By squaring, since a consumer's own power magnifies the error in its base."""
+        """A whole power by repeated squaring, since a consumer's own power magnifies the error in its base."""
         if times == 1:
             return factor
         factor = self.builder.value(self.stem, "part", factor)
@@ -115,7 +115,7 @@ class TermArithmetic:
 
 
 def _in_pairs(join: Callable[[Term, Term], Term], parts: Sequence[Term]) -> Term:
-    """The depth stays small, however many the parts are."""
+    """The parts joined two at a time, so that the depth stays small however many they are."""
     if len(parts) == 1:
         return parts[0]
     half = (len(parts) + 1) // 2

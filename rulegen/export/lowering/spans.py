@@ -21,7 +21,7 @@ AT_LOWEST = {"round": LOWEST, "sqrt": MISSING, "ln": MISSING, "exp": ZERO}  # al
 
 
 class EndsArithmetic:
-    """Any steps that a calculation needs are named after `stem`."""
+    """Makes the terms for calculations on bounds. Any steps that they need are named after `stem`."""
 
     def __init__(self, builder: Builder, stem: str) -> None:
         self.builder = builder
@@ -73,16 +73,15 @@ class EndsArithmetic:
                 clipped = self("min", self("max", first, low), high)._replace(endless=low.endless or high.endless)
                 return self.only_if(simplified(low.high <= high.low), clipped)
             case "years", [end]:
-                return self._sound(
-                    Ends(self.points("years", first.high, end.low), self.points("years", first.low, end.high))
-                )
+                fewest, most = self.points("years", first.high, end.low), self.points("years", first.low, end.high)
+                return self._sound(Ends(fewest, most))
         return self._rising(operation, first, *(each.low for each in others))
 
     def negative(self, span: Ends) -> Ends:
         return Ends(self.points.negative(span.high), self.points.negative(span.low), span.endless)
 
     def named(self, span: Ends, role: str) -> Ends:
-        """The same, with a step for each end that is calculated."""
+        """The bounds, with a step for each end that is calculated."""
         if span.is_point:
             return point(self.builder.value(self.stem, role, span.low))
         low = self.builder.value(self.stem, f"{role}_low", span.low)
@@ -103,7 +102,7 @@ class EndsArithmetic:
         return Ends(*((least, most) if item.amount > 0 else (most, least)), endless=item.limit is None)
 
     def limited(self, span: Ends) -> Ends:
-        """With an end that is no limit left missing."""
+        """The bounds, with each end that is no limit left missing."""
         if not span.endless:
             return span
         return Ends(self.builder.apply(self.stem, "near", span.low), self.builder.apply(self.stem, "near", span.high))
@@ -119,7 +118,7 @@ class EndsArithmetic:
         return self.only_if(simplified(span.low <= span.high), span)
 
     def _extreme(self, operation: str, ends: Sequence[tuple[Term, Term]]) -> Term:
-        """Constants are tried in order, so any number of them takes one step."""
+        """The least or the greatest of the possible ends. Constants are tried in order, so they all take one step."""
         neutral = HIGHEST if operation == "min" else LOWEST
         constants = {end.value: when for when, end in ends if isinstance(end, Fixed) and isinstance(end.value, float)}
         ladder: list[Branch] = [
@@ -130,7 +129,7 @@ class EndsArithmetic:
         return self.points.across(operation, found)
 
     def _scaled(self, sign: str, left: Ends, right: Ends) -> Ends:
-        """By a constant, the order of the ends is known."""
+        """The bounds of a product or a quotient. By a constant, the order of the ends is known."""
         if sign == "*" and left.is_point:
             left, right = right, left
         if right.is_point and isinstance(right.low, Fixed) and isinstance(factor := right.low.value, float):
@@ -141,7 +140,7 @@ class EndsArithmetic:
         return self._across_corners(sign, left, right, product(left.ends, right.ends))
 
     def _power(self, base: Ends, exponent: Ends) -> Ends:
-        """A negative base has a power only for a whole exponent, so not throughout a stretch of them."""
+        """The bounds of a power. A negative base has one only for a whole exponent, so not for a stretch of them."""
         corners = product([*base.ends, self._nearest_zero(base)], exponent.ends)
         power = self._across_corners("^", base, exponent, corners)
         if exponent.is_point:
@@ -149,7 +148,7 @@ class EndsArithmetic:
         return self.only_if(any_of([simplified(base.low >= 0), call("=", *exponent.ends)]), power)
 
     def _at_corners(self, sign: str, left: Ends, right: Ends, corners: Iterable[tuple[Term, Term]]) -> Ends:
-        """The first corner gives the low end, and the second the high one."""
+        """The bounds whose low end is the result at the first corner, and whose high end is that at the second."""
         low, high = (self._at(sign, left, right, corner) for corner in corners)
         return Ends(low, high, left.endless or right.endless)
 
@@ -168,21 +167,16 @@ class EndsArithmetic:
         if not span.endless or function not in AT_LOWEST:  # the others give an endless end its due as it is
             ends = [self.points(function, end, *constants) for end in span.ends]
         else:
-            ends = [
-                self.builder.step(
-                    self.stem,
-                    function,
-                    "number",
-                    [(end >= FAR, HIGHEST), (end <= -FAR, AT_LOWEST[function])],
-                    self.points(function, near, *constants),
-                )
-                for end, near in zip(span.ends, self.limited(span).ends, strict=True)
-            ]
+            ends = []
+            for end, near in zip(span.ends, self.limited(span).ends, strict=True):
+                if_endless = [(end >= FAR, HIGHEST), (end <= -FAR, AT_LOWEST[function])]
+                otherwise = self.points(function, near, *constants)
+                ends.append(self.builder.step(self.stem, function, "number", if_endless, otherwise))
         risen = Ends(ends[0], ends[1], span.endless and function != "logistic")
         return self._sound(risen) if function in ("sqrt", "ln", "exp") else risen
 
     def _sound(self, span: Ends) -> Ends:
-        """Missing as a whole where one end is."""
+        """The bounds, missing as a whole where one end is."""
         span = self.named(span, "part")
         fails = any_of(map(is_missing, span.ends))
         low, high = (self.builder.step(self.stem, "part", "number", [(fails, MISSING)], end) for end in span.ends)
@@ -192,7 +186,7 @@ class EndsArithmetic:
         return span.low if span.is_point else self.points("clip", ZERO, span.low, span.high)
 
     def within(self, span: Ends, low: float, high: float) -> Ends:
-        """Missing unless it lies wholly between two numbers."""
+        """The bounds, or missing unless they lie wholly between two numbers."""
         span = self.named(span, "part")
         inside = all_of([simplified(span.low >= low), simplified(span.high <= high)])
         return self.only_if(inside, span)._replace(endless=False)

@@ -32,9 +32,7 @@ def spellings(text: str) -> list[str]:
 
 def caseless_text(builder: Builder, rulebase: Rulebase, name: str, text: Term, is_no_text: Term) -> Term:
     """A text input without letter case, as far as the rulebase's tests of it can tell."""
-    lets = (let.expression for let in rulebase.lets)
-    nodes = walk(*lets, *(condition for rule in rulebase.rules for condition in rule.conditions))
-    tests = (node for node in nodes if isinstance(node, TextTest) and node.name == name)
+    tests = (node for node in walk(*rulebase.nodes) if isinstance(node, TextTest) and node.name == name)
     letters = {letter for test in tests for value in test.values for letter in caseless(value)}
     swaps = [(capital, small) for capital, small in _cased_letters().items() if letters.intersection(small)]
     folded = call("fold", _replaced(builder, name, text, swaps))
@@ -55,7 +53,7 @@ def text_test(builder: Builder, test: TextTest, text: Term) -> Term:
         holds = call(test.comparator, text, Fixed(values[0])) if values[0] else is_known(text)
     else:
         holds = one_of(text, values)
-    found, lacking = (ZERO, ONE) if test.comparator in ("!=", "not in") else (ONE, ZERO)
+    found, lacking = (ZERO, ONE) if test.negated else (ONE, ZERO)
     return builder.step(test.name, "test", "integer", [(is_missing(text), MISSING), (holds, found)], lacking)
 
 

@@ -27,7 +27,7 @@ NAMES = {
 
 
 class Clips(Printer):
-    """A missing value is the symbol nil, which the functions of the template allow for."""
+    """Writes terms in CLIPS. A missing value is the symbol nil, which the functions of the template allow for."""
 
     forms = {"nothing": "nil", "date": '(day "{1}")'} | {key: f"({name} {{all}})" for key, name in NAMES.items()}
     separators = MappingProxyType({})
@@ -61,11 +61,8 @@ class Clips(Printer):
             return
         for at, (test, value) in enumerate([*step.branches, (TRUE, step.default)], 1):
             salience = f"(declare (salience {next(self.saliences)}))"
-            conditions = [
-                *self.patterns(test),
-                *[f"(test {self(test)})"] * (test != TRUE),
-                f"(not ({step.name} ?id ?))",
-            ]
+            tested = [] if test == TRUE else [f"(test {self(test)})"]
+            conditions = [*self.patterns(test), *tested, f"(not ({step.name} ?id ?))"]
             yield self.rule(f"{step.name}-{at}", [salience, *conditions], [concluding(value)])
 
     def function(self, function: Step) -> str:

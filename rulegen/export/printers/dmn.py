@@ -65,7 +65,7 @@ SECONDS = (
 
 
 class Feel(Printer):
-    """FEEL has no NaN or infinity, and gives null for a division by zero. Its null equals null."""
+    """Writes terms in FEEL. It has no NaN or infinity, gives null for a division by zero, and its null equals null."""
 
     forms = INFIX | {
         "nothing": "null",
@@ -114,7 +114,7 @@ class Feel(Printer):
         return re.sub(r"[\\.\[\]{}()*+?^$|]", r"\\\g<0>", text)
 
     def number(self, number: float) -> str:
-        """DMN 1.3 has no exponents in its numerals."""
+        """A number with no exponent, which DMN 1.3 lacks in its numerals."""
         if abs(number) in (FAR, ENDLESS):
             return f"({math.copysign(1, number):g} * 10 ** {math.log10(abs(number)):.0f})"
         return f"{Decimal(number_text(number)):f}"

@@ -59,7 +59,7 @@ IS_FINITE = _apply("and", _test(">=", "{0}", _constant(f"-{LARGEST}")), _test("<
 
 
 class Pmml(Printer):
-    """The consumer has converted each cell to its field's type already."""
+    """Writes terms in PMML, whose consumer has converted each cell to its field's type already."""
 
     forms: Mapping[str, str] = {
         **{sign: _apply(sign, "{all}") for sign in ("+", "-", "*", "/", "and", "or")},
@@ -94,7 +94,7 @@ class Pmml(Printer):
         self.kinds = {each.name: each.kind for each in program.inputs}
 
     def __call__(self, term: Term, context: int = 0) -> str:
-        """A field has one type, so it can be read in only one way."""
+        """The term in PMML. A field has one type, so reading it as any other gives a missing value."""
         match term:
             case Operation(reading, (Cell(name),)) if reading in READS and self.kinds[name] not in READS[reading]:
                 return self.forms["nothing"]
@@ -109,14 +109,14 @@ class Pmml(Printer):
         return f"<FieldRef field={quoteattr(name)}/>"
 
     def text(self, text: str) -> str:
-        """PMML4S keeps only what follows a constant's last entity, so each entity is a constant of its own."""
+        """A constant text. Each entity is a constant of its own, as PMML4S keeps only what follows the last."""
         if not text:
             return EMPTY
         pieces = [_constant(escape(each, {"\r": "&#13;"}), "string") for each in re.split(r"([&<>\r])", text) if each]
         return pieces[0] if len(pieces) == 1 else _apply("concat", *pieces)
 
     def pattern(self, text: str) -> str:
-        """Signs go by their codes, since PMML4S gives some a meaning even after a backslash."""
+        """A pattern for the text, with signs by their codes: PMML4S gives some a meaning even after a backslash."""
         return "".join(f"\\x{ord(each):02x}" if each.isascii() and not each.isalnum() else each for each in text)
 
     def number(self, number: float) -> str:

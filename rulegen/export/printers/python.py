@@ -12,7 +12,7 @@ MOST_BRANCHES = 500  # the compiler recurses for each `elif`
 
 
 class Python(Printer):
-    """A missing value is NaN, which already fails every comparison but `!=`."""
+    """Writes terms in Python. A missing value is NaN, which already fails every comparison but `!=`."""
 
     forms = INFIX | {
         "nothing": "MISSING",

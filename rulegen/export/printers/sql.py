@@ -38,12 +38,8 @@ class Sql(Printer):
         self.settings: dict[str, Any] = dialects["all"] | dialects[dialect]
         self.generator: Generator = Dialect.get_or_raise(self.settings["sqlglot"]).generator(comments=False)
         self.forms = INFIX | dialects["all"]["forms"] | dialects[dialect]["forms"] | {"letters": UNUSUAL}
-        self.separators = {
-            "and": " AND ",
-            "or": " OR ",
-            "join": self.forms["joiner"],
-            "largest": self.forms["between_sizes"],
-        }
+        self.separators = {"and": " AND ", "or": " OR "}
+        self.separators |= {"join": self.forms["joiner"], "largest": self.forms["between_sizes"]}
         self.forms = {name: self._spelled_out(form) for name, form in self.forms.items()}
         self.name: Callable[[str], str] = cache(
             lambda name: self.generator.generate(exp.Identifier(this=name, quoted=True))
@@ -67,9 +63,8 @@ class Sql(Printer):
         return pieces[0] if len(pieces) == 1 else f"({self.forms['joiner'].join(pieces)})"
 
     def _literal(self, text: str) -> str:
-        return self.generator.generate(
-            exp.National(this=text) if self.settings["national"] else exp.Literal.string(text)
-        )
+        literal = exp.National(this=text) if self.settings["national"] else exp.Literal.string(text)
+        return self.generator.generate(literal)
 
     def number(self, number: float) -> str:
         """A literal of type double. SQLite gets more digits, if it could round the decimal the wrong way."""
@@ -136,7 +131,7 @@ def _select(columns: list[str]) -> str:
 
 
 def _chained(write: Sql, selects: list[list[str]], table: exp.Table) -> str:
-    """Each SELECT but the last is a common table expression, which the next one reads."""
+    """The query with each SELECT but the last as a common table expression, which the next one reads."""
     names = Names([table.name])
     origin = f"{write.generator.generate(table)} AS t"
     expressions = []
@@ -149,7 +144,7 @@ def _chained(write: Sql, selects: list[list[str]], table: exp.Table) -> str:
 
 
 def _nested(write: Sql, selects: list[list[str]], table: exp.Table) -> str:
-    """Each SELECT reads the one inside it."""
+    """The query with each SELECT inside the one that reads it."""
     closings = "".join(f"\n) AS stage_{at}" for at in range(len(selects) - 1))
     return " (\n  ".join(map(_select, reversed(selects))) + f" {write.generator.generate(table)} AS t{closings}"
 
@@ -174,7 +169,7 @@ def _stages(write: Sql, program: Program, carried: list[str]) -> Iterator[Stage]
 
 
 def _layers(steps: Sequence[Step]) -> list[list[Step]]:
-    """Each step goes in the first layer that comes after all that it reads."""
+    """The steps in layers, each in the first that comes after all that it reads."""
     levels: dict[str, int] = {}
     layers = defaultdict(list)
     for step in steps:

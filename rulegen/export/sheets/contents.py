@@ -6,9 +6,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from rulegen.engine.arithmetic import add, multiply
+from rulegen.engine.case.engine import outputs_from, reach, results_by_total
 from rulegen.engine.case.wording import output_shown, percent
 from rulegen.engine.spacing import spacings
-from rulegen.engine.totals import outputs_from, reach, results_by_total
 from rulegen.language.forms.rules_writer import fit_annotations
 from rulegen.model import (
     Between,

@@ -9,8 +9,8 @@ from typing import Literal
 from rulegen.checks.cuts import inverted_cut
 from rulegen.checks.prover import Prover
 from rulegen.engine import CaseEngine
+from rulegen.engine.case.engine import outputs_from, reach, results_by_total
 from rulegen.engine.case.wording import output_shown
-from rulegen.engine.totals import outputs_from, reach, results_by_total
 from rulegen.errors import Diagnostic, suggest
 from rulegen.importers.draft import PLACEHOLDER, DecisionTable, Piece, loaded, mistake
 from rulegen.importers.workbook.cell_tests import unquoted

@@ -95,7 +95,7 @@ def _numbers(variable: Variable, cells: int, space: Space) -> list[Condition]:
 
 
 def _ends(variable: Variable, run: Bounds, space: Space) -> list[End]:
-    """Of `> 6` and `>= 6.000000000000001`, which mean the same, the shorter. The variable's own limits are left out."""
+    """The limits of a stretch, less the variable's own. Each is the shorter of `> 6` and `>= 6.000000000000001`."""
     limits = space.bounds(variable.term)
     spacing = variable.spacing
     low = run.low

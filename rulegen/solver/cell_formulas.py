@@ -12,7 +12,7 @@ from rulegen.solver.variables import Region, Variable
 
 @dataclass(eq=False, slots=True)
 class Atom:
-    """A variable lies in `cells`; with `some`, one at least of its possible values does.
+    """The formula that a variable lies in `cells` or, with `some`, that at least one of its possible values does.
 
     Where the variable is derived, `because` gives what the rules behind it must do to bring that about.
     """
@@ -64,7 +64,7 @@ Addend = tuple[Option, ...]  # from the fewest points to the most; every case me
 
 @dataclass(eq=False, slots=True)
 class Sum:
-    """The number of a variable's cell is `start`, plus the points of each addend."""
+    """The formula that the number of a variable's cell is `start`, plus the points of each addend."""
 
     variable: Variable
     start: int
@@ -88,7 +88,7 @@ class Sum:
         start = self.start
         addends = []
         for addend in self.addends:
-            options = tuple([option for option in addend if glance(option.formula, region) is not False])
+            options = tuple([option for option in addend if evident_truth(option.formula, region) is not False])
             if len(options) == 1:
                 start += options[0].points
             else:
@@ -127,11 +127,11 @@ def inside(region: Region) -> Formula:
 
 
 def outside(region: Region) -> Formula:
-    """The ways out begin with the variable that was narrowed last, which tends to matter least."""
+    """The formula for lying outside a region. The variable that was narrowed last, and matters least, comes first."""
     return any_of(atom(variable, ~cells) for variable, cells in reversed(region.items()))
 
 
-def glance(formula: Formula, region: Region) -> bool | None:
+def evident_truth(formula: Formula, region: Region) -> bool | None:
     """Whether a formula holds in all of a region or in none of it, where that shows without a search."""
     if isinstance(formula, Atom):
         if (cells := region.get(formula.variable)) is None:
@@ -143,7 +143,7 @@ def glance(formula: Formula, region: Region) -> bool | None:
     decisive = isinstance(formula, AnyOf)
     result: bool | None = not decisive
     for part in formula.parts:
-        if (found := glance(part, region)) is decisive:
+        if (found := evident_truth(part, region)) is decisive:
             return decisive
         if found is None:
             result = None
