@@ -22,6 +22,7 @@ TOPICS = (
     "learning",
     "scores",
     "grades-and-counts",
+    "checklists",
     "trees",
     "running",
     "reasoning",

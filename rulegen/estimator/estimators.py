@@ -24,7 +24,7 @@ from rulegen.statistics.risk_sets import RiskSets
 
 
 class RuleClassifier(ClassifierMixin, RuleEstimator):  # type: ignore[misc]
-    """A short list of IF-THEN rules for classes or, with `task="risk"` or `"ordinal"`, a point score."""
+    """A short list of IF-THEN rules for classes, a checklist or, with `task="risk"` or `"ordinal"`, a point score."""
 
     def __init__(self, **options: Any) -> None:
         self._store(options)
@@ -42,6 +42,8 @@ class RuleClassifier(ClassifierMixin, RuleEstimator):  # type: ignore[misc]
             raise OptionError("RuleClassifier predicts classes. For a number, use RuleRegressor.")
         if task == "risk" and len(self.classes_) != 2:
             raise OptionError(f'task="risk" needs two classes, and y has {len(self.classes_)}. Leave the task out.')
+        if self.form == "checklist" and len(self.classes_) != 2:
+            raise OptionError(f'form="checklist" needs two classes, and y has {len(self.classes_)}. Pass y == event.')
         labels = pl.Series(unused_name(getattr(y, "name", None), inputs, "target"), self._labels).gather(codes)
         if task == "ordinal" and (order := order_of(y, self.classes_)):
             labels = labels.cast(pl.Enum(map(label_text, order)))

@@ -12,6 +12,7 @@ from rulegen.evaluation.subgroups import subgroups_of
 from rulegen.evaluation.trial import ScoredOutput, Trial, trial_of
 from rulegen.model import Origin, Output, Risk, Rule, Rulebase, Tally
 from rulegen.outcomes import Scores
+from rulegen.outcomes.checklists import RuleCatch
 from rulegen.outcomes.follow_up import time_columns
 from rulegen.outcomes.question import QuestionKeywords, column_of, split_options
 from rulegen.report.evaluation import evaluation_report
@@ -59,6 +60,7 @@ class OutputScores:
     covers: tuple[str, ...] = ()  # the outputs that are told of with this one
     subgroups: Subgroups | None = None
     card: CountedCard | None = None
+    checklist: tuple[RuleCatch, ...] = ()
 
     def __repr__(self) -> str:
         return f"{self.output.name}: {self.scores.brief}"
@@ -205,6 +207,7 @@ def _output_scores(scored: ScoredOutput, figured: ScoredOutput) -> OutputScores:
         notes=outcomes.notes,
         card=counted_card(scored),
         covers=scored.predictions.covers,
+        checklist=scored.catches,
     )
 
 

@@ -4,9 +4,10 @@
 2. `preparation` turns the table into a `Job`: a `Dataset` of arrays (`data`), and an `Objective`.
 3. `fitting` hands both to the learner of one form of rulebase:
    - `lists`, where the first rule that applies decides;
+   - `checklists`, lists in which every rule flags the event;
    - `sums`, where every rule that applies adds;
    - `trees.classical`, where each leaf of one tree is a rule.
-   The first two select among the paths of many `trees`, and fit them to soft labels from one of the `teachers`.
+   All but the last select among the paths of many `trees`, and fit them to soft labels from one of the `teachers`.
 4. `assembly` declares the inputs, and puts the learned rules below an expert's.
 5. `validation` repeats steps 3 and 4 without some of the rows, and scores the rules on those. It may then change the
    job and go back to step 3: to learn a risk in place of classes, to reach a sensitivity, or to leave out a date.

@@ -12,6 +12,7 @@ import numpy as np
 from rulegen.errors import OptionError
 from rulegen.evaluation.evidence import with_evidence_and_seen
 from rulegen.learning.assembly import assembled
+from rulegen.learning.checklists.learner import learn_checklist
 from rulegen.learning.data.conditions import Draft
 from rulegen.learning.data.dataset import Dataset
 from rulegen.learning.data.learned import Learned, TeacherPredictions
@@ -19,6 +20,7 @@ from rulegen.learning.kernels import Array
 from rulegen.learning.lists.finishing import with_support, written_list
 from rulegen.learning.lists.learner import LearnedList, learn_list
 from rulegen.learning.objectives.base import CardObjective, for_lists
+from rulegen.learning.objectives.checklist import Checklist
 from rulegen.learning.objectives.number import Number
 from rulegen.learning.preparation import Job
 from rulegen.learning.preparation.codes import as_read_by
@@ -55,7 +57,7 @@ def fit(job: Job, rows: Array | None = None) -> Fitted:
     """Learn from the `rows` of a mask, or from all."""
     seen = job.data if rows is None else job.data.at(rows)
     open_rows = job.open_rows if rows is None else job.open_rows[rows]
-    data = _left_to_learn(seen, open_rows)
+    data = seen if job.form == "checklist" else _left_to_learn(seen, open_rows)  # whose aim is for all the rows
     data, notes = with_pools(data, job.objective)
     learned, tree = _learned(job, data, rows)
     if rows is None:
@@ -89,7 +91,7 @@ def _learned(job: Job, data: Dataset, rows: Array | None) -> tuple[Learned, Tree
     """A card keeps to `max_inputs` as it searches. Any other form is learned again, from the inputs that led it."""
     if job.options.scaling and (job.form != "sum" or data.follow_up is not None or job.kept_totals is not None):
         raise OptionError("--scaling is for a new point score of a plain risk. Leave out --form, --time and --keep.")
-    learned, tree = (_learned_sum(job, data, rows), None) if job.form == "sum" else _learned_list(job, data)
+    learned, tree = (_learned_sum(job, data, rows), None) if job.form == "sum" else _learned_list(job, data, rows)
     names = {column.name for column in data.columns} - set(inputs_of(job.kept))
     parts = (part for rule in learned.rules for part in (*rule.conditions, rule.conclusion))
     used = [name for name in names_in(*parts) if name in names]
@@ -110,7 +112,7 @@ def _learned_sum(job: Job, data: Dataset, rows: Array | None) -> Learned:
     return learn_formula(data, job.objective, limits, kept)
 
 
-def _learned_list(job: Job, data: Dataset) -> tuple[Learned, Tree | None]:
+def _learned_list(job: Job, data: Dataset, rows: Array | None) -> tuple[Learned, Tree | None]:
     objective = for_lists(job.objective)
     data = objective.with_exposure(data)
     options = job.options
@@ -118,6 +120,9 @@ def _learned_list(job: Job, data: Dataset) -> tuple[Learned, Tree | None]:
     limits = limits_after(job.kept, options)
     if options.selects and not limits.min_cases:
         limits = replace(limits, min_cases=objective.usual_support(data))
+    if isinstance(objective, Checklist):
+        flagged = ~(job.open_rows if rows is None else job.open_rows[rows])
+        return written_list(learn_checklist(data, objective, options, limits, flagged), data, objective), None
     if not data.columns or not _outcomes_differ(data):
         found = LearnedList([Draft((), objective.best_constant(data))])
     elif options.selects:

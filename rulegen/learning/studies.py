@@ -19,6 +19,7 @@ from rulegen.learning.preparation.keeping import size_of
 from rulegen.learning.threads import one_blas_thread
 from rulegen.learning.validation.blanks import BlankHint, blank_hint
 from rulegen.learning.validation.centres import across_centres
+from rulegen.learning.validation.checklists import held_out_catches
 from rulegen.learning.validation.dates import untried_date, with_date_tried
 from rulegen.learning.validation.handover import checked_on_own_rows, unlike_its_folds, with_history
 from rulegen.learning.validation.held_out import HeldOut, held_out
@@ -30,6 +31,7 @@ from rulegen.learning.validation.yardstick import yardstick
 from rulegen.model import Rulebase
 from rulegen.model.text import plural
 from rulegen.outcomes import StudyQuestion
+from rulegen.outcomes.checklists import RuleCatch
 from rulegen.report.cautions import leak_cautions
 from rulegen.report.html import Reported
 from rulegen.report.learning import learning_report
@@ -52,6 +54,7 @@ class Study(Reported):
     urgent: tuple[str, ...] = ()  # the cautions that come first of all: a leak, or a failed check of the rules
     stability: dict[str, float] = field(default_factory=dict)  # the share of resamples that chose each input again
     blank_hint: BlankHint | None = None  # where informative blanks would help a card
+    held_out_rules: tuple[RuleCatch, ...] = ()  # of a checklist
 
     def __repr__(self) -> str:
         rules, conditions = self.size
@@ -125,13 +128,15 @@ def _study_of(job: Job) -> Study:
     sizes = size_table(job, fitted.rulebase, trial.scores) if trial and options.sizes else ()
     if trial and (unlike := unlike_its_folds(job, fitted.rulebase, trial)):
         trial, cautions = None, [*cautions, unlike]
-    cautions += cut_cautions(job.objective, trial) + _broken_examples(fitted.rulebase)
+    cautions += cut_cautions(job, trial) + _broken_examples(fitted.rulebase)
     job = replace(job, notes=(*job.notes, *fitted.notes))
     checked = checked_on_own_rows(job, fitted.rulebase, trial)
     rulebase = with_history(evidenced(fitted.rulebase, job), job, None if checked.shortfall else trial)
     urgent = (*leak_cautions(job, rulebase), *checked.failures)
     cautions = [*urgent, *job.cautions, *fitted.cautions, *checked.cautions, *cautions]
     found = Study(rulebase, trial, sizes, tuple(cautions), job, fitted, reason, urgent=urgent)
+    if trial and job.form == "checklist":
+        return replace(found, held_out_rules=held_out_catches(job, rulebase, trial))
     return _with_risk_figures(found, trial) if trial and isinstance(job.objective, CardObjective) else found
 
 

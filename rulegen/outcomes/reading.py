@@ -7,8 +7,9 @@ import polars as pl
 
 from rulegen.model import Design, Output, Risk, Rulebase
 from rulegen.outcomes.base import Outcomes
+from rulegen.outcomes.checklists import ChecklistOutcomes
 from rulegen.outcomes.classes import ClassOutcomes
-from rulegen.outcomes.declared import cuts_of, risks_behind
+from rulegen.outcomes.declared import checklist_event, cuts_of, risks_behind
 from rulegen.outcomes.events import CutOutcomes, EventOutcomes
 from rulegen.outcomes.follow_up import time_columns
 from rulegen.outcomes.grades import GradeEventOutcomes, GradeOutcomes
@@ -27,6 +28,7 @@ KINDS: dict[str, type[Outcomes]] = {
     "rate": RateOutcomes,
     "grade": GradeOutcomes,
     "grade event": GradeEventOutcomes,
+    "checklist": ChecklistOutcomes,
 }
 
 
@@ -45,6 +47,8 @@ def declared_kind(rulebase: Rulebase, output: Output) -> str:
         return str(designed.kind)
     if output.name in risks_behind(rulebase):
         return "event"
+    if checklist_event(rulebase, output):
+        return "checklist"
     return "cut" if output.name in cuts_of(rulebase) and len(output.categories) == 2 else output.kind
 
 
@@ -63,11 +67,15 @@ def question_for(
         None,
         *rulebase.declared.keys() - {output.name},
     )
-    is_held_against = asked.column is not None and kind != "set" and not (kind == "category" and has_own_column)
+    is_held_against = (
+        asked.column is not None and kind != "set" and not (kind in ("category", "checklist") and has_own_column)
+    )
     if kind == "event" or is_held_against:
         return _event_question(rulebase, risks_behind(rulebase).get(output.name, output), asked, columns)
     if not has_own_column:
         return None
+    if kind == "checklist":
+        return ChecklistOutcomes.declared(rulebase, output, asked)
     question = replace(asked, column=output.name, kind=kind, classes=output.categories, markers=rulebase.missing)
     return replace(question, loss=output.design.loss if output.design else None)
 

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from rulegen.advice.events import event_text
 from rulegen.model.text import plural
 from rulegen.report.parts import EVERYTHING, Disclosure, Heading, Note, Part, caution
-from rulegen.report.rules import items_table, list_table
+from rulegen.report.rules import checklist_table, items_table, list_table
 from rulegen.report.wording import amount, counts_text
 
 if TYPE_CHECKING:
@@ -31,6 +31,8 @@ def evaluation_report(evaluation: Evaluation) -> Iterator[Part]:
         yield from scored.scores.tables(scale.output, EVERYTHING)
         if scale.card:
             yield scale.card.table("The card, line by line")
+        elif scored.checklist:
+            yield checklist_table(scored.checklist, "Rule by rule")
         else:
             yield (items_table if scale.output.adds or scored.scale else list_table)(scale, "Rule by rule")
         if scored.subgroups:

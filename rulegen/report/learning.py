@@ -10,11 +10,11 @@ from rulegen.advice.events import event_text
 from rulegen.language import dumps
 from rulegen.model import count_conditions, names_in
 from rulegen.model.links import base_and_factor
-from rulegen.model.text import logic_text, plural
+from rulegen.model.text import logic_text, node_text, plural
 from rulegen.report.cautions import cautions_of
 from rulegen.report.json import plain
 from rulegen.report.parts import Figure, FigureTable, Heading, Note, Part, caution
-from rulegen.report.rules import counted_card, formula_parts, items_table
+from rulegen.report.rules import checklist_table, counted_card, formula_parts, items_table
 from rulegen.report.wording import amount, counts_text, decimals, percent, some_of, without_quoted_numbers
 
 if TYPE_CHECKING:
@@ -36,7 +36,10 @@ INPUT_KINDS = {
 def learning_report(found: Study) -> Iterator[Part]:
     yield from map(caution, found.urgent)
     yield Note(found.job.outcomes.question_text())
-    yield from _score_parts(found) if found.main.scale else _direct_parts(found)
+    if found.job.form == "checklist":
+        yield from _checklist_parts(found)
+    else:
+        yield from _score_parts(found) if found.main.scale else _direct_parts(found)
     if found.sizes:
         yield _sizes_table(found)
     if cautions := [each for each in cautions_of(found) if each not in found.urgent]:
@@ -58,6 +61,7 @@ def learning_data(found: Study) -> dict[str, Any]:
         "rows": len(job.frame),
         "patients": job.outcomes.patients,
         "held_out": found.held_out,
+        "held_out_rules": found.held_out_rules,
         "teacher": found.teacher,
         "stability": found.stability,
         "items": [
@@ -105,6 +109,30 @@ def _closing_lines(main: ScoredOutput) -> Iterator[str]:
     for output in rulebase.outputs:
         if output.risk and output.risk != main.output.risk:
             yield f"Also concluded: {output.name}, the risk of {event_text(output.risk)}."
+
+
+def _checklist_parts(found: Study) -> Iterator[Part]:
+    main = found.main
+    if not main.catches:
+        yield Heading(f"Found no checklist for {main.outcomes.subject}")
+        same = node_text(main.rules[-1].conclusion)
+        yield Note(
+            f"No rule serves the aim better than one conclusion does, so all cases get {main.output.name} = {same}."
+        )
+        return
+    yield Heading("The checklist, in the cases that it was learned from")
+    yield checklist_table(main.catches, "")
+    if not found.held_out:
+        yield Note(_own_text(found), "Together")
+    yield from _cost_notes(main)
+    yield from _held_out_parts(found)
+    if found.held_out_rules:
+        yield checklist_table(found.held_out_rules, "Each rule held out, by the folds that learned one like it")
+    like = {each.rule for each in found.held_out_rules}
+    if found.held_out and (unlike := [each.rule.id for each in main.catches if each.rule not in like]):
+        yield caution(
+            f"No fold learned a rule like {some_of(unlike, MOST_LISTED)}, so other cases may not bear it out."
+        )
 
 
 def _direct_parts(found: Study) -> Iterator[Part]:
@@ -196,12 +224,14 @@ def _own_text(found: Study) -> str:
 def _sizes_table(found: Study) -> FigureTable:
     figures = [each.scores.size_figures(sought=found.job.options.sensitivity) for each in found.sizes]
     names = [figure.name for figure in figures[-1]]
+    by_rules = found.job.form == "checklist"
+    option = "--max-rules" if by_rules else "--max-conditions"
     rows: list[list[str | int]] = []
     for size, own in zip(found.sizes, figures, strict=True):
         texts = {figure.name: figure.value_text for figure in own}
-        limit = size.max_conditions or "none"
+        limit = (size.max_rules if by_rules else size.max_conditions) or "none"
         rows.append([limit, size.rules, size.conditions, *(texts.get(name, "–") for name in names)])
-    return FigureTable("Size against held-out accuracy", ["--max-conditions", "Rules", "Conditions", *names], rows, 0)
+    return FigureTable("Size against held-out accuracy", [option, "Rules", "Conditions", *names], rows, 0)
 
 
 def _table_lines(job: Job) -> Iterator[str]:

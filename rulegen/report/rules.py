@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from textwrap import shorten
 from typing import TYPE_CHECKING
@@ -13,13 +14,14 @@ from rulegen.model import Constant, Output, Risk, Rule, Steps, names_in
 from rulegen.model.text import PRODUCT, conditions_text, node_text, number_text, plural
 from rulegen.report.bands import number_words
 from rulegen.report.card import PointsCard, is_point_score, points_card, weight_of_evidence, weight_text
-from rulegen.report.parts import EVERYTHING, Cell, Disclosure, FigureTable, Note, Part
+from rulegen.report.parts import EVERYTHING, Cell, Disclosure, FigureTable, Note, Part, share_cell
 from rulegen.report.wording import percent, tally_text, without_quoted_numbers
 from rulegen.statistics import Mask
 
 if TYPE_CHECKING:
     from rulegen.evaluation.metrics import OutputScores
     from rulegen.evaluation.trial import ScoredOutput
+    from rulegen.outcomes.checklists import RuleCatch
 
 MOST_ITEMS = 12
 WIDEST_CONDITION = 60
@@ -112,6 +114,23 @@ def list_table(scored: OutputScores, title: str) -> FigureTable:
         alone = tally_text(each.alone) if each.alone else ""
         rows.append([each.rule.id, node_text(each.rule.conclusion), tally_text(each.decides), each.unanswered, alone])
     return FigureTable(title, ["Rule", "Concludes", "Decides", "Only guessed", "Read alone"], rows, left=2)
+
+
+def checklist_table(catches: Sequence[RuleCatch], title: str) -> FigureTable:
+    """A line for each rule of a checklist: its conditions or, where the figures are held out, its folds."""
+    is_held_out = any(each.folds for each in catches)
+    rows: list[list[Cell]] = [
+        [
+            each.rule.id,
+            str(each.folds) if is_held_out else without_quoted_numbers(conditions_text(each.rule.conditions)),
+            f"{each.flagged.count:,} ({percent(each.flagged.value)})",
+            share_cell(each.precision),
+            f"{each.only_events.count:,} ({percent(each.only_events.value)})",
+        ]
+        for each in catches
+    ]
+    headings = ["Rule", "Folds" if is_held_out else "If", "Flags", "Precision", "Events that only it finds"]
+    return FigureTable(title, headings, rows, left=2)
 
 
 def formula_parts(scored: ScoredOutput) -> list[Part]:

@@ -12,4 +12,4 @@ class Limits:
     conditions: float = inf
     inputs: float = inf
     min_cases: int = 0  # the fewest rows that a rule may rest on
-    depth: float = inf  # the most tests in an item of a sum
+    depth: float = inf  # the most tests in a rule

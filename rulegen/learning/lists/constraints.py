@@ -23,6 +23,8 @@ class Constraints:
 
     def have_room(self, rules: RuleList, without: int, entry: ListedRule) -> bool:
         """Whether a rule may join the list, less its rule `without`."""
+        if len(entry.tests) > self.limits.depth:
+            return False
         if self.limits.rules == self.limits.conditions == inf:
             return True
         lengths = [len(each.tests) for place, each in enumerate(rules.rules) if place != without]

@@ -56,9 +56,7 @@ def learn_list(
 ) -> LearnedList:
     """With `given` trees, only their paths are on offer."""
     sample = _sample(data, objective)
-    binned = binned_for(sample, objective, "tuned")
-    if len(binned.columns) > MOST_COLUMNS and not given:
-        binned = screened(sample, objective, _first_tree(sample, binned, objective, options))
+    binned = binned_for(sample, objective, "tuned") if given else searched_columns(sample, objective, options)
     trees = given(sample, binned) if given else []
 
     soft = TEACHERS[objective.teacher](sample, binned, objective)
@@ -79,7 +77,7 @@ def learn_list(
     rebuilds = 1 if len(sample) <= ALL_SEARCHED else 2  # the more rows, the more patches can pay
     best = search.run(rounds, rebuilds)
 
-    drafts = [_draft(entry, binned) for entry in best.entries]
+    drafts = [draft_of(entry, binned) for entry in best.entries]
     if soft.softened is None:
         drafts = finished_on_real_rows(drafts, data, objective, binned)
     else:
@@ -95,10 +93,22 @@ def _penalty(data: Dataset, objective: ListObjective, soft: SoftLabels) -> Penal
     return lambda _rules: penalty
 
 
-def _sample(data: Dataset, objective: ListObjective) -> Dataset:
+def searched_rows(data: Dataset, objective: ListObjective) -> float:
+    """About how many rows the search looks at, if there are as many."""
     by_rows = ALL_SEARCHED * (len(data) / ALL_SEARCHED) ** SAMPLE_GROWTH
-    by_classes = MOST_CELLS / max(len(objective.classes), 1)
-    sample = stratified_sample(data, strata_of(data, objective.is_discrete), min(by_rows, by_classes))
+    return float(min(by_rows, MOST_CELLS / max(len(objective.classes), 1)))
+
+
+def searched_columns(data: Dataset, objective: ListObjective, options: Options) -> BinnedColumns:
+    """All the columns in bins or, of very many, those that a few trees find useful."""
+    binned = binned_for(data, objective, "tuned")
+    if len(binned.columns) <= MOST_COLUMNS:
+        return binned
+    return screened(data, objective, _first_tree(data, binned, objective, options))
+
+
+def _sample(data: Dataset, objective: ListObjective) -> Dataset:
+    sample = stratified_sample(data, strata_of(data, objective.is_discrete), searched_rows(data, objective))
     return sample if objective.is_discrete else winsorised(sample)
 
 
@@ -126,7 +136,7 @@ def _first_tree(data: Dataset, binned: BinnedColumns, objective: ListObjective, 
     return grow_tree(binned, objective.tree_targets(data), settings)
 
 
-def _draft(entry: ListedRule, binned: BinnedColumns) -> Draft:
+def draft_of(entry: ListedRule, binned: BinnedColumns) -> Draft:
     path = entry.source.tree.path(entry.source.node) if entry.source else ()
     return Draft(tuple(decoded(test, binned) for test in entry.tests), entry.value, path)
 

@@ -7,12 +7,13 @@ import polars as pl
 
 from rulegen.errors import DataError, OptionError
 from rulegen.learning.objectives.base import DesignedCard, Objective, dataset_of
+from rulegen.learning.objectives.checklist import FOLLOW_UP_OPTIONS, Checklist, as_risk_options, is_checklist
 from rulegen.learning.objectives.classes import Classes, class_place, error_costs
 from rulegen.learning.objectives.events import risk_objective
 from rulegen.learning.objectives.grades import Grades
 from rulegen.learning.objectives.number import Median, Number
 from rulegen.learning.objectives.rates import Rate
-from rulegen.learning.objectives.risk import outputs_of_risk, score_name
+from rulegen.learning.objectives.risk import Risk, outputs_of_risk, score_name
 from rulegen.learning.options import Options, flag
 from rulegen.model import Output, Rulebase
 from rulegen.model.text import number_text
@@ -24,7 +25,7 @@ from rulegen.tables.limits import check_classes
 FEW_VALUES = 10  # a whole-number target with no more than these means classes
 LARGEST_NUMBER = 1e50  # so that the square of a squared error neither overflows nor vanishes
 TASKS_OF_KIND = {"category": ("classification", "risk"), "number": ("regression",)}
-RISK_OPTIONS = "event", "time", "entry", "censored", "competing", "time_unit", "horizon", "cut", "prevalence", "scaling"
+RISK_OPTIONS = "event", "censored", *FOLLOW_UP_OPTIONS, "cut", "budget", "precision", "prevalence", "scaling"
 NOT_FOR_CARDS = *RISK_OPTIONS, "sensitivity", "error_cost", "balance", "criterion", "simplify", "first"
 DESIGNED_CARDS: dict[str, type[DesignedCard]] = {"rate": Rate, "grade": Grades}  # by the kind of their outcomes
 
@@ -44,6 +45,8 @@ def choose_objective(
     frame: pl.DataFrame, table: Table, question: StudyQuestion, options: Options, kept: Rulebase
 ) -> ChosenObjective:
     """`frame` holds the rows of the `table` that have an outcome and some weight."""
+    if is_checklist(options, kept):
+        return _checklist(frame, table, question, options, kept)
     if card := _designed_card(frame, table, question, options, kept):
         return card
     match _task(frame[options.target], options, kept):
@@ -186,6 +189,22 @@ def _risk(
         frame, events = frame.filter(events.known), events.at(events.known)
         classes = as_classes(frame[target], table.orders.get(target))[1]
     return ChosenObjective(risk_objective(events, classes, options, kept, frame.columns), frame, events, tuple(notes))
+
+
+def _checklist(
+    frame: pl.DataFrame, table: Table, question: StudyQuestion, options: Options, kept: Rulebase
+) -> ChosenObjective:
+    """Its event and its aim are read as those of a risk are."""
+    target = options.target
+    if not _looks_like_classes(frame[target]):
+        raise OptionError(f"a checklist flags one class, and {target!r} holds many numbers. Name another target.")
+    options = as_risk_options(options, kept, as_classes(frame[target], table.orders.get(target))[1])
+    chosen = _risk(frame, table, replace(question, event=options.event), options, kept)
+    assert isinstance(chosen.objective, Risk) and chosen.objective.cut
+    cut = chosen.objective.cut
+    question = replace(chosen.outcomes.question, kind="checklist", classes=cut.output.categories)
+    outcomes = read_outcomes(chosen.frame, question)
+    return replace(chosen, objective=Checklist(target=target, cut=cut), outcomes=outcomes, form="checklist")
 
 
 def as_classes(cells: pl.Series, order: tuple[str, ...] | None) -> tuple[pl.Series, tuple[str, ...]]:

@@ -9,15 +9,13 @@ from rulegen import model
 from rulegen.errors import OptionError
 from rulegen.learning.objectives.base import free_name
 from rulegen.learning.objectives.classes import class_place, error_costs
-from rulegen.learning.objectives.cuts import CutChoice
+from rulegen.learning.objectives.cuts import CUT_OPTIONS, CutChoice
 from rulegen.learning.objectives.risk import RISK_ENDINGS, Risk, outputs_of_risk, score_name
 from rulegen.learning.objectives.survival import Survival
 from rulegen.learning.options import Options, flag
 from rulegen.model import Output, Rulebase
 from rulegen.outcomes.events import EventOutcomes
 from rulegen.outcomes.follow_up import check_horizon
-
-CUT_OPTIONS = "cut", "sensitivity", "error_cost", "balance"
 
 
 def risk_objective(
@@ -65,8 +63,8 @@ def _horizons(events: EventOutcomes, options: Options, kept: Rulebase) -> tuple[
 def _cut_choice(events: EventOutcomes, classes: tuple[str, ...], options: Options, kept: Rulebase) -> CutChoice | None:
     """Two classes keep their output. With follow-up times, or more classes, there is one only if a cut is asked for."""
     asked = [flag(name) for name in CUT_OPTIONS if getattr(options, name)]
-    if options.cut is not None and len(asked) > 1:
-        raise OptionError(f"--cut and {asked[1]} would each set the cut. Leave out one of them.")
+    if len(asked) > 1 and asked[0] != "--error-cost":
+        raise OptionError(f"{asked[0]} and {asked[1]} would each set the cut. Leave out one of them.")
     declared = kept.declared.get(options.target)
     if not (asked or declared) and (events.time is not None or len(classes) > 2):
         return None
@@ -77,6 +75,7 @@ def _cut_choice(events: EventOutcomes, classes: tuple[str, ...], options: Option
     if isinstance(declared, Output) and not set(pair) <= set(declared.categories):
         raise OptionError(f"a risk is cut into {pair[0]!r} and {pair[1]!r}. Declare those in the rules to keep.")
     choice = CutChoice(Output(options.target, "category", pair), event, other, options.cut, balance=options.balance)
+    choice = replace(choice, budget=options.budget, precision=options.precision)
     for name, share in options.sensitivity.items():
         is_event = pair[class_place(name, pair, "--sensitivity")] == event
         choice = replace(choice, sensitivity=share) if is_event else replace(choice, specificity=share)

@@ -75,7 +75,9 @@ class Options(ReadOptions):
         CLASSIFIER,
     )
     form: str | None = option(
-        choice("sum", "list"), "For a risk or a number: rules that add up, or a list whose first decides.", *ESTIMATORS
+        choice("sum", "list", "checklist"),
+        "Rules that add up, a list whose first decides, or a checklist in which any rule flags the event.",
+        *ESTIMATORS,
     )
     loss: str | None = option(
         choice("squared", "absolute", "poisson", "gamma", "tweedie"),
@@ -87,7 +89,7 @@ class Options(ReadOptions):
         number("POWER", BETWEEN_1_AND_2), "With --loss tweedie: its power, if not 1.5.", REGRESSOR
     )
     exposure: str | None = option(COLUMN, "The time or size that each row's count or amount is over, to learn a rate.")
-    event: str | None = option(LABEL, "For a risk: the target's value that is the event.", CLASSIFIER)
+    event: str | None = option(LABEL, "For a risk or a checklist: the target's value that is the event.", CLASSIFIER)
     time: str | None = option(FOLLOW_UP, "The follow-up time, or its two dates, to learn the time to an event.")
     time_unit: str | None = option(
         LABEL, "With --time: its unit, such as months, if the table does not give it.", SURVIVAL
@@ -119,6 +121,10 @@ class Options(ReadOptions):
     # What errors and tests cost
     cut: float | None = option(
         number("RISK", CHANCE), "The risk from which the class is the event.", CLASSIFIER, SURVIVAL
+    )
+    budget: float | None = option(number("SHARE", CHANCE), "Flag about this share of the cases.", CLASSIFIER, SURVIVAL)
+    precision: float | None = option(
+        number("SHARE", CHANCE), "Keep to at least this share of true alarms.", CLASSIFIER, SURVIVAL
     )
     sensitivity: Mapping[Any, float] = option(
         named_numbers("CLASS=SHARE", SHARE), "Find at least this share of a class.", CLASSIFIER

@@ -10,7 +10,7 @@ from rulegen.engine.table import TableEngine
 from rulegen.errors import DataError, OptionError, suggest
 from rulegen.learning.data.limits import Limits
 from rulegen.learning.kernels import Array
-from rulegen.learning.objectives.cuts import is_cut
+from rulegen.learning.objectives.cuts import CUT_OPTIONS, is_cut
 from rulegen.learning.objectives.risk import outputs_of_risk
 from rulegen.learning.options import Options
 from rulegen.model import Input, Let, Output, Rule, Rulebase, as_written, count_conditions, names_in
@@ -36,7 +36,7 @@ def kept_rulebase(options: Options) -> Rulebase:
             f"the rules to keep have no output {options.target!r}, nor {options.target + '_score'!r}. "
             f"{suggest(options.target, kept.rules_for)}"
         )
-    moves_cut = options.cut or options.sensitivity or options.error_cost or options.balance
+    moves_cut = any(getattr(options, name) for name in CUT_OPTIONS)
 
     risks = {each.name for each in kept.outputs if each.risk}
 

@@ -50,7 +50,7 @@ def _without_unique_categories(column: Column, groups: Array) -> Column:
 def without_unique_classes(rulebase: Rulebase, data: Dataset, objective: Objective, kept: Rulebase) -> Rulebase:
     """The rulebase without the classes of its target that one case alone has, unless a rule concludes them."""
     target = rulebase.declared.get(objective.target)
-    if len(data) <= TINY_TABLE or objective.task != "classification" or target is None or target.name in kept.declared:
+    if len(data) <= TINY_TABLE or not objective.classes or target is None or target.name in kept.declared:
         return rulebase
     assert isinstance(target, Output)
     concluded = {rule.conclusion for rule in rulebase.rules_for[target.name]}

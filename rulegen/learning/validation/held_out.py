@@ -95,5 +95,5 @@ def folds_for(job: Job) -> list[Fold]:
     if job.latest_rows:
         return [job.latest_rows]
     folds = random_folds(job.data, job.options.folds or USUAL_FOLDS)
-    once = len(job.data) > MANY_ROWS and not job.options.sensitivity  # which needs every rare event
-    return folds[:1] if once else folds
+    needs_every_event = job.options.sensitivity or job.form == "checklist"
+    return folds[:1] if len(job.data) > MANY_ROWS and not needs_every_event else folds

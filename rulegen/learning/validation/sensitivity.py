@@ -6,11 +6,12 @@ from typing import NamedTuple
 
 from rulegen.errors import DataError
 from rulegen.learning.fitting import Fitted, fit
-from rulegen.learning.objectives.base import Objective
+from rulegen.learning.objectives.checklist import Checklist
 from rulegen.learning.objectives.classes import Classes, class_place
 from rulegen.learning.objectives.risk import Risk
 from rulegen.learning.preparation import Job
 from rulegen.learning.validation.held_out import HeldOut, has_rules, held_out
+from rulegen.outcomes.checklists import ChecklistScores
 from rulegen.outcomes.classes import ClassScore, ClassScores
 from rulegen.outcomes.risk_scores import RiskScores
 from rulegen.report.wording import attained, percent, share_text
@@ -18,6 +19,7 @@ from rulegen.statistics import Z_95, Share
 
 MOST_DOUBLINGS = 12
 HALVINGS = 2
+BUDGET_SLACK = 0.25  # of the budget, either way
 
 
 class CostTrial(NamedTuple):
@@ -88,26 +90,40 @@ def _trials(job: Job, objective: Classes, name: str, wanted: float) -> list[Cost
     return trials
 
 
-def cut_cautions(objective: Objective, trial: HeldOut | None) -> list[str]:
-    """Whether the cut of a risk keeps, on held-out cases, the sensitivity that it was set for."""
-    cut = objective.cut if isinstance(objective, Risk) else None
-    if not (cut and trial and isinstance(trial.scores, RiskScores) and (found := trial.scores.chosen)):
+def cut_cautions(job: Job, trial: HeldOut | None) -> list[str]:
+    """Whether the cut of a risk, or a checklist, keeps on held-out cases the share that it was set for."""
+    cut = job.objective.cut if isinstance(job.objective, Risk | Checklist) else None
+    if cut is None:
         return []
+    if not (trial and isinstance(trial.scores, RiskScores | ChecklistScores) and (found := trial.scores.chosen)):
+        is_rule_out = job.form == "checklist"
+        return _too_few(cut.event, int(job.data.outcome.sum()), cut.sensitivity or 1) if is_rule_out else []
+    if cut.budget and abs((found.flagged.value or 0) / cut.budget - 1) > BUDGET_SLACK:
+        return [f"The budget is {percent(cut.budget)}, but of held-out cases {share_text(found.flagged)} were flagged."]
+    if cut.precision and (precision := found.positive_predictive_value.value or 0) < cut.precision:
+        result = f"It was {share_text(found.positive_predictive_value)}." if precision else "No event was flagged."
+        return [f"Held-out cases did not reach a precision of {percent(cut.precision)}. {result}"]
     if cut.specificity:
         return sensitivity_cautions(cut.other, found.specificity, cut.specificity)
     return sensitivity_cautions(cut.event, found.sensitivity, cut.sensitivity) if cut.sensitivity else []
 
 
+def _too_few(name: str, events: int, wanted: float) -> list[str]:
+    if wanted == 1 or events >= (needed := ceil(Z_95**2 * wanted / (1 - wanted))):
+        return []
+    aim = f"a sensitivity of {percent(wanted)} for {name}"
+    return [f"There are too few events to show {aim}: {events:,}, where even with none missed it takes {needed:,}."]
+
+
 def sensitivity_cautions(name: str, found: Share, wanted: float) -> list[str]:
     aim = f"a sensitivity of {percent(wanted)} for {name}"
+    too_few = _too_few(name, found.cases, wanted)
     if (found.value or 0) < wanted:
-        return [f"No rules reached {aim} on held-out cases. The best was {share_text(found)}."]
+        return [f"No rules reached {aim} on held-out cases. The best was {share_text(found)}.", *too_few]
     if wanted == 1:
         return [f"No number of cases can show {aim}: these allow as little as {percent(found.interval[0])}."]
-    if found.cases < (needed := ceil(Z_95**2 * wanted / (1 - wanted))):
-        return [
-            f"There are too few events to show {aim}: {found.cases:,}, where even with none missed it takes {needed:,}."
-        ]
+    if too_few:
+        return too_few
     if found.interval[0] < wanted:
         return [f"Held-out cases reached {aim}, but chance allows as little as {attained(found.interval[0])}."]
     return []

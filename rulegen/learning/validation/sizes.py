@@ -1,4 +1,4 @@
-"""What each limit on the conditions would cost in accuracy."""
+"""What each limit on the conditions, or on the rules of a checklist, would cost in accuracy."""
 
 from dataclasses import dataclass, replace
 
@@ -14,22 +14,29 @@ SIZES = (1, 2, 3, 5, 8, 12, 20, 30, 50, 100, 200, 500, 1000)
 
 @dataclass(frozen=True)
 class Size:
-    """What `max_conditions` gives: the size learned from all rows, and the scores on held-out ones."""
+    """What the limits give: the size learned from all rows, and the scores on held-out ones."""
 
     max_conditions: int | None
     rules: int
     conditions: int
     scores: Scores
+    max_rules: int | None = None
 
 
 def size_table(job: Job, rulebase: Rulebase, scores: Scores) -> tuple[Size, ...]:
     """The smaller sizes, and then that of the job's own `rulebase`, which earned these `scores`."""
     rules, conditions = size_of(rulebase, job.target)
-    _, kept_conditions = size_of(job.kept, job.target)
+    kept_rules, kept_conditions = size_of(job.kept, job.target)
+    options = job.options
+    if job.form == "checklist":
+        smaller = [replace(options, max_rules=most) for most in range(max(kept_rules, 1), rules)]
+    else:
+        smaller = [replace(options, max_conditions=most) for most in SIZES if kept_conditions <= most < conditions]
     sizes = []
-    for most in (most for most in SIZES if kept_conditions <= most < conditions):
-        job.options.progress(f"Trying at most {most} conditions")
-        limited = replace(job, options=replace(job.options, max_conditions=most))
+    for number, limits in enumerate(smaller, 1):
+        options.progress(f"Trying smaller size {number} of {len(smaller)}")
+        limited = replace(job, options=limits)
         if trial := held_out(limited):
-            sizes.append(Size(most, *size_of(fit(limited).rulebase, job.target), trial.scores))
-    return (*sizes, Size(job.options.max_conditions, rules, conditions, scores))
+            size = size_of(fit(limited).rulebase, job.target)
+            sizes.append(Size(limits.max_conditions, *size, trial.scores, limits.max_rules))
+    return (*sizes, Size(options.max_conditions, rules, conditions, scores, options.max_rules))

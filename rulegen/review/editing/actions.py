@@ -17,6 +17,7 @@ from rulegen.review.editing.records import without_records
 from rulegen.review.editing.recovery import UnsavedEdits
 from rulegen.review.editing.risks import refit_concerns, written_fits
 from rulegen.review.editing.session import Session
+from rulegen.review.editing.switches import switched_on, switches
 from rulegen.review.keys import key
 
 MOST_CONCERNS = 5
@@ -100,6 +101,17 @@ def rewrite(session: Session, request: Request) -> str:
     request.confirm(_naming(clashes, concern) + _notes_removed(session.rulebase, typed), "Apply it all the same")
     typed = with_inputs_in_use(without_records(typed), session.current, session.filed)
     session.edit(typed, words := "Applied the text.", request.tab)
+    return words
+
+
+@command
+def switch_on(session: Session, request: Request) -> str:
+    listed = (each for output in session.rulebase.rules_for for each in switches(session, output))
+    off = {key(each.rule.output, each.rule.id): each.rule for each in listed if not each.is_on}
+    if (rule := off.get(request.fields.get("rule", ""))) is None:
+        raise OptionError("that rule is not switched off.")
+    edited = with_inputs_in_use(switched_on(session, rule), session.current, session.filed)
+    session.edit(edited, words := f"Switched {rule.id} on.", request.tab)
     return words
 
 

@@ -12,7 +12,7 @@ from rulegen.evaluation.metrics import RuleScore
 from rulegen.model import Change, Compare, Condition, Constant, Rule, Steps, Tally, names_in
 from rulegen.model.seals import stale_rules
 from rulegen.model.text import plural
-from rulegen.outcomes.declared import cuts_of, risks_behind
+from rulegen.outcomes.declared import checklist_rules, cuts_of, risks_behind
 from rulegen.plots.threshold import ThresholdPlot
 from rulegen.report.parts import withheld
 from rulegen.report.wording import amount, percent
@@ -85,14 +85,15 @@ class Card:
             yield "Untested", f"It {verb} none of these cases."
         elif decides and decides.cases < THIN_SUPPORT:
             yield "Thin support", f"It {verb} only {plural(decides.cases, 'case')}, too few to judge it by."
-        is_cut = self.rule.output in cuts_of(self.revision.rulebase)  # it flags a risk, and foretells nothing
-        if decides and decides.right is not None and not is_cut and 2 * decides.right < decides.cases:
+        rulebase = self.revision.rulebase
+        only_flags = self.rule.output in cuts_of(rulebase) or checklist_rules(rulebase, self.rule.output)
+        if decides and decides.right is not None and not only_flags and 2 * decides.right < decides.cases:
             yield "Mostly wrong", "It is wrong for more of its cases than it is right."
         if self.stability is not None and self.stability < UNSTABLE:
             yield "Unstable", "Most resamples of the training cases did not choose it, so it may be there by chance."
 
     def _alone_cautions(self) -> Iterator[tuple[str, str]]:
-        if self.score is None or self.score.alone is None:
+        if self.score is None or self.score.alone is None or checklist_rules(self.revision.rulebase, self.rule.output):
             return
         decides = self.score.decides
         alone = self.score.alone

@@ -30,6 +30,7 @@ from rulegen.review.editing.risks import risk_cuts
 from rulegen.review.editing.session import Session
 from rulegen.review.keys import key
 from rulegen.review.page.cards import Card, cards
+from rulegen.review.page.checklist import ChecklistLine, checklist_lines
 from rulegen.review.page.overview import Summary, summaries
 from rulegen.review.page.paper import Paper
 from rulegen.review.page.privacy import Privacy
@@ -115,6 +116,11 @@ class Page:
     def score_cards(self) -> list[ScoreCard]:
         scores = (output for output in self.outputs if has_card(self.revision, output))
         return [ScoreCard(self.revision, output, self.privacy) for output in scores]
+
+    @cached_property
+    def checklists(self) -> dict[str, list[ChecklistLine]]:
+        found = {output.name: list(checklist_lines(self.session, output, self.privacy)) for output in self.outputs}
+        return {name: lines for name, lines in found.items() if lines}
 
     @cached_property
     def summaries(self) -> list[Summary]:
