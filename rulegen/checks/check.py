@@ -10,7 +10,7 @@ from rulegen.checks.conditions import needless
 from rulegen.checks.cuts import inverted_cut, stray_guesses
 from rulegen.checks.dead_rules import impossible, shadowed, unreachable
 from rulegen.checks.examples import failed_examples
-from rulegen.checks.findings import ApprovalState, Finding, Findings, Severity
+from rulegen.checks.findings import Finding, Findings, Severity
 from rulegen.checks.gaps import gap
 from rulegen.checks.hazards import Hazards, improbable
 from rulegen.checks.prover import Prover
@@ -20,7 +20,7 @@ from rulegen.errors import RulebaseError
 from rulegen.model import Approval, Input, Let, Output, Rule, Rulebase
 from rulegen.model.fits import outdated_risks
 from rulegen.model.links import is_median
-from rulegen.model.seals import is_approved, stale_rules
+from rulegen.model.seals import approval_state, stale_rules
 from rulegen.model.text import name_text
 
 
@@ -39,9 +39,8 @@ def check(
         overlapping = overlaps(rulebase, read_table(data, rulebase=rulebase).frame)
     found = [*logic_findings(CaseEngine(rulebase), effort, progress), *_unused(rulebase), *_stale(rulebase)]
     found += _outdated(rulebase)
-    approval: ApprovalState = "approved" if rulebase.approval else "none"
-    if rulebase.approval and not is_approved(rulebase):
-        approval = "void"
+    approval = approval_state(rulebase)
+    if rulebase.approval and approval == "void":
         found.append(_void(rulebase.approval))
     return Findings((*sorted(found, key=_gravity_and_line), *overlapping), approval)
 

@@ -6,11 +6,11 @@ from typing import Any, Literal
 
 from rulegen.errors import Diagnostic
 from rulegen.model import Condition
+from rulegen.model.seals import ApprovalState
 from rulegen.model.text import node_text
 from rulegen.solver.witness import Case, case_as_json
 
 Severity = Literal["error", "warning", "note"]
-ApprovalState = Literal["none", "approved", "void"]
 SEVERITIES: dict[str, Severity] = {
     "load": "error",
     "impossible": "error",

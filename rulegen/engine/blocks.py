@@ -182,7 +182,7 @@ class Block:
 
 def blocks(rulebase: Rulebase, score: str) -> tuple[Block, ...]:
     """The blocks of a sum, in the order of their first rules."""
-    (output,) = (each for each in rulebase.outputs if each.name == score)
+    output = rulebase.output(score)
     return tuple(_blocks(rulebase, output))
 
 

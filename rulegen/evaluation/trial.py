@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from rulegen.engine.table import Decisions, TableEngine
 from rulegen.errors import OptionError
-from rulegen.model import Condition, Constant, Output, Rule, Rulebase, Tally, names_in
+from rulegen.model import Condition, Constant, Output, Rule, Rulebase, Tally, names_in, names_read
 from rulegen.outcomes import AS_DECLARED, Outcomes, Scores, StudyQuestion, question_for, read_outcomes
 from rulegen.outcomes.checklists import ChecklistOutcomes, RuleCatch, each_and_others
 from rulegen.outcomes.declared import checklist_rules
@@ -210,7 +210,7 @@ class ScoredOutput:
         """The position of the first rule that mentions each name which an output reads. A `let` reads all at once."""
         first = dict.fromkeys(self.trial.rulebase.uses[reader], 0)
         for position, rule in reversed(list(enumerate(self.trial.rulebase.rules_for.get(reader, ())))):
-            first |= dict.fromkeys(names_in(*rule.conditions, rule.conclusion), position)
+            first |= dict.fromkeys(names_read(rule), position)
         return first
 
 

@@ -12,12 +12,11 @@ from rulegen.model import (
     Expression,
     Input,
     IsMissing,
-    Member,
     Name,
     Not,
     Or,
     TextTest,
-    Value,
+    membership,
     names_in,
 )
 from rulegen.model.text import node_text
@@ -69,13 +68,7 @@ def _categories(declared: Input, variable: Variable, cells: int, space: Space) -
     codes = {code for run in variable.runs(cells) for code in range(int(run.low), int(run.high) + 1)}
     negated = len(codes) > max(len(declared.categories) / 2, 1)
     named = tuple(label for label in declared.categories if (space.terms.number(label) in codes) != negated)
-    return _among(declared.name, named, negated)
-
-
-def _among(name: str, values: tuple[Value, ...], negated: bool) -> Condition:
-    if len(values) == 1:
-        return Compare(Name(name), "!=" if negated else "=", Constant(values[0]))
-    return Member(name, values, negated)
+    return membership(declared.name, named, negated)
 
 
 def _numbers(variable: Variable, cells: int, space: Space) -> list[Condition]:
@@ -88,7 +81,7 @@ def _numbers(variable: Variable, cells: int, space: Space) -> list[Condition]:
         if len(inside) > 1 and all(ends[0][0] == "=" for ends in runs):
             if variable.input:
                 values = tuple(space.terms.value(variable.input.kind, ends[0][1]) for ends in runs)
-                return [_among(variable.input.name, values, negated)]
+                return [membership(variable.input.name, values, negated)]
             if negated and len(runs) == 1:
                 return [_compare(variable, ("!=", runs[0][0][1]), space)]
     return [_stretch(variable, ends, space) for ends in inside]

@@ -12,14 +12,14 @@ from rulegen.learning.data.learned import Learned
 from rulegen.learning.objectives.cuts import is_cut
 from rulegen.learning.preparation import Job
 from rulegen.learning.preparation.keeping import input_costs
-from rulegen.model import Input, Kind, Output, Rule, Rulebase, names_in
+from rulegen.model import Input, Kind, Output, Rule, Rulebase, names_in, names_read
 from rulegen.values.markers import Markers
 
 
 def assembled(job: Job, columns: list[Column], learned: Learned) -> Rulebase:
     """`columns` hold the rows that were learned from. The evidence is still to be counted."""
     kept = job.kept
-    used = dict.fromkeys(name for rule in learned.rules for name in names_in(*rule.conditions, rule.conclusion))
+    used = dict.fromkeys(names_read(*learned.rules))
     by_name = {column.name: column for column in reversed(columns)}  # an input's own column comes before its presence
     read = job.calculations.behind(*used)
     lets = tuple(let for let in job.calculations.lets if let.name in read and let.name not in kept.declared)

@@ -33,7 +33,7 @@ from rulegen.learning.sums.formulas import learn_formula
 from rulegen.learning.threads import in_parallel
 from rulegen.learning.trees.classical import TreeLearner, leaf_rules, require_first
 from rulegen.learning.trees.tree import Tree
-from rulegen.model import Origin, Rulebase, names_in
+from rulegen.model import Origin, Rulebase, names_read
 from rulegen.model.fits import with_learned_fits
 from rulegen.tables.guards import fingerprint
 
@@ -93,8 +93,7 @@ def _learned(job: Job, data: Dataset, rows: Array | None) -> tuple[Learned, Tree
         raise OptionError("--scaling is for a new point score of a plain risk. Leave out --form, --time and --keep.")
     learned, tree = (_learned_sum(job, data, rows), None) if job.form == "sum" else _learned_list(job, data, rows)
     names = {column.name for column in data.columns} - set(inputs_of(job.kept))
-    parts = (part for rule in learned.rules for part in (*rule.conditions, rule.conclusion))
-    used = [name for name in names_in(*parts) if name in names]
+    used = [name for name in names_read(*learned.rules) if name in names]
     if len(used) <= (most := limits_after(job.kept, job.options).inputs if job.options.max_inputs else inf):
         return learned, tree
     left_out = names - set(used[: int(most)])

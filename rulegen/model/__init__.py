@@ -42,6 +42,7 @@ from rulegen.model.expressions import (
     children,
     count_conditions,
     kind_of,
+    membership,
     names_in,
     walk,
 )
@@ -58,6 +59,7 @@ from rulegen.model.statements import (
     Sign,
     Statement,
     as_written,
+    names_read,
 )
 
 __all__ = [
@@ -112,6 +114,8 @@ __all__ = [
     "children",
     "count_conditions",
     "kind_of",
+    "membership",
     "names_in",
+    "names_read",
     "walk",
 ]

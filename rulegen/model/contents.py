@@ -7,7 +7,7 @@ from typing import cast
 
 from rulegen.model.evidence import Approval, Origin, Performance, Provenance
 from rulegen.model.expressions import Call, Condition, Constant, Expression, Kind, Name, Node, kind_of, names_in, walk
-from rulegen.model.statements import Example, Input, Let, Output, Rule
+from rulegen.model.statements import Example, Input, Let, Output, Rule, names_read
 
 
 @dataclass(frozen=True)
@@ -31,6 +31,12 @@ class Contents:
         declarations: tuple[Input | Let | Output, ...] = (*self.inputs, *self.lets, *self.outputs)
         return {declaration.name: declaration for declaration in declarations}
 
+    def output(self, name: str) -> Output:
+        """The output of that name, which must be declared."""
+        declared = self.declared[name]
+        assert isinstance(declared, Output)
+        return declared
+
     @cached_property
     def rules_for(self) -> dict[str, tuple[Rule, ...]]:
         """Each output's rules in the order that they are tried, so its `otherwise`, if any, comes last."""
@@ -43,9 +49,7 @@ class Contents:
     def uses(self) -> dict[str, tuple[str, ...]]:
         """The names that each `let` and output reads directly."""
         uses = {let.name: names_in(let.expression) for let in self.lets}
-        for output, rules in self.rules_for.items():
-            uses[output] = names_in(*(node for rule in rules for node in (*rule.conditions, rule.conclusion)))
-        return uses
+        return uses | {output: names_read(*rules) for output, rules in self.rules_for.items()}
 
     @cached_property
     def order(self) -> tuple[str, ...]:
@@ -67,8 +71,13 @@ class Contents:
     @property
     def nodes(self) -> list[Node]:
         """The conditions and the conclusion of every rule, and then the expression of every `let`."""
-        of_rules = (node for rule in self.rules for node in (*rule.conditions, rule.conclusion))
-        return [*of_rules, *(let.expression for let in self.lets)]
+        return [*(node for rule in self.rules for node in rule.nodes), *(let.expression for let in self.lets)]
+
+    def nodes_of(self, name: str) -> list[Node]:
+        """The expression of a `let`, or the conditions and conclusions of an output's rules."""
+        if isinstance(declared := self.declared[name], Let):
+            return [declared.expression]
+        return [node for rule in self.rules_for[name] for node in rule.nodes]
 
     @cached_property
     def kinds(self) -> dict[str, Kind]:

@@ -250,6 +250,13 @@ def conjuncts(conditions: Iterable[Condition]) -> list[Condition]:
     return [inner for each in conditions for inner in (conjuncts(each.parts) if isinstance(each, And) else [each])]
 
 
+def membership(name: str, values: tuple[Value, ...], negated: bool = False) -> Condition:
+    """The test that a name has one of some values, written with `=` or `!=` if there is only one."""
+    if len(values) == 1:
+        return Compare(Name(name), "!=" if negated else "=", Constant(values[0]))
+    return Member(name, values, negated)
+
+
 def constant_last(test: Condition) -> Condition:
     """The same test, with `5 < x` written as `x > 5`."""
     if isinstance(test, Compare) and isinstance(test.left, Constant) and not isinstance(test.right, Constant):

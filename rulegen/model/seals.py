@@ -4,11 +4,13 @@ Seals are saved in users' files, so what goes into them is part of the file form
 """
 
 from hashlib import sha256
+from typing import Literal
 
 from rulegen.model.contents import Contents
-from rulegen.model.expressions import names_in
-from rulegen.model.statements import Input, Let, Output, Rule
+from rulegen.model.statements import Input, Let, Output, Rule, names_read
 from rulegen.model.text import guess_text, logic_text, name_text, node_text, number_text, quoted, set_text, type_text
+
+ApprovalState = Literal["none", "approved", "void"]
 
 
 def _definition(rulebase: Contents, name: str) -> str:
@@ -81,6 +83,11 @@ def is_approved(rulebase: Contents) -> bool:
     return rulebase.approval is not None and rulebase.approval.seal == logic_seal(rulebase)
 
 
+def approval_state(rulebase: Contents) -> ApprovalState:
+    """Whether the rules have no approval, one that holds, or one that a later edit made void."""
+    return "approved" if is_approved(rulebase) else "void" if rulebase.approval else "none"
+
+
 def rule_seals(rulebase: Contents, output: str) -> list[str]:
     """A seal for each of an output's rules. Where rules add, none depends on those above it."""
     rules = rulebase.rules_for[output]
@@ -96,7 +103,7 @@ def _list_seals(rulebase: Contents, rules: tuple[Rule, ...]) -> list[str]:
     seals = []
     seen: set[str] = set()
     for rule in rules:
-        fresh = rulebase.behind(*set(names_in(*rule.conditions, rule.conclusion)) - seen) - seen
+        fresh = rulebase.behind(*set(names_read(rule)) - seen) - seen
         seen |= fresh
         derived = [_definition(rulebase, name) for name in sorted(fresh) if name in rulebase.uses]
         digest.update("\n".join([*derived, logic_text(rule), ""]).encode())

@@ -7,7 +7,18 @@ from typing import Literal
 
 from rulegen.errors import Span
 from rulegen.model.evidence import Design, Evidence, FitRecord, Seen
-from rulegen.model.expressions import Arithmetic, Condition, Constant, Expression, Kind, Negative, Node, Steps, Value
+from rulegen.model.expressions import (
+    Arithmetic,
+    Condition,
+    Constant,
+    Expression,
+    Kind,
+    Negative,
+    Node,
+    Steps,
+    Value,
+    names_in,
+)
 
 OTHERWISE = "otherwise"
 
@@ -101,6 +112,11 @@ class Rule(Statement):
         return not self.conditions and self.sign == "="
 
     @property
+    def nodes(self) -> tuple[Node, ...]:
+        """The conditions, and then the conclusion."""
+        return *self.conditions, self.conclusion
+
+    @property
     def amount(self) -> Expression:
         """What the rule adds to a sum, with the sign of a `-=` taken in."""
         if self.sign != "-=":
@@ -151,3 +167,8 @@ def as_written(rules: Iterable[Rule]) -> list[tuple[Rule, ...]]:
         else:
             written.append([rule])
     return list(map(tuple, written))
+
+
+def names_read(*rules: Rule) -> tuple[str, ...]:
+    """The names in some rules' conditions and conclusions, in the order of their first use."""
+    return names_in(*(node for rule in rules for node in rule.nodes))

@@ -151,14 +151,14 @@ class EventOutcomes(Outcomes):
         guess = _numbers(decisions, output)
         scale, score = output, guess
         if output.risk and (name := sum_behind(rulebase, output.name)):
-            total = next(each for each in rulebase.outputs if each.name == name)
+            total = rulebase.output(name)
             totals = _numbers(decisions, total)
             if not (np.diff(guess[np.argsort(totals)]) < 0).any():
                 scale, score = total, totals
         flagged = classes = None
         if output.risk and (flag := cuts_of(rulebase).get(output.risk.column)):
             flagged = decisions[output.risk.column].guess.eq_missing(flag).to_numpy()
-            cut = next(each for each in rulebase.outputs if each.name == output.risk.column)
+            cut = rulebase.output(output.risk.column)
             classes = " or ".join(name for name in cut.categories if name != flag), flag
         answered = np.isfinite(guess) & decisions[output.name].settled
         covers = (scale.name,) * (scale != output) + ((output.risk.column,) if output.risk else ())
@@ -311,8 +311,8 @@ def weights_for_prevalence(event: Mask, weight: Floats, prevalence: float) -> Fl
 
 
 def _numbers(decisions: Decisions, output: Output) -> Floats:
-    guess = decisions[output.name].guess
+    decision = decisions[output.name]
     if not output.categories:
-        return guess.cast(pl.Float64).to_numpy()
-    places = class_codes(guess, output.categories)
+        return decision.guessed_numbers
+    places = class_codes(decision.guess, output.categories)
     return np.where(places < 0, np.nan, places)

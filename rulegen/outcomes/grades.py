@@ -149,13 +149,13 @@ class GradeOutcomes(ClassOutcomes):
 
     def predictions(self, rulebase: Rulebase, decisions: Decisions, output: Output) -> Predictions:
         risks = [each.name for each in grade_risks(rulebase, output.name)]
-        chances = np.column_stack([decisions[name].guess.cast(pl.Float64).to_numpy() for name in risks])
+        chances = np.column_stack([decisions[name].guessed_numbers for name in risks])
         found = replace(super().predictions(rulebase, decisions, output), chances=chances, covers=tuple(risks))
         if (name := sum_behind(rulebase, risks[0])) is None:
             return replace(found, scale=output)
         added = {block.name: decisions.added(block.rules) for block in blocks(rulebase, name)}
-        total = next(each for each in rulebase.outputs if each.name == name)
-        score = decisions[name].guess.cast(pl.Float64).to_numpy()
+        total = rulebase.output(name)
+        score = decisions[name].guessed_numbers
         return replace(found, scale=total, score=score, points=added, covers=(name, *risks))
 
     def _graded(self, predictions: Predictions, rows: Rows) -> tuple[Mask, Floats]:

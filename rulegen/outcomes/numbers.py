@@ -133,7 +133,7 @@ class NumberOutcomes(Outcomes):
 
     def predictions(self, rulebase: Rulebase, decisions: Decisions, output: Output) -> Predictions:
         decision = decisions[output.name]
-        guess = decision.guess.cast(pl.Float64).to_numpy()
+        guess = decision.guessed_numbers
         return Predictions(output, guess, np.isfinite(guess) & decision.settled)
 
     def scores(self, predictions: Predictions, rows: Rows = ALL) -> NumberScores:

@@ -222,11 +222,10 @@ class RateOutcomes(Outcomes):
 
     def predictions(self, rulebase: Rulebase, decisions: Decisions, output: Output) -> Predictions:
         """Those of the sum behind a rate are its totals, whose figures are the rate's."""
-        guess = decisions[output.name].guess.cast(pl.Float64).to_numpy()
+        guess = decisions[output.name].guessed_numbers
         answered = np.isfinite(guess) & decisions[output.name].settled
-        total = rulebase.declared[sum_behind(rulebase, output.name) or output.name]
-        assert isinstance(total, Output)
-        score = decisions[total.name].guess.cast(pl.Float64).to_numpy()
+        total = rulebase.output(sum_behind(rulebase, output.name) or output.name)
+        score = decisions[total.name].guessed_numbers
         return Predictions(output, guess, answered, total, score, covers=(total.name,) * (total != output))
 
     def experience(self, predictions: Predictions, rows: Mask) -> Experience:

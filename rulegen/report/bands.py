@@ -10,7 +10,20 @@ from typing import NamedTuple
 from rulegen.engine.blocks import Block, fixed_items
 from rulegen.engine.case.wording import listed
 from rulegen.engine.cells import Cells, tests_in
-from rulegen.model import Between, Compare, Condition, Constant, IsMissing, Member, Name, Node, Rule, Value, walk
+from rulegen.model import (
+    Between,
+    Compare,
+    Condition,
+    Constant,
+    IsMissing,
+    Member,
+    Name,
+    Node,
+    Rule,
+    Value,
+    membership,
+    walk,
+)
 from rulegen.model.expressions import constant_last
 from rulegen.model.text import number_text
 
@@ -62,9 +75,9 @@ class Partition:
             return (IsMissing(self.name),)
         known = (IsMissing(self.name, negated=True),) * any(each.is_blank for each in self.bands)
         if band.values:
-            return (*known, _among(self.name, band.values))
+            return (*known, membership(self.name, band.values))
         codes = tuple(code for code in self.codes if holds_number(band, code))
-        others = [_among(self.name, codes, negated=True)] if codes else []
+        others = [membership(self.name, codes, negated=True)] if codes else []
         return (*known, *others, *_between(Name(self.name), band.low, band.high))
 
     def words(self, band: Band, least: float = -math.inf) -> str:
@@ -156,12 +169,6 @@ def _codes_in(tests: list[Node]) -> Iterator[Value]:
 def _edge_before(start: float, constants: set[Value]) -> Edge:
     """A cell starts at a constant, or else at the first float beyond one."""
     return Edge(start, True) if start in constants else Edge(math.nextafter(start, -math.inf), False)
-
-
-def _among(name: str, values: tuple[Value, ...], negated: bool = False) -> Condition:
-    if values[1:]:
-        return Member(name, values, negated)
-    return Compare(Name(name), "!=" if negated else "=", Constant(values[0]))
 
 
 def _between(subject: Name, low: Edge | None, high: Edge | None) -> Iterator[Condition]:

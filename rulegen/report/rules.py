@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from rulegen.advice.events import horizon_text
-from rulegen.model import Constant, Output, Risk, Rule, Steps, names_in
+from rulegen.model import Constant, Output, Risk, Rule, Steps, names_read
 from rulegen.model.text import PRODUCT, conditions_text, node_text, number_text, plural
 from rulegen.report.bands import number_words
 from rulegen.report.card import PointsCard, is_point_score, points_card, weight_of_evidence, weight_text
@@ -138,7 +138,7 @@ def formula_parts(scored: ScoredOutput) -> list[Part]:
     decisions = scored.trial.decisions
 
     def spread(rule: Rule) -> float:
-        if not names_in(*rule.conditions, rule.conclusion):
+        if not names_read(rule):
             return np.inf
         added = np.nan_to_num(decisions.numbers(rule.amount)) * decisions.holds(rule.conditions)
         return float(added.std())

@@ -6,13 +6,14 @@ from dataclasses import dataclass, field
 from functools import cache
 from http import HTTPStatus
 
-from jinja2 import Environment, PackageLoader, StrictUndefined, Template
+from jinja2 import Template
 
 from rulegen.engine import Result
 from rulegen.engine.case.outliers import outlier_cautions
 from rulegen.explain.consultation import final_outputs
 from rulegen.model import Input, Rulebase
 from rulegen.model.text import number_text
+from rulegen.report.html import templates_of
 from rulegen.service.reloading import Version
 from rulegen.service.sentences import RuleEdit, between_words, outcome_words, reasons
 from rulegen.service.wsgi import Fields, Reply
@@ -96,12 +97,6 @@ class FormPage:
 
 @cache
 def _template() -> Template:
-    environment = Environment(
-        loader=PackageLoader("rulegen.service"),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
+    environment = templates_of(__package__)
     environment.filters.update(outcome_words=outcome_words, reasons=reasons, between=between_words)
     return environment.get_template("form.html", globals={"SIGN_FIELD": SIGN_FIELD})

@@ -12,7 +12,7 @@ from rulegen.engine import Engine
 from rulegen.language import load
 from rulegen.model import Rulebase
 from rulegen.model.fits import outdated_risks
-from rulegen.model.seals import is_approved, logic_seal
+from rulegen.model.seals import approval_state, is_approved, logic_seal
 
 SECONDS_BETWEEN_LOOKS = 0.5
 MOST_KEPT = 10  # earlier rulebases, to tell a form that was opened under one of them what has changed
@@ -28,12 +28,9 @@ class Version:
         self.engine = Engine(rulebase)
         self.seal = logic_seal(rulebase)
         self.loaded = now()
-        self.identity: dict[str, Any] = {"seal": self.seal, "approval": "none"}
+        self.identity: dict[str, Any] = {"seal": self.seal, "approval": approval_state(rulebase)}
         if rulebase.approval and is_approved(rulebase):
-            signed = {"approved_by": rulebase.approval.name, "approved_on": str(rulebase.approval.date)}
-            self.identity |= {"approval": "approved", **signed}
-        elif rulebase.approval:
-            self.identity["approval"] = "void"
+            self.identity |= {"approved_by": rulebase.approval.name, "approved_on": str(rulebase.approval.date)}
         outdated = outdated_risks(rulebase)
         if outdated:
             self.identity["outdated"] = outdated

@@ -105,7 +105,7 @@ class Space:
         self.unasked: str | None = None
         self._parent: Space | None = None
         self._valid_only = valid_only
-        nodes = {name: _nodes(rulebase, name) for name in rulebase.order}
+        nodes = {name: [*walk(*rulebase.nodes_of(name))] for name in rulebase.order}
         self._optional = {node.name for node in chain(*nodes.values()) if isinstance(node, IsMissing)}
         self._calculations = {
             name: [node for node in found if isinstance(node, Arithmetic | Call)] for name, found in nodes.items()
@@ -280,9 +280,3 @@ class Space:
         markers = self.readers[declared.name].markers
         values: Iterable[Value] = markers.days if declared.kind == "date" else markers.numbers
         return tuple(edge for value in values for edge in edges_of("=", self.terms.number(value)))
-
-
-def _nodes(rulebase: Rulebase, name: str) -> list[Node]:
-    if isinstance(declared := rulebase.declared[name], Let):
-        return [*walk(declared.expression)]
-    return [node for rule in rulebase.rules_for[name] for node in walk(*rule.conditions, rule.conclusion)]

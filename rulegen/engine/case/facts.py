@@ -104,7 +104,7 @@ class CompiledRulebase:
     def parts(self, rule: Rule) -> list[tuple[Node, tuple[str, ...]]]:
         """Each condition of one of the rules, and its conclusion, with the names in it."""
         if (found := self._parts.get(id(rule))) is None:
-            found = self._parts[id(rule)] = [(node, names_in(node)) for node in (*rule.conditions, rule.conclusion)]
+            found = self._parts[id(rule)] = [(node, names_in(node)) for node in rule.nodes]
         return found
 
     @cached_property
@@ -139,7 +139,7 @@ class CompiledRulebase:
     @cached_property
     def fallible(self) -> dict[int, Fallible]:
         """By the `id` of each rule and let that has any, the steps that can fail."""
-        found = {id(rule): self._fallible(*rule.conditions, rule.conclusion) for rule in self.rulebase.rules}
+        found = {id(rule): self._fallible(*rule.nodes) for rule in self.rulebase.rules}
         found |= {id(let): self._fallible(let.expression) for let in self.rulebase.lets}
         return {key: steps for key, steps in found.items() if any(steps)}
 

@@ -137,9 +137,7 @@ class Outcome:
 
     @property
     def _declared(self) -> Output:
-        declared = self._result.rulebase.declared[self.name]
-        assert isinstance(declared, Output)
-        return declared
+        return self._result.rulebase.output(self.name)
 
     def to_dict(self) -> dict[str, Any]:
         """Plain JSON, in which a number that is not known is "unknown", and an end that has no limit is null."""

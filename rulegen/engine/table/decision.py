@@ -6,6 +6,7 @@ from functools import cached_property
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from rulegen.engine.logic import members_in_order
 from rulegen.engine.table.columns import Column, NumberColumn, SetColumn
@@ -51,6 +52,11 @@ class Decision(ABC):
 
     @abstractmethod
     def _guessed_categories(self) -> pl.Series: ...
+
+    @property
+    def guessed_numbers(self) -> NDArray[np.float64]:
+        """The guesses of a number, with NaN for none."""
+        return self.guess.cast(pl.Float64).to_numpy()
 
     @cached_property
     def guess(self) -> pl.Series:

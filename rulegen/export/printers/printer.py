@@ -10,7 +10,7 @@ from rulegen.errors import ExportError
 from rulegen.export.lowering.facts import described
 from rulegen.export.lowering.functions import FUNCTIONS
 from rulegen.export.lowering.steps import Cell, Fixed, Operation, Ref, Term
-from rulegen.model import Input, Output, Rulebase, names_in
+from rulegen.model import Input, Output, Rulebase, names_read
 from rulegen.model.text import name_text, number_text, quoted
 from rulegen.values.reading import as_number
 
@@ -116,7 +116,7 @@ def _texts(rulebase: Rulebase) -> Iterator[tuple[str, str]]:
     seen: set[str] = set()
     for rule in rulebase.rules:
         yield rule.id, described(rule)
-        fresh = rulebase.behind(*set(names_in(*rule.conditions, rule.conclusion)) - seen) - seen
+        fresh = rulebase.behind(*set(names_read(rule)) - seen) - seen
         for name in sorted(fresh | {rule.output} - seen):
             if isinstance(declared := rulebase.declared[name], Input | Output):
                 texts = (name, *declared.categories)

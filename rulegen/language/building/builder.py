@@ -190,17 +190,11 @@ def _check_chains(source: Source, rulebase: Rulebase, used: set[str]) -> None:
     for name in _in_order(source, rulebase.uses, lambda name: rulebase.declared[name].span):
         below = max((levels.get(other, 0) for other in rulebase.uses[name]), default=0)
         if below or name in used:
-            levels[name] = below + max([2, *map(_depth, _nodes(rulebase, name))])
+            levels[name] = below + max([2, *map(_depth, rulebase.nodes_of(name))])
             if levels[name] > MAX_CHAIN:
                 message = f"{shown(name)} rests on a chain of lets and outputs more than {MAX_CHAIN} levels deep"
                 source.report(rulebase.declared[name].span, message, "Shorten the chain.")
                 return
-
-
-def _nodes(rulebase: Rulebase, name: str) -> list[Node]:
-    if isinstance(declaration := rulebase.declared[name], Let):
-        return [declaration.expression]
-    return [node for rule in rulebase.rules_for[name] for node in (*rule.conditions, rule.conclusion)]
 
 
 def _depth(node: Node) -> int:

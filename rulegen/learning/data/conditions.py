@@ -9,7 +9,7 @@ import numpy as np
 from rulegen.learning.data.columns import Column
 from rulegen.learning.data.decimals import just_above
 from rulegen.learning.kernels import Array
-from rulegen.model import Between, Change, Compare, Condition, Constant, Has, IsMissing, Member, Name, Not, Tally
+from rulegen.model import Between, Change, Compare, Condition, Constant, Has, IsMissing, Name, Not, Tally, membership
 from rulegen.model.expressions import Comparator
 
 UNCOUNTED = Tally(0)  # evidence is counted later, by running the finished rules
@@ -46,7 +46,7 @@ class Cut:
             return Has(column.name, column.box) if self.above else Not(Has(column.name, column.box))
         if column.kind == "ordered":
             count = int(self.threshold) + 1
-            return _membership(column.name, column.categories[count:] if self.above else column.categories[:count])
+            return membership(column.name, column.categories[count:] if self.above else column.categories[:count])
         if column.is_flag:
             return Compare(Name(column.name), "=", Constant(float(self.above)))
         if self.comparator == "<=" and self.threshold == column.first_code:
@@ -90,7 +90,7 @@ class Subset:
         turned = 2 * len(self.listed) + self.excluded > count
         listed = frozenset(range(count)) - self.listed if turned else self.listed
         names = tuple(column.categories[place] for place in sorted(listed))
-        return _membership(column.name, names, negated=self.excluded != turned)
+        return membership(column.name, names, negated=self.excluded != turned)
 
 
 Test = Cut | Subset
@@ -159,9 +159,3 @@ def _with_ranges(conditions: list[Condition]) -> tuple[Condition, ...]:
         else:
             joined[condition.left] = condition
     return tuple(joined.values())
-
-
-def _membership(name: str, values: tuple[str, ...], negated: bool = False) -> Condition:
-    if len(values) == 1:
-        return Compare(Name(name), "!=" if negated else "=", Constant(values[0]))
-    return Member(name, values, negated)

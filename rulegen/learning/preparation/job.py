@@ -72,7 +72,7 @@ class Job:
 
     def predictions(self, rulebase: Rulebase, rows: Array) -> Predictions:
         """What a rulebase that was fitted to this job makes of the rows of a mask."""
-        output = next(each for each in rulebase.outputs if each.name == self.objective.main_output)
+        output = rulebase.output(self.objective.main_output)
         return self.outcomes.predictions(rulebase, TableEngine(rulebase).decide(self.frame.filter(rows)), output)
 
 

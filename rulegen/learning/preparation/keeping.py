@@ -13,7 +13,7 @@ from rulegen.learning.kernels import Array
 from rulegen.learning.objectives.cuts import CUT_OPTIONS, is_cut
 from rulegen.learning.objectives.risk import outputs_of_risk
 from rulegen.learning.options import Options
-from rulegen.model import Input, Let, Output, Rule, Rulebase, as_written, count_conditions, names_in
+from rulegen.model import Input, Let, Output, Rule, Rulebase, as_written, count_conditions, names_in, names_read
 from rulegen.model.text import set_text
 from rulegen.outcomes.declared import sum_behind
 from rulegen.values.reading import read_value
@@ -65,8 +65,7 @@ def size_of(rulebase: Rulebase, target: str) -> tuple[int, int]:
 
 def inputs_of(rulebase: Rulebase) -> list[str]:
     """The inputs and calculations that its rules name, in the order of their first use."""
-    names = names_in(*(part for rule in rulebase.rules for part in (*rule.conditions, rule.conclusion)))
-    return [name for name in names if not isinstance(rulebase.declared[name], Output)]
+    return [name for name in names_read(*rulebase.rules) if not isinstance(rulebase.declared[name], Output)]
 
 
 def limits_after(kept: Rulebase, options: Options) -> Limits:

@@ -80,7 +80,7 @@ def refit_guesses(
         objective, data, rows = _fitting(rulebase, scores[output.name], np.ones(len(frame), bool), frame, weights)
         blanks = dict(_blanks_of(rulebase, output.name, decisions, rows))
         is_whole = all((rule.points or 0.0).is_integer() for rule in rulebase.rules_for[output.name])
-        totals = np.nan_to_num(decisions[output.name].guess.cast(pl.Float64).to_numpy()[rows])
+        totals = np.nan_to_num(decisions[output.name].guessed_numbers[rows])
         data = _ready_to_fit(objective, data, totals)
         points = deserved_points(objective.loss, data, totals, list(blanks.values()), 1.0 if is_whole else FINEST_GUESS)
         return replace(output, guesses=tuple(zip(blanks, points, strict=True)))

@@ -11,7 +11,7 @@ from rulegen.learning.kernels import Array
 from rulegen.learning.objectives.risk import Risk
 from rulegen.learning.preparation import Job
 from rulegen.learning.threads import in_parallel
-from rulegen.model import Rulebase, names_in
+from rulegen.model import Rulebase, names_read
 from rulegen.model.text import plural
 from rulegen.outcomes import Predictions, Scores
 from rulegen.report.performance import Centres
@@ -86,9 +86,7 @@ def has_rules(rulebase: Rulebase, job: Job) -> bool:
     """Whether anything was learned beyond one conclusion for all, and what was kept."""
     output = job.objective.learned_output(job.form)
     kept = {rule.id for rule in job.kept.rules}
-    return any(
-        names_in(*rule.conditions, rule.conclusion) for rule in rulebase.rules_for[output] if rule.id not in kept
-    )
+    return any(names_read(rule) for rule in rulebase.rules_for[output] if rule.id not in kept)
 
 
 def folds_for(job: Job) -> list[Fold]:

@@ -8,7 +8,7 @@ from rulegen.learning.data.sampling import random_stream
 from rulegen.learning.fitting import fit
 from rulegen.learning.preparation import Job
 from rulegen.learning.threads import in_parallel
-from rulegen.model import Rule, Rulebase, names_in
+from rulegen.model import Rule, Rulebase, names_read
 
 # As many cases as a bootstrap draws, but each only once, since a teacher would hold out copies of its own rows.
 SHARE = 0.632
@@ -38,10 +38,10 @@ def with_stability(rulebase: Rulebase, job: Job) -> tuple[Rulebase, dict[str, fl
     def marked(rule: Rule) -> Rule:
         if rule.evidence is None or rule not in own:
             return rule
-        stability = share([frozenset(_inputs(rule)) in chosen for chosen in resamples])
+        stability = share([frozenset(names_read(rule)) in chosen for chosen in resamples])
         return replace(rule, evidence=replace(rule.evidence, stability=stability))
 
-    names = dict.fromkeys(name for rule in own for name in _inputs(rule))
+    names = dict.fromkeys(name for rule in own for name in names_read(rule))
     by_input = {name: share([any(name in item for item in chosen) for chosen in resamples]) for name in names}
     return replace(rulebase, rules=tuple(map(marked, rulebase.rules))), by_input
 
@@ -55,14 +55,10 @@ def _chosen(job: Job, number: int) -> set[frozenset[str]] | None:
         return None
     min_cases = job.options.min_cases and int(np.ceil(share * job.options.min_cases))
     rulebase = fit(replace(job, options=replace(job.options, min_cases=min_cases)), rows).rulebase
-    return {frozenset(_inputs(rule)) for rule in _items(rulebase, job)}
+    return {frozenset(names_read(rule)) for rule in _items(rulebase, job)}
 
 
 def _items(rulebase: Rulebase, job: Job) -> list[Rule]:
     kept = {rule.id for rule in job.kept.rules}
     rules = rulebase.rules_for[job.objective.learned_output(job.form)]
     return [rule for rule in rules if rule.id not in kept and not rule.is_otherwise]
-
-
-def _inputs(rule: Rule) -> tuple[str, ...]:
-    return names_in(*rule.conditions, rule.conclusion)

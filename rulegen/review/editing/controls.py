@@ -17,7 +17,6 @@ from rulegen.model import (
     Kind,
     Name,
     Not,
-    Output,
     Rule,
     Rulebase,
     Steps,
@@ -129,8 +128,7 @@ def _condition(revision: Revision, fields: Fields) -> Condition:
 
 
 def _concluding(revision: Revision, rule: Rule, fields: Fields) -> Rule:
-    output = revision.rulebase.declared[rule.output]
-    assert isinstance(output, Output)
+    output = revision.rulebase.output(rule.output)
     typed = fields.get("conclusion", "")
     if output.is_sum:
         return _with_steps(revision, rule.with_points(_number("the amount", typed, output.unit)), fields)
@@ -157,8 +155,7 @@ def move_threshold(revision: Revision, fields: Fields) -> Edited:
     else:
         value = _value(Input("the threshold", kind_of(test.right, {})), fields.get("value", ""))
     rulebase = revision.rulebase
-    is_item = any(output.is_sum and output.name == rule.output for output in rulebase.outputs)
-    moved = bands.with_shared_edge(rulebase, rule, test, value) if is_item else None
+    moved = bands.with_shared_edge(rulebase, rule, test, value) if rulebase.output(rule.output).is_sum else None
     moved = moved or edits.replacing(rulebase, rule, edits.with_threshold(rule, test, value))
     return Edited(moved, f"Moved a threshold of {rule.id}.")
 

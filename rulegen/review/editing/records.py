@@ -19,7 +19,7 @@ from rulegen.model import (
     Rule,
     Rulebase,
     Tally,
-    names_in,
+    names_read,
 )
 from rulegen.review.editing.edits import dropped, is_threshold
 
@@ -80,7 +80,7 @@ def _carried(old: Rule, new: Rule, is_countable: bool) -> Evidence | None:
     changes = _path_after(old, new) if is_countable else ()
     if old.evidence is None:
         return Evidence(UNCOUNTED, changes=changes) if changes else None
-    is_same_item = set(names_in(*old.conditions, old.conclusion)) == set(names_in(*new.conditions, new.conclusion))
+    is_same_item = set(names_read(old)) == set(names_read(new))
     return replace(
         old.evidence,
         changes=old.evidence.changes if old.conditions == new.conditions else changes,

@@ -105,7 +105,7 @@ class Privacy(Disclosure):
     @cached_property
     def _named(self) -> set[object]:
         named: set[object] = set()
-        for node in walk(*(node for rule in self._rulebase.rules for node in (*rule.conditions, rule.conclusion))):
+        for node in walk(*(node for rule in self._rulebase.rules for node in rule.nodes)):
             if isinstance(node, Constant | Has):
                 named.add(node.value)
             elif isinstance(node, Member):

@@ -2,7 +2,7 @@
 
 from functools import cache
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
+from jinja2 import Environment
 
 from rulegen.advice.events import event_text, is_plain
 from rulegen.evaluation.trial import inputs_behind
@@ -12,7 +12,7 @@ from rulegen.model.seals import is_approved, logic_seal
 from rulegen.model.text import plural
 from rulegen.report import card, diff, evaluation, wording, words
 from rulegen.report.bands import number_words
-from rulegen.report.html import as_html
+from rulegen.report.html import as_html, templates_of
 from rulegen.review.editing import bands, controls, edits
 from rulegen.review.keys import band_key, block_key, condition_key, key
 from rulegen.review.page.cards import rightness
@@ -27,13 +27,7 @@ def render(template: str, **context: object) -> str:
 
 @cache
 def _templates() -> Environment:
-    templates = Environment(
-        loader=PackageLoader(__package__),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
+    templates = templates_of(__package__)
     helpers = (
         *(key, condition_key, rightness, inputs_behind, is_approved, logic_seal, parse_conditions, Name, kind_of, zip),
         *(
