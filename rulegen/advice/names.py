@@ -1,4 +1,4 @@
-"""What the name of an input column hints at. The comment on each pattern says what the cells must show as well."""
+"""What the name of a column, or the label of a row, hints at. Each comment says what the cells must show as well."""
 
 import re
 
@@ -61,4 +61,18 @@ PROTECTED = Hint(
     r"(.* )?(sex|gender|female|male|wom[ae]n|race|racial|ethnic\w*|black|n?white|nonwhite|afam|hispan\w*|latin[oax]"
     r"|asian|caucasian|religio\w*|nationality|citizen\w*|marital|married|disab\w*|pregnan\w*|caste"
     r"|geschlecht|sexe|sexo|sesso|g[eé]nero|raza|ethnie)( (?!(blood|cells?|count|matter|collar)\b)\w+)*"
+)
+# A date of birth stands for an age. Later cases have the same ones, so it is no calendar date.
+BIRTH = re.compile(r"birth|born|(?<![a-z])dob(?![a-z])|geb(urt|oorte|oren)|naiss|nacim|nasc", re.IGNORECASE)
+# Marks a row of units, under the header and only above numbers.
+UNIT = re.compile(
+    r"\[[^\[\]]{1,20}\]|\(\D[^()]{0,19}\)|(?!#?n/?a$)[\w^*µ]{0,8}/[^\W\d][\w/.^]{0,9}|[%$€£]|°[CF]?"
+    r"|[kmµc]?g|[kcm]m|[mdµ]l|mmhg|kpa|bpm|years?|yrs?|months?|weeks?|days?|hours?|min|sec",
+    re.IGNORECASE,
+)
+# Marks a row at the foot, and only where one such row holds the sum or the mean that it claims to.
+SUMMARY = re.compile(
+    r"(?:(?P<sum>(grand )?(totals?|totale|totaal|sum|summe|gesamt|somme|suma))"
+    r"|(?P<mean>mean|average|mittelwert|moyenne)|median|sd|std\.? ?dev|min(imum)?|max(imum)?|count|n):?",
+    re.IGNORECASE,
 )

@@ -8,20 +8,20 @@ from typing import Any, get_args
 
 from rulegen.checks.conditions import needless
 from rulegen.checks.cuts import inverted_cut, stray_guesses
-from rulegen.checks.dead_rules import impossible, shadowed, unreachable
-from rulegen.checks.examples import failed_examples
-from rulegen.checks.findings import Finding, Findings, Severity
-from rulegen.checks.gaps import gap
+from rulegen.checks.dead_rules import gap, impossible, shadowed, unreachable
+from rulegen.checks.findings import Finding, Findings, Severity, rule_name, some_of
 from rulegen.checks.hazards import Hazards, improbable
 from rulegen.checks.prover import Prover
-from rulegen.checks.wording import rule_name, some_of
-from rulegen.engine import CaseEngine
+from rulegen.engine import CaseEngine, Outcome
+from rulegen.engine.bounds import Bounds
 from rulegen.errors import RulebaseError
 from rulegen.model import Approval, Input, Let, Output, Rule, Rulebase
 from rulegen.model.fits import outdated_risks
 from rulegen.model.links import is_median
 from rulegen.model.seals import approval_state, stale_rules
-from rulegen.model.text import name_text
+from rulegen.model.text import name_text, quoted, value_text
+
+DIGITS = 12  # to which the numbers of an example must agree
 
 
 def check(
@@ -124,3 +124,32 @@ def _outdated(rulebase: Rulebase) -> Iterator[Finding]:
 def _void(approval: Approval) -> Finding:
     message = f"the approval by {approval.name} on {approval.date} is void: the logic was edited after it"
     return Finding(message, None, "Have the rules approved again, or remove the approval.", kind="void-approval")
+
+
+def failed_examples(engine: CaseEngine) -> Iterator[Finding]:
+    """A finding for each answer that an example expects and does not get."""
+    for example in engine.rulebase.examples:
+        case = dict(example.given)
+        result = engine.run(case)
+        for output, expected in example.expected:
+            if _comparable(result[output].answer) != _comparable(expected):
+                wanted = "undecided" if expected is None else f"= {value_text(expected)}"
+                message = f"example {quoted(example.title)} expects {name_text(output)} {wanted}"
+                message = "; ".join([f"{message}, but gets {_got(result[output])}", *result.problems])
+                remedy = "Correct the rules or the example."
+                yield Finding(message, example.span, remedy, kind="example", names=(example.title, output), case=case)
+
+
+def _comparable(answer: object) -> object:
+    """The answer in a form that ignores the order of a set and the last digits of a number."""
+    if isinstance(answer, tuple):
+        return frozenset(answer)
+    return float(f"{answer:.{DIGITS}g}") if isinstance(answer, float) else answer
+
+
+def _got(outcome: Outcome) -> str:
+    """The answer in words, with a number in full and the rule that gave it."""
+    if outcome.answer is None or isinstance(outcome.answer, Bounds):
+        return str(outcome) if outcome.settled else f"no answer ({outcome})"
+    source = f" by {rule_name(outcome.rule)}" if isinstance(outcome.rule, str) else ""
+    return value_text(outcome.answer) + source

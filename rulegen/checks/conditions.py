@@ -4,9 +4,8 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import islice
 
-from rulegen.checks.findings import Finding
+from rulegen.checks.findings import MOST_NAMED, Finding, node_excerpt, rule_name
 from rulegen.checks.prover import PROOFS_A_SEARCH, Prover
-from rulegen.checks.wording import MOST_NAMED, node_excerpt, rule_name
 from rulegen.engine.fixed_tests import tested_name
 from rulegen.model import Condition, Or, Rule, names_in, walk
 from rulegen.model.expressions import Test, conjuncts

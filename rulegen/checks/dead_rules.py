@@ -1,15 +1,14 @@
-"""Rules that can never decide a case.
+"""Rules that can never decide a case, and cases that no rule decides.
 
-Such a rule is still unknown where a value is blank, and so holds back an answer. The advice is therefore to correct it,
+A dead rule is still unknown where a value is blank, and so holds back an answer. The advice is therefore to correct it,
 and never just to remove it.
 """
 
 import math
 from collections.abc import Iterator, Sequence
 
-from rulegen.checks.findings import Finding
+from rulegen.checks.findings import MOST_NAMED, Finding, case_text, node_excerpt, rule_name, some_of
 from rulegen.checks.prover import Prover, fewest
-from rulegen.checks.wording import MOST_NAMED, node_excerpt, rule_name, some_of
 from rulegen.engine.bounds import Bounds, hull
 from rulegen.engine.case.wording import listed
 from rulegen.model import Condition, Output, Rule, names_in
@@ -98,3 +97,22 @@ def _totals(prover: Prover, name: str) -> str:
 
 def _stretch_text(stretch: Bounds) -> str:
     return " to ".join(map(number_text, sorted({stretch.low, stretch.high})))
+
+
+def gap(prover: Prover, output: Output) -> Iterator[Finding]:
+    """A finding, if there is a case to which none of an output's rules applies."""
+    name = output.name
+    if output.adds or any(rule.is_otherwise for rule in prover.rulebase.rules_for[name]):
+        return
+    failing = prover.translator.each_rule(name, False, True)[:-1]
+    case = prover.counterexample(failing, name, lambda result: result[name].possible == (None,))
+    if case is None:
+        return
+    result = prover.engine.run(case)
+    reads = prover.rulebase.uses[name]
+    where = f"to {case_text(case)}"
+    if reads and prover.sums_read(name) == [*reads]:
+        where = "where " + " and ".join(f"{name_text(total)} is {result[total]}" for total in reads)
+    message = f"{name_text(name)} has a gap: no rule applies {where}"
+    remedy = "Add an otherwise, or a rule for such cases."
+    yield Finding(message, output.span, remedy, kind="gap", names=(name,), case=case)

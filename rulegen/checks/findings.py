@@ -1,13 +1,14 @@
-"""What `check` reports."""
+"""What `check` reports, and the words that several findings share."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
+from rulegen.engine.case.wording import listed
 from rulegen.errors import Diagnostic
-from rulegen.model import Condition
+from rulegen.model import OTHERWISE, Condition, Node
 from rulegen.model.seals import ApprovalState
-from rulegen.model.text import node_text
+from rulegen.model.text import name_text, node_text, value_text
 from rulegen.solver.witness import Case, case_as_json
 
 Severity = Literal["error", "warning", "note"]
@@ -31,6 +32,10 @@ SEVERITIES: dict[str, Severity] = {
     "overlap": "note",
     "undecided": "note",
 }
+
+MOST_NAMED = 8
+MOST_VALUES = 20
+LONGEST_EXCERPT = 200  # characters
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -82,3 +87,23 @@ class Findings:
     def to_dict(self, strict: bool = False) -> dict[str, Any]:
         verdict = {"passed": self.passed(strict), "complete": self.complete, "approval": self.approval}
         return {**verdict, "findings": [finding.to_dict() for finding in self]}
+
+
+def rule_name(rule_id: str) -> str:
+    return rule_id if rule_id == OTHERWISE else f"rule {name_text(rule_id)}"
+
+
+def some_of(words: Sequence[str]) -> str:
+    return listed(words, most=MOST_NAMED - 1)
+
+
+def node_excerpt(node: Node) -> str:
+    text = node_text(node)
+    return text if len(text) <= LONGEST_EXCERPT else text[:LONGEST_EXCERPT] + "…"
+
+
+def case_text(case: Case) -> str:
+    """A case in words, cut short if it is long."""
+    values = [f"{name_text(name)} = {value_text(value)}" for name, value in case.items()]
+    more = f" and {len(values) - MOST_VALUES} more values" if len(values) > MOST_VALUES else ""
+    return ", ".join(values[:MOST_VALUES]) + more or "an empty case"

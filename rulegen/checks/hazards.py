@@ -3,9 +3,8 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from rulegen.checks.findings import Finding
+from rulegen.checks.findings import Finding, case_text, node_excerpt, rule_name
 from rulegen.checks.prover import Prover
-from rulegen.checks.wording import case_text, node_excerpt, rule_name
 from rulegen.engine import Result
 from rulegen.model import (
     And,

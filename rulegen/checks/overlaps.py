@@ -7,8 +7,7 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from rulegen.checks.findings import Finding
-from rulegen.checks.wording import rule_name
+from rulegen.checks.findings import Finding, rule_name
 from rulegen.engine.table import Decisions, TableEngine
 from rulegen.model import Constant, Output, Rule, Rulebase
 from rulegen.model.text import conclusion_text, name_text, plural

@@ -15,12 +15,15 @@ from rulegen.engine import CaseEngine
 from rulegen.engine.table import Decision, TableEngine
 from rulegen.engine.table.few_rows import FEW_ROWS
 from rulegen.estimator.arrays import array_columns, as_frame, is_structured, unused_name
-from rulegen.estimator.importances import permutation_importances
+from rulegen.learning.data.sampling import random_stream
 from rulegen.learning.options import Options
 from rulegen.learning.preparation import prepare
 from rulegen.learning.studies import study_of, with_warnings
+from rulegen.model import Rulebase
 from rulegen.model.links import rate_of
 from rulegen.tables import read_table
+
+PERMUTED_ROWS = 4000  # drawn from a table of any size; enough for two digits
 
 
 class RuleEstimator(BaseEstimator):  # type: ignore[misc]
@@ -110,3 +113,21 @@ class RuleEstimator(BaseEstimator):  # type: ignore[misc]
             return None
         names = array_columns(self.n_features_in_)
         return [dict(zip(names, row, strict=True)) for row in rows]
+
+
+def permutation_importances(rulebase: Rulebase, inputs: pl.DataFrame, output: str) -> NDArray[np.float64]:
+    """For each column, how far the guesses move when it takes other rows' values. They add up to 1, or are all 0."""
+    own, other = random_stream().integers(len(inputs), size=(2, PERMUTED_ROWS))
+    cases = read_table(inputs[own], rulebase=rulebase).frame
+    donors = read_table(inputs[other], rulebase=rulebase).frame
+    engine = TableEngine(rulebase)
+    before = engine.decide(cases)[output].guess
+
+    def movement(name: str) -> float:
+        after = engine.decide(cases.with_columns(donors[name]))[output].guess
+        moved = (after - before).abs() if before.dtype.is_numeric() else after.ne_missing(before)
+        return float(moved.sum())
+
+    used = {each.name for each in rulebase.inputs}
+    movements = np.array([movement(name) if name in used else 0.0 for name in inputs.columns])
+    return np.asarray(movements / (movements.sum() or 1))

@@ -19,7 +19,7 @@ from rulegen.model.text import number_text
 from rulegen.outcomes import StudyQuestion
 from rulegen.outcomes.declared import sum_behind
 from rulegen.statistics import Floats, Mask
-from rulegen.statistics.pooling import patients_in
+from rulegen.statistics.cohort import patients_in
 
 FEWEST_PATIENTS = 10  # in a band or a category that is recorded
 FEWEST_CASES = 30  # for anything to be recorded

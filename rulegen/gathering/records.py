@@ -8,7 +8,7 @@ from typing import Any
 
 import polars as pl
 
-from rulegen.advice.layout import UNIT
+from rulegen.advice.names import UNIT
 from rulegen.errors import DataError, OptionError, suggest
 from rulegen.gathering.recipe import Recipe
 from rulegen.model.text import plural

@@ -8,7 +8,7 @@ from itertools import islice
 from operator import or_
 from typing import NamedTuple
 
-from rulegen.checks.wording import case_text
+from rulegen.checks.findings import case_text
 from rulegen.importers.draft import DecisionTable, TableRow, mistake
 from rulegen.model import Holds, Rulebase, TextTest
 from rulegen.model.expressions import conjuncts

@@ -18,7 +18,7 @@ from rulegen.evaluation.declaring import widened_range
 from rulegen.evaluation.evidence import count_evidence, from_counts
 from rulegen.files import require
 from rulegen.learning.options import Options
-from rulegen.learning.preparation.names import with_table_names
+from rulegen.learning.preparation.asking import with_table_names
 from rulegen.model import Input, Rulebase, names_in
 from rulegen.outcomes import AS_DECLARED, StudyQuestion, question_for
 from rulegen.outcomes.reading import outcome_columns

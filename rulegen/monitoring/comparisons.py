@@ -13,7 +13,7 @@ from rulegen.model.seals import stale_rules
 from rulegen.outcomes.declared import sum_behind
 from rulegen.outcomes.drift import Compared, Comparison, RecordedFit, shares_differ, with_rest
 from rulegen.statistics import Mask
-from rulegen.statistics.pooling import patients_in
+from rulegen.statistics.cohort import patients_in
 from rulegen.statistics.shifts import homogeneity
 
 ROUNDING = 0.01  # how far a share in `@seen` can be from the one that was counted

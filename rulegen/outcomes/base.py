@@ -18,8 +18,7 @@ from rulegen.outcomes.question import StudyQuestion, column_of, is_the_patients,
 from rulegen.report.parts import Disclosure, Figure, FigureTable, Note, Part, Picture, count_figure
 from rulegen.report.wording import amount, percent
 from rulegen.statistics import Estimate, Floats, Group, Mask, Share
-from rulegen.statistics.cohort import Codes, Positions
-from rulegen.statistics.pooling import patients_in
+from rulegen.statistics.cohort import Codes, Positions, patients_in
 
 Rows = Mask | Positions | slice
 ALL = slice(None)

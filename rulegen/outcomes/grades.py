@@ -25,7 +25,7 @@ from rulegen.report.charts import calibration_plot
 from rulegen.report.parts import Cell, Disclosure, Figure, FigureTable, Heading, Note, Part, Picture, caution
 from rulegen.report.wording import amount, counts_text, decimals, percent, predicted_text, share_text
 from rulegen.statistics import Cohort, Estimate, Floats, Group, Mask, Share
-from rulegen.statistics.pooling import band_of, band_starts
+from rulegen.statistics.bands import band_of, band_starts
 
 LEAST_MISFIT = 0.4  # between an input's log odds ratios for two grades: one is half as large again as the other
 SURE_MISFIT = 3.5  # standard errors, since every input is tried with every pair of grades

@@ -17,9 +17,9 @@ from rulegen.report.charts import Spread, prediction_plot
 from rulegen.report.parts import Disclosure, Figure, Note, Picture
 from rulegen.report.wording import amount, decimals
 from rulegen.statistics import Estimate, Floats, Mask, Share
+from rulegen.statistics.bands import band_of, band_starts
 from rulegen.statistics.cohort import Codes, Positions, scaled, totals
-from rulegen.statistics.errors import mean_of, ratio_of_means
-from rulegen.statistics.pooling import band_of, band_starts
+from rulegen.statistics.estimates import mean_of, ratio_of_means
 from rulegen.statistics.shifts import normal_tail
 
 WORST_LISTED = 10

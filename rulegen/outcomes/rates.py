@@ -21,7 +21,7 @@ from rulegen.report.charts import Spread, prediction_plot
 from rulegen.report.parts import EVERYTHING, Cell, Disclosure, Figure, FigureTable, Heading, Part, Picture
 from rulegen.report.wording import amount, decimals, percent
 from rulegen.statistics import Z_95, Cohort, Estimate, Floats, Mask, Share
-from rulegen.statistics.errors import ratio_of_means
+from rulegen.statistics.estimates import ratio_of_means
 from rulegen.statistics.shifts import normal_tail
 
 LEAST_GINI_FALL = 0.1  # which is that of 0.05 in an AUC

@@ -10,12 +10,12 @@ from rulegen import statistics
 from rulegen.advice.events import time_unit
 from rulegen.model import Output, Risk
 from rulegen.outcomes.risk_scores import RiskScores, level_text
-from rulegen.report.axes import Axis
+from rulegen.report.canvas import Axis
 from rulegen.report.charts import RiskCurve, calibration_plot, decision_plot, roc_plot, survival_plot
 from rulegen.report.parts import Disclosure, Note, Picture
 from rulegen.statistics import Cohort, CutScores, Floats, Mask
+from rulegen.statistics.bands import band_of, band_starts, runs_of
 from rulegen.statistics.cohort import Positions
-from rulegen.statistics.pooling import band_of, band_starts, runs_of
 
 CURVE_POINTS = 100
 STEADY_GROUP = 30  # cases, where there are enough: in a smaller group the observed risk is mostly noise

@@ -24,8 +24,7 @@ from rulegen.report.parts import (
 )
 from rulegen.report.wording import attained, decimals, percent, predicted_text, score_text, share_text
 from rulegen.statistics import Cohort, CutScores, Estimate, Floats, Group, Mask, Share
-from rulegen.statistics.calibration import MOST_GROUPS
-from rulegen.statistics.intercept import calibration_intercept
+from rulegen.statistics.calibration import MOST_GROUPS, calibration_intercept
 from rulegen.statistics.meta_analysis import Scale
 
 MOST_CUTS = 500

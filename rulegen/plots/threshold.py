@@ -9,8 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rulegen.model.text import plural
-from rulegen.report.axes import Axis, round_step
-from rulegen.report.canvas import FAINT, INK, LETTER_WIDTH, Canvas, Svg, colour, printable
+from rulegen.report.canvas import FAINT, INK, LETTER_WIDTH, Axis, Canvas, Svg, colour, printable, round_step
 from rulegen.report.wording import amount
 
 Floats = NDArray[np.float64]

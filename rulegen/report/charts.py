@@ -4,8 +4,20 @@ from collections.abc import Iterable, Sequence
 from functools import partial
 from typing import NamedTuple
 
-from rulegen.report.axes import Axis, percent_text
-from rulegen.report.canvas import FAINT, INK, LINE_HEIGHT, PANEL, Canvas, Chart, Layout, Svg, colour, printable
+from rulegen.report.canvas import (
+    FAINT,
+    INK,
+    LINE_HEIGHT,
+    PANEL,
+    Axis,
+    Canvas,
+    Chart,
+    Layout,
+    Svg,
+    colour,
+    percent_text,
+    printable,
+)
 from rulegen.report.parts import Figure
 from rulegen.statistics import DecisionCurve, Floats, Group
 

@@ -1,6 +1,5 @@
 """Cases with their outcomes, and how much each of them counts."""
 
-from collections.abc import Iterator
 from dataclasses import KW_ONLY, dataclass, fields, replace
 from functools import cached_property
 from typing import Any
@@ -162,14 +161,6 @@ def totals(cell: NDArray[Any], cells: int, weight: Floats | None = None, group: 
     return np.column_stack([rows, np.bincount(cell, weight, cells), np.bincount(cell, weight * of_patient, cells)])
 
 
-def bands(score: Floats, most: int, pooled: int) -> Iterator[tuple[float, float]]:
-    """The least and greatest score of each band: each score alone, or past `most` of them, `pooled` equal shares."""
-    score = np.sort(score)  # which makes short work of the quantiles
-    levels = np.unique(score)
-    starts = np.arange(len(levels))
-    if len(levels) > most:
-        lowest = np.quantile(score, np.arange(pooled) / pooled, method="higher")
-        common = lowest[1:][lowest[1:] == lowest[:-1]]  # a score that fills a share gets a band to itself
-        starts = np.union1d(np.searchsorted(levels, lowest), np.searchsorted(levels[:-1], common, "right"))
-    ends = np.append(starts, len(levels))[1:] - 1
-    return zip(levels[starts].tolist(), levels[ends].tolist(), strict=True)
+def patients_in(rows: Mask, group: Codes | None) -> int:
+    """How many patients some rows belong to."""
+    return int(np.count_nonzero(rows if group is None else np.bincount(group[rows])))

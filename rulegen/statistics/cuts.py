@@ -109,24 +109,24 @@ def share_ratio(above: Share, below: Share) -> Estimate | None:
     return Estimate(ratio, (exp(low), exp(min(high, 700))))
 
 
-def roc_curve(score: Floats, cohort: Cohort, horizon: float | None = None) -> tuple[Floats, Floats, Floats]:
+def roc_curve(score: Floats, cohort: Cohort) -> tuple[Floats, Floats, Floats]:
     """The false positive rate, the sensitivity and the cut at each point, from (0, 0) at infinity to (1, 1)."""
-    scores, false, true = _flagged_from(score, cohort, horizon)
+    scores, false, true = _flagged_from(score, cohort)
     return false[::-1] / (false[0] or 1), true[::-1] / (true[0] or 1), np.append(scores, np.inf)[::-1]
 
 
-def decision_curve(risk: Floats, cohort: Cohort, thresholds: Floats, horizon: float | None = None) -> DecisionCurve:
+def decision_curve(risk: Floats, cohort: Cohort, thresholds: Floats) -> DecisionCurve:
     """After Vickers and Elkin (2006). The thresholds lie below 1."""
-    risks, false, true = _flagged_from(risk, cohort, horizon)
+    risks, false, true = _flagged_from(risk, cohort)
     first = np.searchsorted(risks, thresholds)
     odds = thresholds / (1 - thresholds)
     return DecisionCurve(thresholds, true[first] - false[first] * odds, true[0] - false[0] * odds)
 
 
-def _flagged_from(score: Floats, cohort: Cohort, horizon: float | None) -> tuple[Floats, Floats, Floats]:
+def _flagged_from(score: Floats, cohort: Cohort) -> tuple[Floats, Floats, Floats]:
     """The distinct scores; then the false and the true positives, as shares of all cases, from each and from none."""
-    known, outcomes = at_horizon(cohort, horizon)
-    scores, rank = np.unique(score[known], return_inverse=True)
-    weight = np.bincount(2 * rank + outcomes.event, outcomes.weights, 2 * len(scores) + 2).reshape(-1, 2)
+    assert cohort.time is None, "call at_horizon first"
+    scores, rank = np.unique(score, return_inverse=True)
+    weight = np.bincount(2 * rank + cohort.event, cohort.weights, 2 * len(scores) + 2).reshape(-1, 2)
     false, true = weight[::-1].cumsum(axis=0)[::-1].T / (weight.sum() or 1)
     return scores, false, true

@@ -1,12 +1,17 @@
 """Figures with their 95% intervals."""
 
 from dataclasses import dataclass
-from math import sqrt
+from functools import cache
+from math import exp, pi, sqrt, tan
 from statistics import NormalDist
 
-from rulegen.statistics.cohort import Floats
+import numpy as np
+
+from rulegen.statistics.cohort import Codes, Floats
 
 Z_95 = NormalDist().inv_cdf(0.975)
+
+NEARLY_NORMAL = 10_000  # degrees of freedom
 
 
 @dataclass(frozen=True, slots=True)
@@ -70,3 +75,33 @@ class Share:
         return Share(
             self.cases - self.count, self.cases, None if self.weighted is None else 1 - self.weighted, self.effective
         )
+
+
+@cache
+def t_95(freedom: int) -> float:
+    """The 97.5th percentile of Student's t. The arctangent of t / √freedom has a density like cos^(freedom−1)."""
+    if freedom > NEARLY_NORMAL:
+        return Z_95
+    angles = np.linspace(0, min(pi / 2, 10 / sqrt(freedom)), 2001)
+    areas = np.append(0, np.cumsum(np.cos((angles[1:] + angles[:-1]) / 2) ** (freedom - 1)))
+    return sqrt(freedom) * tan(np.interp(0.95 * areas[-1], areas, angles))
+
+
+def mean_of(values: Floats, weight: Floats, group: Codes | None = None) -> Estimate:
+    """A weighted mean, whose interval allows for a patient's several rows. With one patient it has no width."""
+    mean = float(np.average(values, weights=weight))
+    moves = weight * (values - mean) / weight.sum()
+    if group is not None:
+        moves = np.bincount(group, moves)[np.bincount(group) > 0]
+    freedom = len(moves) - 1
+    margin = t_95(freedom) * sqrt(np.square(moves).sum() * len(moves) / freedom) if freedom else 0.0
+    return Estimate(mean, (mean - margin, mean + margin))
+
+
+def ratio_of_means(above: Floats, below: Floats, weight: Floats, group: Codes | None = None) -> Estimate:
+    """The ratio of two means of sizes. Sizes are often skewed, so the interval is on a log scale."""
+    upper, lower = (float(np.average(each, weights=weight)) for each in (above, below))
+    if not upper:
+        return Estimate(0.0, (0.0, 0.0))
+    low, high = mean_of(above / upper - below / lower, weight, group).interval
+    return Estimate(upper / lower, (upper / lower * exp(low), upper / lower * exp(high)))

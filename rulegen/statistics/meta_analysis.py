@@ -2,14 +2,13 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cache
-from math import pi, sqrt, tan
+from math import sqrt
 from typing import Any, Literal
 
 import numpy as np
 
 from rulegen.statistics.cohort import Floats
-from rulegen.statistics.estimates import Z_95, Estimate, Share
+from rulegen.statistics.estimates import Z_95, Estimate, Share, t_95
 
 Scale = Literal["plain", "log", "logit"]
 Transform = Callable[[Any], Any]
@@ -20,7 +19,6 @@ SCALES: dict[Scale, tuple[Transform, Transform]] = {  # there, and back
     "logit": (lambda share: np.log(share) - np.log1p(-share), lambda logit: 1 / (1 + np.exp(-logit))),
 }
 HALVINGS = 60
-NEARLY_NORMAL = 10_000  # degrees of freedom
 
 
 @dataclass(frozen=True, slots=True)
@@ -78,13 +76,3 @@ def _variance_between(values: Floats, variances: Floats) -> float:
         spread = weights @ np.square(values - np.average(values, weights=weights))
         low, high = (middle, high) if spread > len(values) - 1 else (low, middle)
     return low
-
-
-@cache
-def t_95(freedom: int) -> float:
-    """The 97.5th percentile of Student's t. The arctangent of t / √freedom has a density like cos^(freedom−1)."""
-    if freedom > NEARLY_NORMAL:
-        return Z_95
-    angles = np.linspace(0, min(pi / 2, 10 / sqrt(freedom)), 2001)
-    areas = np.append(0, np.cumsum(np.cos((angles[1:] + angles[:-1]) / 2) ** (freedom - 1)))
-    return sqrt(freedom) * tan(np.interp(0.95 * areas[-1], areas, angles))

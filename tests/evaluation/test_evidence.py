@@ -5,8 +5,7 @@ import polars as pl
 from hypothesis import given
 from hypothesis import strategies as st
 
-from rulegen.evaluation.evidence import count_evidence, from_counts, tree_path, with_evidence
-from rulegen.evaluation.shares import class_shares
+from rulegen.evaluation.evidence import class_shares, count_evidence, from_counts, tree_path, with_evidence
 from rulegen.language import dumps, loads, parse_conditions
 from rulegen.model import Change, Evidence, Tally
 from rulegen.model.seals import stale_rules

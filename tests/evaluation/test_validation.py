@@ -17,7 +17,7 @@ from rulegen.learning.validation import centres
 from rulegen.model.seals import has_stale_performance
 from rulegen.outcomes import AS_DECLARED
 from rulegen.outcomes.risk_pictures import risk_curve
-from rulegen.report.axes import Axis
+from rulegen.report.canvas import Axis
 from rulegen.report.parts import PUBLIC
 from rulegen.review.editing.session import Session
 from rulegen.review.page.page import report

@@ -11,9 +11,9 @@ from statsmodels.stats.proportion import confint_proportions_2indep
 from rulegen.report.subgroups import share_ratio
 from rulegen.report.wording import attained
 from rulegen.statistics import Cohort, Estimate, Share
-from rulegen.statistics.errors import mean_of, ratio_of_means
-from rulegen.statistics.intercept import calibration_intercept
-from rulegen.statistics.meta_analysis import pooled, t_95
+from rulegen.statistics.calibration import calibration_intercept
+from rulegen.statistics.estimates import mean_of, ratio_of_means, t_95
+from rulegen.statistics.meta_analysis import pooled
 
 
 @pytest.mark.parametrize("freedom", [1, 2, 3, 9, 40, 900, 50_000])

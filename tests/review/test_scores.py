@@ -13,7 +13,7 @@ from rulegen.model.seals import is_approved, stale_rules
 from rulegen.model.text import rule_text
 from rulegen.outcomes import StudyQuestion
 from rulegen.outcomes.risk_pictures import risk_curve
-from rulegen.report.axes import Axis
+from rulegen.report.canvas import Axis
 from rulegen.review.editing.actions import Request, UnconfirmedError, perform
 from rulegen.review.editing.session import Session
 from rulegen.review.keys import key, keyed_rules

@@ -13,7 +13,7 @@ from rulegen.learning.data.dataset import Dataset
 from rulegen.learning.data.learned import Learned
 from rulegen.learning.data.rounding import rounder_cut, sharper_cut
 from rulegen.learning.kernels import Array
-from rulegen.learning.lists.directions import facings_of, held_to_directions
+from rulegen.learning.lists.constraints import facings_of, held_to_directions
 from rulegen.learning.objectives.base import ListObjective
 from rulegen.learning.trees.simplifying import Simplifier, exact
 from rulegen.model import OTHERWISE, Constant, Evidence, Rule

@@ -1,20 +1,24 @@
-"""The question that the learner's options put, and the rows that can answer it."""
+"""The columns that the learner's options name, the question that they put, and the rows that can answer it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from shlex import quote
+from typing import Any
 
 import polars as pl
 
 from rulegen.advice.outcomes import EVENT_WORDS, names_a_count, status_word
-from rulegen.errors import DataError, OptionError
-from rulegen.learning.options import Options
+from rulegen.errors import DataError, OptionError, suggest
+from rulegen.learning.options import Options, flag
+from rulegen.learning.options.declaration import EVERY_COLUMN, declarations
 from rulegen.model import Design, Rulebase
 from rulegen.outcomes import StudyQuestion
 from rulegen.outcomes.reading import designed_question
 from rulegen.outcomes.status import BLANK, rows_by_value
 from rulegen.tables import Table
 from rulegen.tables.frames import plain
+from rulegen.tables.table import listed_columns
+from rulegen.values.spelling import folded
 
 WIDEST_WEIGHTS = 1e15  # the heaviest over the lightest; beyond this, adding the lightest changes no float
 
@@ -94,3 +98,36 @@ def _with_plain_weights(frame: pl.DataFrame, name: str) -> pl.DataFrame:
             "for nothing. Check them, or give those rows a weight of 0."
         )
     return frame.with_columns(pl.Series(name, weights / weights.max()))
+
+
+def with_table_names(options: Options, columns: list[str], lets: Sequence[str] = ()) -> Options:
+    """The options, with each column spelled as in the table. Letter case may differ, where only one column fits."""
+
+    def found(name: str, option: str) -> str:
+        fitting = [name] if name in columns else [each for each in columns if folded(each) == folded(str(name))]
+        if len(fitting) != 1:
+            raise OptionError(f"the table has no column {name!r} for {flag(option)}. {suggest(str(name), columns)}")
+        return fitting[0]
+
+    target = found(options.target, "target")
+    columns = list(dict.fromkeys([*columns, *lets, *options.let]))
+
+    def an_input(name: str, option: str) -> str:
+        if (name, option) == (EVERY_COLUMN, "informative_missing"):
+            return name
+        if (column := found(name, option)) == target and option != "ordered":
+            raise OptionError(f"{name!r} is the target, so it cannot be named in {flag(option)} too. Name an input.")
+        return column
+
+    respelled: dict[str, Any] = {}
+    for option, declaration in declarations().items():
+        value = getattr(options, option)
+        if not value or not declaration.reader.names_columns:
+            continue
+        if isinstance(value, str):
+            respelled[option] = an_input(value, option)
+        elif isinstance(value, Mapping):
+            respelled[option] = {an_input(name, option): item for name, item in value.items()}
+        else:
+            respelled[option] = [an_input(name, option) for name in listed_columns(value, columns)]
+    return replace(options, target=target, **respelled)

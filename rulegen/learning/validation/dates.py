@@ -1,10 +1,10 @@
 """Rules on calendar dates. They can memorise the past, and every case that they are used on comes later."""
 
-import re
 from dataclasses import replace
 
 import numpy as np
 
+from rulegen.advice.names import BIRTH
 from rulegen.learning.data.folds import latest_fold
 from rulegen.learning.fitting import fit
 from rulegen.learning.kernels import Array
@@ -12,8 +12,6 @@ from rulegen.learning.preparation import Job
 from rulegen.learning.preparation.inputs import wanted_columns
 from rulegen.model import Rulebase, names_in
 
-# A date of birth stands for an age. Later cases have the same ones, so it is no calendar date.
-BIRTH = re.compile(r"birth|born|(?<![a-z])dob(?![a-z])|geb(urt|oorte|oren)|naiss|nacim|nasc", re.IGNORECASE)
 CLEAR_HELP = 2  # standard errors
 
 

@@ -5,8 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from rulegen.learning.trees.pruning import PruningCurve
-from rulegen.report.axes import Axis
-from rulegen.report.canvas import INK, Chart, Svg, colour
+from rulegen.report.canvas import INK, Axis, Chart, Svg, colour
 from rulegen.report.wording import amount
 
 MOST_LINES = 24

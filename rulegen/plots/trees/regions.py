@@ -10,8 +10,7 @@ from rulegen.errors import OptionError
 from rulegen.learning.data.conditions import Cut
 from rulegen.learning.kernels import Array
 from rulegen.plots.trees.nodes import Grown
-from rulegen.report.axes import Axis, tick_text
-from rulegen.report.canvas import INK, Chart, Svg, colour, printable
+from rulegen.report.canvas import INK, Axis, Chart, Svg, colour, printable, tick_text
 from rulegen.report.wording import amount
 
 ACROSS, UP = range(2)  # the places of the two columns

@@ -19,7 +19,7 @@ from rulegen.report.parts import FigureTable
 from rulegen.review.editing.revision import Revision
 from rulegen.review.page.privacy import Privacy
 from rulegen.statistics import Group
-from rulegen.statistics.pooling import band_of, runs_of
+from rulegen.statistics.bands import band_of, runs_of
 
 MOST_ROWS = 44  # as many as print on one page
 MOST_RULES = 150

@@ -7,7 +7,7 @@ import numpy as np
 
 from rulegen.model import Arithmetic, Call, Compare, Constant, Expression, Name, Rule, Rulebase
 from rulegen.plots.threshold import Histogram, ThresholdPlot
-from rulegen.report.axes import percent_text
+from rulegen.report.canvas import percent_text
 from rulegen.review.editing.edits import conditions_beside
 from rulegen.review.editing.revision import Revision
 from rulegen.review.editing.risks import risks_of

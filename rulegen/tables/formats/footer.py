@@ -9,7 +9,7 @@ from typing import cast
 
 import polars as pl
 
-from rulegen.advice.layout import SUMMARY
+from rulegen.advice.names import SUMMARY
 from rulegen.model.text import plural
 from rulegen.tables.formats.header import HEAD_ROWS, REMARK, blanks
 from rulegen.tables.table import Table, cited

@@ -6,7 +6,7 @@ from itertools import zip_longest
 
 import polars as pl
 
-from rulegen.advice.layout import UNIT
+from rulegen.advice.names import UNIT
 from rulegen.errors import DataError, OptionError
 from rulegen.model.text import plural
 from rulegen.tables.limits import check_names, numbered

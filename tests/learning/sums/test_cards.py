@@ -9,7 +9,7 @@ import pytest
 import rulegen
 from rulegen.engine.blocks import blocks
 from rulegen.engine.case.outliers import outlier_cautions
-from rulegen.learning.data.orders import bands_in_order
+from rulegen.learning.data.columns import bands_in_order
 from rulegen.learning.preparation.keeping import size_of
 from rulegen.learning.sums.cards.shapes import Banding, choose_edges
 from tests.learning.sums.tables import guessed, inputs, items, ward

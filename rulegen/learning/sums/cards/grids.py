@@ -6,10 +6,9 @@ from functools import cached_property
 import numpy as np
 
 from rulegen.learning.data.binning import BinnedColumns, Binning
-from rulegen.learning.data.columns import Column
+from rulegen.learning.data.columns import Column, bands_in_order
 from rulegen.learning.data.conditions import Cut
 from rulegen.learning.data.decimals import round_numbers, tidy
-from rulegen.learning.data.orders import bands_in_order
 from rulegen.learning.kernels import MISSING, Array
 from rulegen.learning.sums.cards import tuning
 from rulegen.learning.sums.cards.blanks import BlankLines

@@ -1,14 +1,11 @@
 """Pooling cases into bands, so that no figure rests on too few."""
 
+from collections.abc import Iterator
+
 import numpy as np
 from numpy.typing import NDArray
 
-from rulegen.statistics.cohort import Codes, Floats, Mask, bands
-
-
-def patients_in(rows: Mask, group: Codes | None) -> int:
-    """How many patients some rows belong to."""
-    return int(np.count_nonzero(rows if group is None else np.bincount(group[rows])))
+from rulegen.statistics.cohort import Floats
 
 
 def band_starts(score: Floats, most: int, pooled: int, least: int) -> Floats:
@@ -33,3 +30,16 @@ def runs_of(sizes: list[int], least: int) -> list[range]:
             start = end
             held = 0
     return [*runs[:-1], range(runs[-1].start, len(sizes))] if runs else []
+
+
+def bands(score: Floats, most: int, pooled: int) -> Iterator[tuple[float, float]]:
+    """The least and greatest score of each band: each score alone, or past `most` of them, `pooled` equal shares."""
+    score = np.sort(score)  # which makes short work of the quantiles
+    levels = np.unique(score)
+    starts = np.arange(len(levels))
+    if len(levels) > most:
+        lowest = np.quantile(score, np.arange(pooled) / pooled, method="higher")
+        common = lowest[1:][lowest[1:] == lowest[:-1]]  # a score that fills a share gets a band to itself
+        starts = np.union1d(np.searchsorted(levels, lowest), np.searchsorted(levels[:-1], common, "right"))
+    ends = np.append(starts, len(levels))[1:] - 1
+    return zip(levels[starts].tolist(), levels[ends].tolist(), strict=True)
