@@ -72,7 +72,7 @@ class AdoptedTree(Tree):
     originals: list[int]  # [node]: its number in the foreign tree
 
     def conclusions(self, data: Dataset, objective: ListObjective) -> Array:
-        if self.foreign.predictions is None or objective.task == "risk":
+        if self.foreign.predictions is None or objective.main_output != objective.target:  # a class is no risk
             return super().conclusions(data, objective)
         predictions = self.foreign.predictions[self.originals]
         if objective.classes:

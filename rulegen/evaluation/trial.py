@@ -14,8 +14,7 @@ from rulegen.engine.table import Decisions, TableEngine
 from rulegen.errors import OptionError
 from rulegen.model import Condition, Constant, Output, Rule, Rulebase, Tally, names_in, names_read
 from rulegen.outcomes import AS_DECLARED, Outcomes, Scores, StudyQuestion, question_for, read_outcomes
-from rulegen.outcomes.checklists import ChecklistOutcomes, RuleCatch, each_and_others
-from rulegen.outcomes.declared import checklist_rules
+from rulegen.outcomes.checklists import RuleCatch
 from rulegen.outcomes.question import column_of
 from rulegen.statistics import Floats, Mask
 from rulegen.tables import Table
@@ -143,11 +142,7 @@ class ScoredOutput:
     @cached_property
     def catches(self) -> tuple[RuleCatch, ...]:
         """The figures of each rule, where the output is a checklist."""
-        if not isinstance(self.outcomes, ChecklistOutcomes):
-            return ()
-        rules = checklist_rules(self.trial.rulebase, self.output.name)
-        masks = each_and_others([self.trial.holds(rule.conditions) for rule in rules])
-        return tuple(self.outcomes.catch(rule, *rows) for rule, rows in zip(rules, masks, strict=True))
+        return self.outcomes.catches(self.trial.rulebase, self.trial.decisions, self.output)
 
     def alone_by_stage(self, rule: Rule, stages: list[tuple[Condition, ...]]) -> Iterator[Tally | None]:
         """A rule read alone with each set of conditions in place of its own; `None` where the table lacks a column."""

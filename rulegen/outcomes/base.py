@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
-from typing import Any, ClassVar, NamedTuple, Self
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 import polars as pl
@@ -16,9 +16,12 @@ from rulegen.model.text import plural
 from rulegen.outcomes.drift import Comparison, RecordedFit
 from rulegen.outcomes.question import StudyQuestion, column_of, is_the_patients, patient_weights
 from rulegen.report.parts import Disclosure, Figure, FigureTable, Note, Part, Picture, count_figure
-from rulegen.report.wording import amount, percent
-from rulegen.statistics import Estimate, Floats, Group, Mask, Share
+from rulegen.report.wording import amount, decimals, percent
+from rulegen.statistics import CutScores, Estimate, Floats, Group, Mask, Share
 from rulegen.statistics.cohort import Codes, Positions, patients_in
+
+if TYPE_CHECKING:
+    from rulegen.outcomes.checklists import RuleCatch
 
 Rows = Mask | Positions | slice
 ALL = slice(None)
@@ -71,6 +74,10 @@ class Scores(ABC):
     def brief(self) -> str:
         """The key figures in a line."""
         return ", ".join(f"{figure.name} {figure.value_text}" for figure in self.figures() if figure.role == "key")
+
+    def at_the_cut(self) -> CutScores | None:
+        """The figures of the cases that the rules flag, if they flag any."""
+        return None
 
     def notes(self) -> Iterable[Note]:
         """What belongs with the figures, but is no single number."""
@@ -140,6 +147,12 @@ def answered_figure(answered: Share) -> Figure:
     return Figure("Answered", answered, percent, role="key", with_interval=False)
 
 
+def ranking_figure(name: str, concordance: Estimate | None) -> Figure:
+    return Figure(
+        name, concordance, decimals(3), remark="0.5 is chance", role="key", better="higher", pooled_on="logit"
+    )
+
+
 def _compared(figure: Figure) -> Share | float | None:
     """Rounded where it has no unit, so that a change which nobody would see is none."""
     if isinstance(figure.measure, Share):
@@ -195,6 +208,10 @@ class Outcomes(ABC):
     def losses(self, predictions: Predictions) -> Floats:
         """Each row's loss, by which two rulebases are compared on the same cases."""
 
+    def catches(self, rulebase: Rulebase, decisions: Decisions, output: Output) -> tuple["RuleCatch", ...]:
+        """The figures of each rule by itself, where any one rule flags the event."""
+        return ()
+
     def labels(self) -> dict[str, Any]:
         """The arrays that the learner fits, by their names in its `Dataset`."""
         return {"outcome": self.truth}
@@ -211,6 +228,14 @@ class Outcomes(ABC):
     def weighting(self, rows: Rows) -> tuple[Floats | None, Codes | None]:
         """The weights and the groups of some rows."""
         return None if self.weight is None else self.weight[rows], None if self.group is None else self.group[rows]
+
+    def known_among(self, rows: Rows) -> Positions:
+        """The places of those of some rows that have an outcome."""
+        return np.arange(len(self.known))[rows][self.known[rows]]
+
+    def share(self, part: Mask, among: Rows) -> Share:
+        """The weighted share of some rows that are in a `part` of the table."""
+        return Share.marked(part[among], *self.weighting(among))
 
     @property
     def columns(self) -> tuple[str, ...]:

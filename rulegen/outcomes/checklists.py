@@ -8,17 +8,17 @@ from typing import Any, Self
 import numpy as np
 import polars as pl
 
+from rulegen.engine.table import Decisions
 from rulegen.model import Output, Risk, Rule, Rulebase
 from rulegen.model.text import plural
 from rulegen.outcomes.base import ALL, Predictions, Rows, Scores, answered_figure, row_roles
 from rulegen.outcomes.classes import ClassOutcomes, ClassScores
-from rulegen.outcomes.declared import checklist_event
+from rulegen.outcomes.declared import checklist_event, checklist_rules
 from rulegen.outcomes.question import StudyQuestion
 from rulegen.outcomes.status import read_status
 from rulegen.report.parts import Disclosure, Figure, FigureTable, Note
 from rulegen.report.wording import attained, percent
 from rulegen.statistics import Cohort, Floats, Mask, Share, cut_of
-from rulegen.statistics.cohort import totals
 from rulegen.statistics.cuts import CutScores
 
 
@@ -61,6 +61,9 @@ class ChecklistScores(ClassScores):
             Figure("Cleared", self.cleared, percent, remark="every rule is known to be false"),
             Figure("Events if cleared", self.events_among_cleared, percent),
         ]
+
+    def at_the_cut(self) -> CutScores:
+        return self.chosen
 
     def may_be_chance(self, has_costs: bool) -> bool:
         return self.chosen.sensitivity.interval[0] <= self.chosen.specificity.rest.interval[1]
@@ -139,17 +142,22 @@ class ChecklistOutcomes(ClassOutcomes):
         return f"{self.column.name} = {self.question.event}"
 
     def scores(self, predictions: Predictions, rows: Rows = ALL) -> ChecklistScores:
-        known = np.arange(len(self.known))[rows][self.known[rows]]
+        known = self.known_among(rows)
         is_event = self.truth == self.event
         flagged = predictions.guess == self.event
         cleared = predictions.answered & ~flagged
         return ChecklistScores(
             **vars(super().scores(predictions, rows)),
             chosen=cut_of(flagged[known], Cohort(is_event[known], None, *self.weighting(known))),
-            rate=self._share(is_event, known),
-            cleared=self._share(cleared, known),
-            events_among_cleared=self._share(is_event, known[cleared[known]]),
+            rate=self.share(is_event, known),
+            cleared=self.share(cleared, known),
+            events_among_cleared=self.share(is_event, known[cleared[known]]),
         )
+
+    def catches(self, rulebase: Rulebase, decisions: Decisions, output: Output) -> tuple[RuleCatch, ...]:
+        rules = checklist_rules(rulebase, output.name)
+        masks = each_and_others([decisions.holds(rule.conditions) for rule in rules])
+        return tuple(self.catch(rule, *rows) for rule, rows in zip(rules, masks, strict=True))
 
     def catch(self, rule: Rule, holds: Mask, others_hold: Mask) -> RuleCatch:
         """A rule's figures, from the rows where it is true and those where any other is."""
@@ -157,15 +165,11 @@ class ChecklistOutcomes(ClassOutcomes):
         only = holds & ~others_hold
         return RuleCatch(
             rule,
-            flagged=self._share(holds, self.known),
-            precision=self._share(is_event, self.known & holds),
-            only_events=self._share(only, is_event),
-            only_cases=self._share(only, self.known),
+            flagged=self.share(holds, self.known),
+            precision=self.share(is_event, self.known & holds),
+            only_events=self.share(only, is_event),
+            only_cases=self.share(only, self.known),
         )
-
-    def _share(self, part: Mask, among: Rows) -> Share:
-        counted = totals(part[among], 2, *self.weighting(among))
-        return Share.of(counted[1], counted.sum(axis=0))
 
     def losses(self, predictions: Predictions) -> Floats:
         """With the classes balanced, or else flagging no case would be hard to beat."""

@@ -196,7 +196,7 @@ def _screen_ways_of_ending(
 ) -> None:
     """The flags that tell which of the censored cases were cut short, as one for death does beside one for relapse."""
     assert outcomes.time is not None
-    censored = ~outcomes.ended
+    censored = ~outcomes.cohort.ended
     for flag in flags:
         for value, rows in rows_by_value(flag).items():
             sooner = _sooner(outcomes.time[censored], rows[censored])
@@ -222,9 +222,9 @@ def _ask_about_direction(found: Screening, outcomes: EventOutcomes, inputs: pl.D
     if not (is_flag and is_plain) or _sooner(outcomes.time, outcomes.happened) > 0.5:
         return
     as_read, reversed_ = (
-        _best_foretelling(inputs, outcomes.time, each) for each in (outcomes.happened, ~outcomes.ended)
+        _best_foretelling(inputs, outcomes.time, each) for each in (outcomes.happened, ~outcomes.cohort.ended)
     )
-    comes_late = _sooner(outcomes.time, ~outcomes.ended) > MUCH_SOONER
+    comes_late = _sooner(outcomes.time, ~outcomes.cohort.ended) > MUCH_SOONER
     if reversed_ > max(FORETOLD, 1.5 * as_read) or (comes_late and as_read < max(FORETOLD, reversed_)):
         reason = f"The rows with {outcomes.question.event} look like cases that were still well when last seen. "
         found.questions.append(str(unclear_event(outcomes.column.name, values, reason)))

@@ -129,11 +129,6 @@ class EventOutcomes(Outcomes):
         return Cohort(self.happened, self.time, self.weight, self.group, entry=self.entry, competing=self.competed)
 
     @property
-    def ended(self) -> Mask:
-        """The rows with an event of any kind."""
-        return self.happened if self.competed is None else self.happened | self.competed
-
-    @property
     def horizon(self) -> float | None:
         return self.question.horizon
 
@@ -170,7 +165,7 @@ class EventOutcomes(Outcomes):
         return predictions.guess if declared and declared.horizon == self.horizon else None
 
     def scores(self, predictions: Predictions, rows: Rows = ALL, most_groups: int = MOST_GROUPS) -> RiskScores:
-        rows = np.arange(len(self.known))[rows][self.known[rows]]
+        rows = self.known_among(rows)
         risk = self.risks(predictions)
         return score_risks(
             self.cohort[rows],
@@ -207,12 +202,12 @@ class EventOutcomes(Outcomes):
 
     @cached_property
     def is_the_patients(self) -> bool:
-        return self.cohort.cases < len(self.cohort) or is_the_patients(self.ended.astype(np.intp), self.group)
+        return self.cohort.cases < len(self.cohort) or is_the_patients(self.cohort.ended.astype(np.intp), self.group)
 
     def question_text(self) -> str:
         question = self.question
         events = f"{self.cases_in(self.happened):,} had {question.column} = {question.event}"
-        rest = self.cases_in(self.known) - self.cases_in(self.ended)
+        rest = self.cases_in(self.known) - self.cases_in(self.cohort.ended)
         learned = f"Learned: the chance of {self.subject}"
         if self.time is None:
             prevalence = f", at a prevalence of {percent(question.prevalence)}" if question.prevalence else ""

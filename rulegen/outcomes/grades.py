@@ -15,17 +15,15 @@ from rulegen.errors import DataError
 from rulegen.model import Output, Rulebase
 from rulegen.model.links import grade_events, grade_risks
 from rulegen.model.text import set_text
-from rulegen.outcomes.base import ALL, Predictions, Rows, Scores
+from rulegen.outcomes.base import ALL, Predictions, Rows, Scores, ranking_figure
 from rulegen.outcomes.classes import ClassOutcomes, ClassScores
 from rulegen.outcomes.declared import risks_behind, sum_behind
 from rulegen.outcomes.events import SUMMARY_GROUPS, EventOutcomes
 from rulegen.outcomes.question import StudyQuestion
-from rulegen.outcomes.risk_pictures import STEADY_GROUP
-from rulegen.report.charts import calibration_plot
+from rulegen.outcomes.risk_pictures import banded_calibration
 from rulegen.report.parts import Cell, Disclosure, Figure, FigureTable, Heading, Note, Part, Picture, caution
 from rulegen.report.wording import amount, counts_text, decimals, percent, predicted_text, share_text
 from rulegen.statistics import Cohort, Estimate, Floats, Group, Mask, Share
-from rulegen.statistics.bands import band_of, band_starts
 
 LEAST_MISFIT = 0.4  # between an input's log odds ratios for two grades: one is half as large again as the other
 SURE_MISFIT = 3.5  # standard errors, since every input is tried with every pair of grades
@@ -59,8 +57,7 @@ class GradeScores(ClassScores):
     uneven: tuple[str, ...] = ()
 
     def figures(self) -> list[Figure]:
-        ranking = Figure("Concordance", self.concordance, decimals(3), remark="0.5 is chance", role="key")
-        ranking = replace(ranking, better="higher", pooled_on="logit")
+        ranking = ranking_figure("Concordance", self.concordance)
         answered, *of_class = super().figures()
         return [answered, self.twinned(ranking, self.concordance_answered), *of_class]
 
@@ -228,9 +225,7 @@ class GradeOutcomes(ClassOutcomes):
         graded, chances = self._graded(predictions, ALL)
         for event, cohort, risk in zip(self.events, self._reaching(graded), chances.T, strict=True):
             if min(cohort.event.sum(), (~cohort.event).sum()) >= disclosure.least:
-                least = max(disclosure.least, min(STEADY_GROUP, len(risk) // 8))
-                band = band_of(risk, band_starts(risk, 12, 10, least)).astype(float)
-                svg = calibration_plot(statistics.risk_groups(band, cohort, risk))
+                svg = banded_calibration(risk, cohort, risk, None, disclosure)
                 yield Picture(f"Calibration: {disclosure.text(event)}", svg, "Above the line, the risks are too low.")
 
     def ranking_change(self, old: Predictions, new: Predictions, rows: Mask) -> Figure | None:

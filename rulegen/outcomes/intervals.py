@@ -37,7 +37,7 @@ def _by_patient(cohort: Cohort, known: Mask, patient: str) -> AtRisk:
     if len(earlier) < FEWEST_STEPS:
         return AtRisk(cohort, known)
     time, entry = cohort.time.copy(), cohort.entry
-    ended = cohort.event if cohort.competing is None else cohort.event | cohort.competing
+    ended = cohort.ended
     is_repeated = is_the_patients(ended[known].astype(np.intp), cohort[known].group)
     notes = []
     if entry is None:

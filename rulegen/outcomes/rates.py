@@ -237,13 +237,12 @@ class RateOutcomes(Outcomes):
     def scores(self, predictions: Predictions, rows: Rows = ALL) -> RateScores:
         counted = np.zeros_like(self.known)
         counted[rows] = self.known[rows]
-        by_answer = Cohort(counted, None, self.weight, self.group)[counted].totals(predictions.answered[counted], 2)
         guesses, answers = (self.experience(predictions, counted & among) for among in (True, predictions.answered))
         fit, fit_answered = (
             RateFit(each.deviance_explained(self.power), each.gini(), each.actual_over_expected())
             for each in (guesses, answers)
         )
-        answered = Share.of(by_answer[1], by_answer.sum(axis=0))
+        answered = self.share(predictions.answered, counted)
         tenths = tuple(guesses.tenths()) if len(guesses.rate) else ()
         return RateScores(int(counted.sum()), answered, str(self.question.loss), fit, fit_answered, tenths)
 

@@ -9,7 +9,7 @@ import numpy as np
 from rulegen import statistics
 from rulegen.advice.events import time_unit
 from rulegen.model import Output, Risk
-from rulegen.outcomes.risk_scores import RiskScores, level_text
+from rulegen.outcomes.risk_scores import STEADY_GROUP, RiskScores, level_text
 from rulegen.report.canvas import Axis
 from rulegen.report.charts import RiskCurve, calibration_plot, decision_plot, roc_plot, survival_plot
 from rulegen.report.parts import Disclosure, Note, Picture
@@ -18,7 +18,6 @@ from rulegen.statistics.bands import band_of, band_starts, runs_of
 from rulegen.statistics.cohort import Positions
 
 CURVE_POINTS = 100
-STEADY_GROUP = 30  # cases, where there are enough: in a smaller group the observed risk is mostly noise
 
 
 @dataclass(frozen=True)
@@ -70,9 +69,7 @@ class RiskPictures:
         return Picture("ROC curve", roc_plot(false_positives, sensitivities, point), caption)
 
     def _calibration(self, risk: Floats) -> Picture:
-        least = max(self.disclosure.least, min(STEADY_GROUP, len(risk) // 8))
-        band = band_of(self.score, band_starts(self.score, 12, 10, least)).astype(float)
-        svg = calibration_plot(statistics.risk_groups(band, self.cohort, risk, self.against.horizon))
+        svg = banded_calibration(self.score, self.cohort, risk, self.against.horizon, self.disclosure)
         return Picture("Calibration", svg, "Above the line, the predicted risks are too low; below it, too high.")
 
     def _decision(self, risk: Floats) -> Picture:
@@ -113,6 +110,15 @@ class RiskPictures:
         if place == 0:  # the ends are some one patient's
             return f"up to {high}"
         return f"{low} or more" if place == len(members) - 1 else f"{low} to {high}"
+
+
+def banded_calibration(
+    score: Floats, cohort: Cohort, risk: Floats, horizon: float | None, disclosure: Disclosure
+) -> str:
+    """A plot of observed against predicted risk, in bands of the score that are large enough to show."""
+    least = max(disclosure.least, min(STEADY_GROUP, len(risk) // 8))
+    band = band_of(score, band_starts(score, 12, 10, least)).astype(float)
+    return calibration_plot(statistics.risk_groups(band, cohort, risk, horizon))
 
 
 def risk_curve(label: str, cohort: Cohort, time: Axis, horizon: float, disclosure: Disclosure) -> RiskCurve:

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from rulegen import statistics
 from rulegen.model import Output
 from rulegen.model.text import plural
-from rulegen.outcomes.base import Scores, answered_figure
+from rulegen.outcomes.base import Scores, answered_figure, ranking_figure
 from rulegen.outcomes.classes import ClassScore, ClassScores, measure_cells, score_codes
 from rulegen.report.parts import (
     EVERYTHING,
@@ -28,7 +28,7 @@ from rulegen.statistics.calibration import MOST_GROUPS, calibration_intercept
 from rulegen.statistics.meta_analysis import Scale
 
 MOST_CUTS = 500
-STEADY_GROUP = 30  # cases
+STEADY_GROUP = 30  # cases; in a smaller group the observed risk is mostly noise
 FAR_ODDS = 2  # how many times the odds must be out, even at the near end of their interval, for a risk to be far off
 FAR_RISK = 0.03  # and by how much the risk must be
 FAR_OVERALL = 1.15  # or observed over expected, for all the cases together
@@ -100,8 +100,7 @@ class RiskScores(Scores):
         return concordance_name(self.horizon)
 
     def figures(self) -> list[Figure]:
-        ranking = Figure(self.measure, self.concordance, decimals(3), remark="0.5 is chance", role="key")
-        ranking = replace(ranking, better="higher", pooled_on="logit")
+        ranking = ranking_figure(self.measure, self.concordance)
         figures = [answered_figure(self.answered), self.twinned(ranking, self.concordance_answered)]
         if self.calibration:
             figures += self._calibration_figures(self.calibration, self.calibration_answered)
@@ -165,6 +164,9 @@ class RiskScores(Scores):
                 f"The calibration slope is the coefficient of the risks' {link} in a {slope} regression, with a robust "
                 f"interval. The intercept is what must be added to that {link} for the mean risk to be right."
             )
+
+    def at_the_cut(self) -> CutScores | None:
+        return self.chosen
 
     def may_be_chance(self, has_costs: bool) -> bool:
         return self.concordance is None or self.concordance.interval[0] <= 0.5
@@ -288,8 +290,7 @@ def score_risks(
     scores = np.asarray(risk if score is None else score, float)
     scored = np.isfinite(scores) & np.isfinite(scores if risks is None else risks)
     sure = scored & np.asarray(answered, bool)
-    by_answer = cohort.totals(sure, 2)
-    answers = Share.of(by_answer[1], by_answer.sum(axis=0))
+    answers = Share.marked(sure, cohort.weight, cohort.group)
     counted = RiskScores(len(cohort), cohort.patients, int(cohort.event.sum()), horizon, answers, int((~scored).sum()))
     counted = replace(counted, events_by_then=int(cohort.seen_by(horizon).sum()))
     if cohort.time is not None:

@@ -46,7 +46,7 @@ class SetOutcomes(Outcomes):
         return Predictions(output, np.column_stack(flags), decision.settled)
 
     def scores(self, predictions: Predictions, rows: Rows = ALL) -> SetScores:
-        rows = np.arange(len(self.known))[rows][self.known[rows]]
+        rows = self.known_among(rows)
         truth, guess = self.truth[rows], predictions.guess[rows]
 
         def scored(actual: Mask, called: Mask, name: str = "") -> ClassScores:

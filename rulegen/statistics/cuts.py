@@ -66,8 +66,7 @@ def cut_of(flagged: Mask, cohort: Cohort, threshold: float | None = None, horizo
     """The same figures for cases that were flagged in any way."""
     known, outcomes = at_horizon(cohort, horizon)
     passed, caught = outcomes.totals(2 * flagged[known] + outcomes.event, 4).reshape(2, 2, 3)
-    cases = cohort.totals(flagged, 2)
-    return _cut(None, Share.of(cases[1], cases.sum(axis=0)), passed, caught, threshold)
+    return _cut(None, Share.marked(flagged, cohort.weight, cohort.group), passed, caught, threshold)
 
 
 def _cut(at_least: float | None, share: Share, passed: Floats, flagged: Floats, threshold: float | None) -> CutScores:

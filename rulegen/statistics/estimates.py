@@ -7,7 +7,7 @@ from statistics import NormalDist
 
 import numpy as np
 
-from rulegen.statistics.cohort import Codes, Floats
+from rulegen.statistics.cohort import Codes, Floats, Mask, totals
 
 Z_95 = NormalDist().inv_cdf(0.975)
 
@@ -55,6 +55,12 @@ class Share:
             return cls(int(count), int(cases))
         by_weight = count / cases if count in (0, cases) else min(max(part_weight / weight, 0.0), 1.0)
         return cls(int(count), int(cases), by_weight, weight**2 / squared)
+
+    @classmethod
+    def marked(cls, rows: Mask, weight: Floats | None, group: Codes | None) -> "Share":
+        """The share of all the rows that a mask marks."""
+        by_mark = totals(rows, 2, weight, group)
+        return cls.of(by_mark[1], by_mark.sum(axis=0))
 
     @property
     def value(self) -> float | None:

@@ -136,8 +136,7 @@ def observed_risk(cohort: Cohort, horizon: float | None = None) -> Estimate | No
     if cohort.time is not None:
         assert horizon is not None
         return incidence_curve(cohort).risk_by(horizon)
-    by_outcome = cohort.totals(cohort.event, 2)
-    share = Share.of(by_outcome[1], by_outcome.sum(axis=0))
+    share = Share.marked(cohort.event, cohort.weight, cohort.group)
     return None if share.value is None else Estimate(share.value, share.interval)
 
 

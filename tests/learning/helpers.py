@@ -7,14 +7,14 @@ from rulegen.learning.data.columns import Column
 from rulegen.learning.data.dataset import Dataset
 from rulegen.learning.objectives.classes import Classes
 from rulegen.learning.objectives.number import Median, Number
-from rulegen.learning.objectives.risk import Risk
+from rulegen.learning.objectives.risk import RiskObjective
 from rulegen.learning.objectives.survival import Survival
 from rulegen.model import count_conditions
 
 CLASSES = Classes(target="y", classes=("p", "q", "r"))
 NUMBER = Number(target="y")
 MEDIAN = Median(target="y")
-RISK = Risk(target="y", event="1", score_name="y_score", risk_name="y_risk")
+RISK = RiskObjective(target="y", event="1", score_name="y_score", risk_name="y_risk")
 SURVIVAL = Survival(**vars(RISK), time="days", horizons=(1.0,))
 
 

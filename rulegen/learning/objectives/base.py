@@ -13,6 +13,7 @@ from rulegen.errors import OptionError
 from rulegen.learning.data.conditions import Draft
 from rulegen.learning.data.dataset import Dataset
 from rulegen.learning.kernels import Array
+from rulegen.learning.objectives.cuts import CutChoice
 from rulegen.learning.objectives.losses import Loss
 from rulegen.learning.objectives.newton import FREE, fitted_weights
 from rulegen.learning.objectives.row_losses import MeanLosses, RowLosses, weighted_means
@@ -20,6 +21,7 @@ from rulegen.learning.objectives.targets import SQUARED, TreeTargets, standardis
 from rulegen.learning.tuning import RARE_STRATA_SHARE
 from rulegen.model import Output, Rule, Rulebase
 from rulegen.outcomes import Outcomes, Predictions, StudyQuestion
+from rulegen.statistics import Cohort
 
 Rows = Array | slice
 ALL = slice(None)
@@ -46,6 +48,7 @@ class Objective(ABC):
     target: str
     classes: tuple[str, ...] = ()  # where a rule concludes one
     unit: str | None = None
+    cut: CutChoice | None = None  # where a class is concluded by an aim, such as a sensitivity
 
     @property
     def main_output(self) -> str:
@@ -59,6 +62,10 @@ class Objective(ABC):
     def costed(self, outcomes: Outcomes, predictions: Predictions) -> Array:
         """[row]: the loss of a finished rulebase's predictions, with whatever the user said that errors cost."""
         return outcomes.losses(predictions)
+
+    def cohort(self, data: Dataset) -> Cohort | None:
+        """The rows as cases with an event or without it, if that is the outcome."""
+        return None
 
     def cautions(self, data: Dataset) -> list[str]:
         """What makes these rows too thin to learn from."""
@@ -130,6 +137,7 @@ class ListObjective(Objective):
     """One that is learned as a tree or a list. The defaults suit any outcome that is summed up by its mean."""
 
     teacher: ClassVar[str] = "forest"  # whose soft labels a list is fitted to
+    power: ClassVar[int | None] = None  # that an error is raised to, where the outcome is an amount
 
     @property
     def loss_name(self) -> str:

@@ -13,7 +13,7 @@ from rulegen.learning.objectives.events import risk_objective
 from rulegen.learning.objectives.grades import Grades
 from rulegen.learning.objectives.number import Median, Number
 from rulegen.learning.objectives.rates import Rate
-from rulegen.learning.objectives.risk import Risk, outputs_of_risk, score_name
+from rulegen.learning.objectives.risk import outputs_of_risk, score_name
 from rulegen.learning.options import Options, flag
 from rulegen.model import Output, Rulebase
 from rulegen.model.text import number_text
@@ -200,8 +200,8 @@ def _checklist(
         raise OptionError(f"a checklist flags one class, and {target!r} holds many numbers. Name another target.")
     options = as_risk_options(options, kept, as_classes(frame[target], table.orders.get(target))[1])
     chosen = _risk(frame, table, replace(question, event=options.event), options, kept)
-    assert isinstance(chosen.objective, Risk) and chosen.objective.cut
     cut = chosen.objective.cut
+    assert cut
     question = replace(chosen.outcomes.question, kind="checklist", classes=cut.output.categories)
     outcomes = read_outcomes(chosen.frame, question)
     return replace(chosen, objective=Checklist(target=target, cut=cut), outcomes=outcomes, form="checklist")

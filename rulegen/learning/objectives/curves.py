@@ -18,6 +18,11 @@ def logistic(log_odds: Array) -> Array:
     return np.asarray(1 / (1 + np.exp(np.minimum(-log_odds, 700))))  # a greater power would overflow
 
 
+def softplus(log_odds: Array) -> Array:
+    """log(1 + exp(x)) without overflow, and several times as quick as by `log1p`."""
+    return np.asarray(np.maximum(log_odds, 0) + np.log(1 + np.exp(-np.abs(log_odds))))
+
+
 def logit(risk: float) -> float:
     return log(risk / (1 - risk))
 

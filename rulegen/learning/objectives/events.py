@@ -5,28 +5,27 @@ from dataclasses import replace
 
 import numpy as np
 
-from rulegen import model
 from rulegen.errors import OptionError
 from rulegen.learning.objectives.base import free_name
 from rulegen.learning.objectives.classes import class_place, error_costs
 from rulegen.learning.objectives.cuts import CUT_OPTIONS, CutChoice
-from rulegen.learning.objectives.risk import RISK_ENDINGS, Risk, outputs_of_risk, score_name
+from rulegen.learning.objectives.risk import RISK_ENDINGS, RiskObjective, outputs_of_risk, score_name
 from rulegen.learning.objectives.survival import Survival
 from rulegen.learning.options import Options, flag
-from rulegen.model import Output, Rulebase
+from rulegen.model import Output, Risk, Rulebase
 from rulegen.outcomes.events import EventOutcomes
 from rulegen.outcomes.follow_up import check_horizon
 
 
 def risk_objective(
     events: EventOutcomes, classes: tuple[str, ...], options: Options, kept: Rulebase, columns: Collection[str]
-) -> Risk:
+) -> RiskObjective:
     """`columns` are those of the table, whose names no output may take."""
     target = options.target
     taken = set(columns) - set(options.ignore) - set(kept.declared)
     own = [kept.declared[name] for name in outputs_of_risk(kept, target)]
     kept_risk = next((each.name for each in own if isinstance(each, Output) and each.risk), None)
-    risk = Risk(
+    risk = RiskObjective(
         target=target,
         event=events.against.event,
         score_name=score_name(target, kept, taken),
@@ -48,7 +47,7 @@ def risk_objective(
     return risk
 
 
-def _kept_risks(kept: Rulebase, target: str) -> list[model.Risk]:
+def _kept_risks(kept: Rulebase, target: str) -> list[Risk]:
     return [replace(each.risk, unit=None) for each in kept.outputs if each.risk and each.risk.column == target]
 
 

@@ -8,17 +8,16 @@ from typing import Self
 import numpy as np
 import polars as pl
 
-from rulegen import model
 from rulegen.errors import OptionError
 from rulegen.learning.data.dataset import Dataset
 from rulegen.learning.kernels import Array
 from rulegen.learning.objectives.base import SLOPE_RIDGE, Conclusions, DesignedCard, free_name
-from rulegen.learning.objectives.curves import LogisticCurve, intercept_for, logistic
+from rulegen.learning.objectives.curves import LogisticCurve, intercept_for, logistic, softplus
 from rulegen.learning.objectives.cuts import CUT
 from rulegen.learning.objectives.losses import LEAST_HESSIAN, LogLoss, Loss
 from rulegen.learning.objectives.newton import FREE, fitted_weights
 from rulegen.learning.objectives.risk import short_slope
-from rulegen.model import OTHERWISE, Constant, Name, Output, Rule, Rulebase
+from rulegen.model import OTHERWISE, Constant, Name, Output, Risk, Rule, Rulebase
 from rulegen.model.links import grade_events, grade_risks, median_cut
 from rulegen.model.text import number_text
 from rulegen.outcomes import Outcomes, StudyQuestion
@@ -50,9 +49,7 @@ class GradeLoss(Loss):
         return intercept_for(float(np.clip(mean, FREE, 1 - FREE)), self.offsets, np.ones(len(self.offsets)))
 
     def losses(self, data: Dataset, raw: Array) -> Array:
-        log_odds = raw + self.offsets[:, None]
-        softplus = np.maximum(log_odds, 0) + np.log(1 + np.exp(-np.abs(log_odds)))
-        return np.asarray(data.weight * (softplus.sum(axis=0) - data.outcome * raw))
+        return np.asarray(data.weight * (softplus(raw + self.offsets[:, None]).sum(axis=0) - data.outcome * raw))
 
     def derivatives(self, data: Dataset, raw: Array) -> tuple[Array, Array]:
         risks = self._risks(raw)
@@ -94,7 +91,7 @@ class Grades(DesignedCard):
         risks = grade_risks(kept, target)
         for grade, event in list(zip(grades[1:], grade_events(grades), strict=True))[len(risks) :]:
             name = free_name(target, (re.sub(r"\W+", "_", f"risk {grade}"),), {*taken, *(each.name for each in risks)})
-            risks.append(Output(name, "number", risk=model.Risk(target, event)))
+            risks.append(Output(name, "number", risk=Risk(target, event)))
         shares = _shares_reaching(data, len(risks))
         offsets = np.log(shares / (1 - shares))
         return cls(target=target, classes=grades, score_name=score_name, offsets=offsets, risks=tuple(risks))

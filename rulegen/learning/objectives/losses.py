@@ -7,7 +7,7 @@ import numpy as np
 
 from rulegen.learning.data.dataset import Dataset
 from rulegen.learning.kernels import TINY, Array
-from rulegen.learning.objectives.curves import logistic, logit
+from rulegen.learning.objectives.curves import logistic, logit, softplus
 from rulegen.learning.objectives.row_losses import weighted_means, weighted_medians
 from rulegen.learning.tuning import CORNER, WILD_ERRORS, WILD_MARGIN
 
@@ -54,8 +54,7 @@ class LogLoss(Loss):
         return logit(float(np.clip(np.average(data.outcome, weights=data.weight), LEAST_RATE, 1 - LEAST_RATE)))
 
     def losses(self, data: Dataset, raw: Array) -> Array:
-        softplus = np.maximum(raw, 0) + np.log(1 + np.exp(-np.abs(raw)))  # several times as quick as by `log1p`
-        return np.asarray(data.weight * (softplus - data.outcome * raw))
+        return np.asarray(data.weight * (softplus(raw) - data.outcome * raw))
 
     def derivatives(self, data: Dataset, raw: Array) -> tuple[Array, Array]:
         risk = logistic(raw)

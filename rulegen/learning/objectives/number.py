@@ -35,12 +35,9 @@ class Number(ListObjective):
     task = "regression"
     forms = ("sum", "list")
     is_discrete = False
+    loss_name = "mean squared error"
     loss: ClassVar[Loss] = HuberLoss()  # of a formula, whose outcome is standardised
-    power: ClassVar[int] = 2  # that an error is raised to
-
-    @property
-    def loss_name(self) -> str:
-        return "mean squared error"
+    power: ClassVar[int] = 2
 
     def losses(self, data: Dataset, predicted: Array | float, rows: Rows = ALL) -> Array:
         return np.asarray(data.weight[rows] * np.abs(data.outcome[rows] - predicted) ** self.power)
@@ -83,10 +80,7 @@ class Median(Number):
 
     power = 1
     loss = AbsoluteLoss()
-
-    @property
-    def loss_name(self) -> str:
-        return "mean absolute error"
+    loss_name = "mean absolute error"
 
     def best_constants(self, data: Dataset, group: Array, count: int, rows: Rows = ALL) -> Array:
         return weighted_medians(group, count, data.outcome[rows], data.weight[rows])

@@ -7,7 +7,6 @@ from typing import ClassVar
 
 import numpy as np
 
-from rulegen import model
 from rulegen.learning.data.conditions import Draft, deciding_rules
 from rulegen.learning.data.dataset import Dataset
 from rulegen.learning.data.decimals import significant
@@ -19,7 +18,7 @@ from rulegen.learning.objectives.losses import LogLoss, Loss
 from rulegen.learning.objectives.newton import FREE, independent
 from rulegen.learning.objectives.row_losses import LOG_LOSS, Deviances, RowLosses
 from rulegen.learning.tuning import GROUP_CASES, MOST_GROUPS, RISK_LIST_PENALTY, RISK_LIST_PENALTY_GROWTH, USUAL_EVENTS
-from rulegen.model import OTHERWISE, Name, Output, Rule, Rulebase
+from rulegen.model import OTHERWISE, Name, Output, Risk, Rule, Rulebase
 from rulegen.model.links import rate_of
 from rulegen.model.text import plural
 from rulegen.outcomes.events import weights_for_prevalence
@@ -34,19 +33,19 @@ GROUP_PRIOR = 1.0  # cases at the overall rate that are added to a group, so tha
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class Risk(CardObjective, ListObjective):
+class RiskObjective(CardObjective, ListObjective):
     """A dataset's outcome is 1 for the `event`, and `raw` is its log odds."""
 
     task = "risk"
     forms = ("sum", "list")
     teacher = "boosting"
     loss: ClassVar[Loss] = LogLoss()
+    loss_name = "log loss"
     usual_sum_penalty = 0.27
     usual_list_penalty = RISK_LIST_PENALTY
 
     event: str
     risk_name: str
-    cut: CutChoice | None = None
     prevalence: float | None = None  # the event's true rate, where the rows are a case-control sample
 
     @property
@@ -73,10 +72,6 @@ class Risk(CardObjective, ListObjective):
         ]
 
     # The loss
-
-    @property
-    def loss_name(self) -> str:
-        return "log loss"
 
     def losses(self, data: Dataset, predicted: Array | float, rows: Rows = ALL) -> Array:
         risk = np.clip(predicted, TINY, 1 - TINY)
@@ -107,7 +102,7 @@ class Risk(CardObjective, ListObjective):
 
     @property
     def risk_outputs(self) -> tuple[Output, ...]:
-        return (Output(self.risk_name, "number", risk=model.Risk(self.target, self.event)),)
+        return (Output(self.risk_name, "number", risk=Risk(self.target, self.event)),)
 
     def cohort(self, data: Dataset) -> Cohort:
         """The rows, weighted to the prevalence if one is given."""

@@ -10,17 +10,16 @@ from math import exp, log
 
 import numpy as np
 
-from rulegen import model
 from rulegen.learning.data.dataset import Dataset
 from rulegen.learning.kernels import TINY, Array
 from rulegen.learning.objectives.base import ALL, Rows
 from rulegen.learning.objectives.curves import Curve, SurvivalCurve
 from rulegen.learning.objectives.losses import PoissonLoss, exposure_of
-from rulegen.learning.objectives.risk import Risk, pooled_by_score, short_slope
+from rulegen.learning.objectives.risk import RiskObjective, pooled_by_score, short_slope
 from rulegen.learning.objectives.row_losses import POISSON_LOSS, Deviances, RowLosses, weighted_means
 from rulegen.learning.objectives.targets import TreeTargets
 from rulegen.learning.tuning import SURVIVAL_LIST_PENALTY
-from rulegen.model import Output
+from rulegen.model import Output, Risk
 from rulegen.model.text import number_text
 from rulegen.statistics import RiskSets
 
@@ -33,19 +32,16 @@ READABLE_HAZARD = 1e-5, 5.0  # at a score of 0; outside these, the formula is ce
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class Survival(Risk):
+class Survival(RiskObjective):
     """`raw` is a log hazard ratio. The first of the `horizons` is that of the main risk, and of any cut."""
 
     loss = PoissonLoss()
+    loss_name = "Poisson loss"
     usual_list_penalty = SURVIVAL_LIST_PENALTY
     usual_sum_penalty = 0.175  # which gives scores as long as those of a plain risk
 
     time: str
     horizons: tuple[float, ...]
-
-    @property
-    def loss_name(self) -> str:
-        return "Poisson loss"
 
     def with_exposure(self, data: Dataset) -> Dataset:
         """By the baseline of all the rows together or, with late entry, by that of a rough model.
@@ -90,7 +86,7 @@ class Survival(Risk):
     @property
     def risk_outputs(self) -> tuple[Output, ...]:
         names = [self.risk_name, *(f"{self.risk_name}_{number_text(each)}" for each in self.horizons[1:])]
-        risks = (model.Risk(self.target, self.event, self.time, horizon) for horizon in self.horizons)
+        risks = (Risk(self.target, self.event, self.time, horizon) for horizon in self.horizons)
         return tuple(Output(name, "number", risk=risk) for name, risk in zip(names, risks, strict=True))
 
     def curves(self, data: Dataset, score: Array, shrinkage: float = 1.0) -> list[Curve]:

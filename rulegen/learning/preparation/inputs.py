@@ -39,14 +39,8 @@ def columns_left_out(
     for name, declared in kept.declared.items():
         if name in frame.columns and name not in (options.target, *offered) and not isinstance(declared, Input):
             reasons[name] = f"is {'concluded' if isinstance(declared, Output) else 'calculated'} by the kept rules"
-    if options.weight is not None:
-        reasons[options.weight] = "holds the weights"
-    if options.counts is not None:
-        reasons[options.counts] = "holds the counts"
-    if options.centre is not None:
-        reasons[options.centre] = "holds the centres"
-    if options.group is not None:
-        reasons[options.group] = "holds the groups"
+    roles = {options.weight: "weights", options.counts: "counts", options.centre: "centres", options.group: "groups"}
+    reasons |= {name: f"holds the {role}" for name, role in roles.items() if name is not None}
     reasons |= unusable_columns(frame.drop(list(reasons)), options.target, keep=wanted_columns(options, kept), ask=True)
     if options.first in reasons:
         raise OptionError(f"--first cannot test {options.first!r}, which {reasons[options.first]}. Choose another.")

@@ -83,24 +83,11 @@ def prepare(source: object, options: Options, may_ask: bool = True) -> Job:
     kept = kept_rulebase(options)
     table = read_table(source, options, kept if kept.outputs else None, unread_columns(options))
     options = with_table_names(options, table.frame.columns, [let.name for let in kept.lets])
-    unread = unread_columns(options)
     question = asked_question(options, kept, table)
     named = options.weight, options.counts, options.group, options.entry, options.centre, question.exposure
     roles = [name for name in named if name]
-    table = without_codes(table, skip={*roles, *unread, *kept.declared}, target=options.target)
-    amounts = {
-        *options.types,
-        *options.increasing,
-        *options.decreasing,
-        options.target,
-        *outcome_columns(question, table.frame.columns),
-    }
-    amounts |= may_be_read(table.frame.columns, options)
-    table = with_codes_as_categories(table, skip={*roles, *amounts, *options.ignore, *kept.declared})
-    calculated_with = {*may_be_read(table.frame.columns, options), *kept.declared}
-    table = with_informative_codes(
-        table, options, {*roles, *calculated_with, options.target, *outcome_columns(question, table.frame.columns)}
-    )
+    table = _with_codes_read(table, options, question, roles={*roles, *kept.declared})
+
     frame, kept, kept_notes = reconciled(table.frame, kept, options.target)
     refuse_outcome_apart(frame, source, options)
     calculations = calculations_of(frame, kept, options)
@@ -146,3 +133,13 @@ def prepare(source: object, options: Options, may_ask: bool = True) -> Job:
         kept_totals=kept_totals(kept, frame, output),
         calculations=calculations,
     )
+
+
+def _with_codes_read(table: Table, options: Options, question: StudyQuestion, roles: set[str]) -> Table:
+    """The table with its numeric codes as blanks, as categories or as findings. Columns with `roles` stay as read."""
+    table = without_codes(table, skip={*roles, *unread_columns(options)}, target=options.target)
+    columns = table.frame.columns
+    amounts = {*roles, options.target, *outcome_columns(question, columns), *may_be_read(columns, options)}
+    spoken_of = {*options.types, *options.increasing, *options.decreasing, *options.ignore}
+    table = with_codes_as_categories(table, skip=amounts | spoken_of)
+    return with_informative_codes(table, options, skip=amounts)

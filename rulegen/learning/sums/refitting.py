@@ -24,7 +24,7 @@ from rulegen.learning.objectives.choice import DESIGNED_CARDS
 from rulegen.learning.objectives.curves import short_risk
 from rulegen.learning.objectives.newton import FREE, dispersion, fitted_weights, independent
 from rulegen.learning.objectives.number import Median, Number, slips
-from rulegen.learning.objectives.risk import Risk, observed
+from rulegen.learning.objectives.risk import RiskObjective, observed
 from rulegen.learning.objectives.survival import Survival
 from rulegen.learning.sums.cards.blanks import Blanks, deserved_points
 from rulegen.learning.sums.formulas import best_base, slack_of
@@ -55,7 +55,7 @@ def refit_risks(rulebase: Rulebase, frame: pl.DataFrame, weights: ArrayLike | No
     cases = {}
     for output in outputs:
         objective, data, rows = _fitting(rulebase, output, decisions[output.name].settled, frame, weights)
-        if isinstance(objective, Risk):
+        if isinstance(objective, RiskObjective):
             refitted += _risk(rulebase, output, objective, data, rows, decisions)
         else:
             refitted += _link(rulebase, output, objective, data, rows, decisions)
@@ -182,12 +182,12 @@ def _link(
 
 def _events(
     output: Output, usable: Array, frame: pl.DataFrame, weights: ArrayLike | None
-) -> tuple[Risk, Dataset, Array]:
+) -> tuple[RiskObjective, Dataset, Array]:
     """The objective of a risk output, and the rows that it can be fitted to."""
     risk = output.risk
     assert risk
     data, rows = _usable(output.name, declared_events(output, frame), usable, weights)
-    objective = Risk(target=risk.column, event=risk.event, score_name="", risk_name=output.name)
+    objective = RiskObjective(target=risk.column, event=risk.event, score_name="", risk_name=output.name)
     if risk.time and risk.horizon:
         check_horizon(objective.cohort(data), risk.horizon)
         objective = Survival(**vars(objective), time=risk.time, horizons=(risk.horizon,))
@@ -198,7 +198,7 @@ def _events(
 
 
 def _risk(
-    rulebase: Rulebase, output: Output, objective: Risk, data: Dataset, rows: Array, decisions: Decisions
+    rulebase: Rulebase, output: Output, objective: RiskObjective, data: Dataset, rows: Array, decisions: Decisions
 ) -> Refitted:
     deciding = decisions[output.name].rule_index[rows]
     for place, rule in enumerate(rulebase.rules_for[output.name]):

@@ -12,7 +12,7 @@ from rulegen.learning.kernels import TINY, Array
 from rulegen.learning.objectives.base import ListObjective
 from rulegen.learning.objectives.losses import Loss
 from rulegen.learning.objectives.newton import FREE, dispersion, independent, null_derivatives
-from rulegen.learning.objectives.risk import Risk
+from rulegen.learning.objectives.risk import RiskObjective
 from rulegen.learning.teachers.boosting import boosted_fits
 from rulegen.learning.teachers.folds import Folds
 from rulegen.learning.teachers.ridge import ridge_fits
@@ -79,7 +79,7 @@ def _skill(data: Dataset, loss: Loss, held_out: Array) -> float:
 
 def ensemble_labels(data: Dataset, binned: BinnedColumns, objective: ListObjective) -> SoftLabels:
     """The soft labels for a list of risk groups."""
-    assert isinstance(objective, Risk)
+    assert isinstance(objective, RiskObjective)
     data = independent(objective.loss, data)
     teaching = teach(data, binned, objective.loss)
     return SoftLabels(

@@ -6,7 +6,7 @@ import numpy as np
 
 from rulegen.engine.table import TableEngine
 from rulegen.learning.fitting import fit
-from rulegen.learning.objectives.risk import Risk
+from rulegen.learning.objectives.risk import RiskObjective
 from rulegen.learning.preparation import Job, prepare
 from rulegen.model import Compare, IsMissing, Rulebase, names_in
 from rulegen.statistics import concordance
@@ -38,7 +38,7 @@ def blank_hint(job: Job, rulebase: Rulebase) -> BlankHint | None:
     """The figures of a card for a risk beside those of one learned with `informative_missing="*"`, if that helps."""
     objective = job.objective
     most_blanks = max((np.isnan(column.values).sum() for column in job.data.columns), default=0)
-    if not isinstance(objective, Risk) or job.form != "sum" or job.options.informative_missing:
+    if not isinstance(objective, RiskObjective) or job.form != "sum" or job.options.informative_missing:
         return None
     if most_blanks < FEWEST_BLANKS or job.calendar:
         return None

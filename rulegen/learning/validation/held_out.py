@@ -8,7 +8,6 @@ from rulegen.learning.data.folds import Fold, random_folds
 from rulegen.learning.data.sampling import random_stream
 from rulegen.learning.fitting import fit
 from rulegen.learning.kernels import Array
-from rulegen.learning.objectives.risk import Risk
 from rulegen.learning.preparation import Job
 from rulegen.learning.threads import in_parallel
 from rulegen.model import Rulebase, names_read
@@ -52,7 +51,7 @@ def held_out(job: Job, saved: Rulebase | None = None) -> HeldOut | None:
     if not folds:
         return None
     rulebases, rows, predictions = tried_on(job, folds)
-    if saved and isinstance(job.objective, Risk):
+    if saved and job.objective.cut:
         predictions = _cut_as(job.predictions(saved, np.any([fold.held_out for fold in folds], axis=0)), predictions)
     return HeldOut(job.outcomes.at(rows).scores(predictions), rulebases, folds[0].date)
 

@@ -6,14 +6,10 @@ from typing import NamedTuple
 
 from rulegen.errors import DataError
 from rulegen.learning.fitting import Fitted, fit
-from rulegen.learning.objectives.checklist import Checklist
 from rulegen.learning.objectives.classes import Classes, class_place
-from rulegen.learning.objectives.risk import Risk
 from rulegen.learning.preparation import Job
 from rulegen.learning.validation.held_out import HeldOut, has_rules, held_out
-from rulegen.outcomes.checklists import ChecklistScores
 from rulegen.outcomes.classes import ClassScore, ClassScores
-from rulegen.outcomes.risk_scores import RiskScores
 from rulegen.report.wording import attained, percent, share_text
 from rulegen.statistics import Z_95, Share
 
@@ -92,10 +88,9 @@ def _trials(job: Job, objective: Classes, name: str, wanted: float) -> list[Cost
 
 def cut_cautions(job: Job, trial: HeldOut | None) -> list[str]:
     """Whether the cut of a risk, or a checklist, keeps on held-out cases the share that it was set for."""
-    cut = job.objective.cut if isinstance(job.objective, Risk | Checklist) else None
-    if cut is None:
+    if (cut := job.objective.cut) is None:
         return []
-    if not (trial and isinstance(trial.scores, RiskScores | ChecklistScores) and (found := trial.scores.chosen)):
+    if not (trial and (found := trial.scores.at_the_cut())):
         is_rule_out = job.form == "checklist"
         return _too_few(cut.event, int(job.data.outcome.sum()), cut.sensitivity or 1) if is_rule_out else []
     if cut.budget and abs((found.flagged.value or 0) / cut.budget - 1) > BUDGET_SLACK:

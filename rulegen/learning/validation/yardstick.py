@@ -6,7 +6,7 @@ from rulegen.learning.data.binning import bin_columns
 from rulegen.learning.data.learned import TeacherPredictions
 from rulegen.learning.data.sampling import resolution_of, strata_of, stratified_rows
 from rulegen.learning.objectives.newton import independent
-from rulegen.learning.objectives.risk import Risk
+from rulegen.learning.objectives.risk import RiskObjective
 from rulegen.learning.preparation import Job
 from rulegen.learning.teachers.boosting import boosted_fits
 from rulegen.learning.teachers.folds import Folds
@@ -24,13 +24,13 @@ def yardstick(job: Job, teacher: TeacherPredictions | None) -> Estimate | None:
 
     The teacher is kept as smooth as the rules that it teaches, so it misses what hangs on several inputs at once.
     """
-    if teacher is None or not isinstance(job.objective, Risk):
+    if teacher is None or not isinstance(job.objective, RiskObjective):
         return None
     found = (concordance(*each) for each in (teacher, _deep_trees(job, job.objective)) if each)
     return max(filter(None, found), key=lambda each: each.value, default=None)
 
 
-def _deep_trees(job: Job, objective: Risk) -> TeacherPredictions | None:
+def _deep_trees(job: Job, objective: RiskObjective) -> TeacherPredictions | None:
     rows, chances = stratified_rows(strata_of(job.data, objective.is_discrete), MANY_ROWS)
     sample = job.data.at(rows).weighted(job.data.weight[rows] / chances)
     data = independent(objective.loss, objective.with_exposure(sample))

@@ -8,7 +8,6 @@ import numpy as np
 
 from rulegen.learning.data.conditions import Test
 from rulegen.learning.kernels import Array
-from rulegen.learning.objectives.number import Number
 from rulegen.learning.objectives.targets import GAIN_RATIO
 from rulegen.learning.trees.arrays import LEAF, SplitBuffer
 from rulegen.learning.trees.classical import TreeLearner
@@ -141,8 +140,8 @@ class Node(Branch):
             parts = [(test, rows[test.passes(learner.data.columns)[rows]]) for test in tests]
             branches = tuple(self.grown.branch(test, part) for test, part in parts if len(part))
             ratio = gain / split_entropy if learner.settings.criterion == GAIN_RATIO and best else None
-            if isinstance(learner.objective, Number):
-                gain *= learner.data.outcome.std() ** learner.objective.power  # the grower works in standard deviations
+            if power := learner.objective.power:
+                gain *= learner.data.outcome.std() ** power  # the grower works in standard deviations
                 remaining = float(np.average([b.disorder for b in branches], weights=[b.cases for b in branches]))
             else:
                 remaining = max(0.0, (before - gain) / buffer.known[0])

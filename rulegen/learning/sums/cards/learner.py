@@ -14,7 +14,7 @@ from rulegen.learning.kernels import Array
 from rulegen.learning.objectives.base import CardObjective
 from rulegen.learning.objectives.losses import Loss
 from rulegen.learning.objectives.newton import dispersion
-from rulegen.learning.objectives.risk import Risk
+from rulegen.learning.objectives.risk import RiskObjective
 from rulegen.learning.sums.cards import tuning
 from rulegen.learning.sums.cards.blanks import BlankLines, Blanks, deserved_points, findings_of
 from rulegen.learning.sums.cards.card import CardBlock, FittedCard, Line, as_steps, lines_of
@@ -45,7 +45,7 @@ def learn_card(
     answered = card.answered(values)
     answered |= answered.mean() < LEAST_ANSWERED
     calibrating = replace(data, columns=[]).at(answered)
-    if scaling and isinstance(objective, Risk):
+    if scaling and isinstance(objective, RiskObjective):
         conclusions = scaled_conclusions(objective, calibrating, totals[answered], scaling)
     else:
         shrinkage = _shrinkage(sample, objective, totals[sample.rows], answered[sample.rows]) if card.blocks else 1.0
@@ -54,8 +54,8 @@ def learn_card(
     score = objective.score_name
     guesses = tuple(card.guesses(values.columns).items())
     teacher = None
-    if sample.teaching and isinstance(objective, Risk):
-        teacher = TeacherPredictions(sample.teaching.held_out, objective.cohort(sample.data))
+    if sample.teaching and (cohort := objective.cohort(sample.data)):
+        teacher = TeacherPredictions(sample.teaching.held_out, cohort)
     return Learned(
         tuple(replace(each, guesses=guesses) if each.name == score else each for each in conclusions.outputs),
         (*card.rules(values.columns, score, with_zeros=scaling is not None), *conclusions.closing),

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from rulegen.learning.data.dataset import Dataset
 from rulegen.learning.kernels import Array
 from rulegen.learning.objectives.base import Conclusions
-from rulegen.learning.objectives.risk import Risk
+from rulegen.learning.objectives.risk import RiskObjective
 from rulegen.model import OTHERWISE, Arithmetic, Constant, Name, Output, Rule
 
 
@@ -25,7 +25,7 @@ class Scaling(NamedTuple):
         return log(2) / self.doubling
 
 
-def scaled_conclusions(objective: Risk, data: Dataset, totals: Array, scaling: Scaling) -> Conclusions:
+def scaled_conclusions(objective: RiskObjective, data: Dataset, totals: Array, scaling: Scaling) -> Conclusions:
     """The card's outputs with the risk held to the scaling's slope, and the credit score beside them."""
     slope = objective.slope(data, totals)
     shrinkage = scaling.unit / slope if slope else 1.0
