@@ -59,7 +59,7 @@ def usual_range(values: Floats) -> tuple[float, float] | None:
 
 
 def rounded_outwards(low: float, high: float, digits: int) -> tuple[float, float]:
-    """To as many digits of the distance between them."""
+    """Two ends, rounded away from each other to so many `digits` of the distance between them."""
     ends = Decimal(repr(float(low))), Decimal(repr(float(high)))
     step = Decimal(10) ** ((ends[1] - ends[0] or ends[1]).adjusted() + 1 - digits)
     return float(floor(ends[0] / step) * step), float(ceil(ends[1] / step) * step)

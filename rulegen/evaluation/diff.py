@@ -111,7 +111,7 @@ def diff_of(old: Trial, new: Trial) -> Diff:
 
 
 def _rival_scores(old: Trial, new: Trial) -> dict[str, tuple[str, str]]:
-    """Where two rulebases call their scores by different names: the risk of each, or else its last number."""
+    """The two scores to compare where their names differ: each rulebase's risk, or else its last number."""
 
     def leading(trial: Trial) -> list[str]:
         outputs = [each.output for each in trial.risks.values() if each.known.any()]

@@ -70,7 +70,7 @@ def with_evidence(rulebase: Rulebase, frame: pl.DataFrame, weights: ArrayLike | 
 def with_evidence_and_seen(
     rulebase: Rulebase, frame: pl.DataFrame, weights: ArrayLike | None, group: str | None
 ) -> Rulebase:
-    """For rules that were just learned from the table. Unless it is large, one run of them serves both."""
+    """Newly learned rules with their evidence and `@seen` records. On a small table, one run serves both."""
     trial = Trial(with_dropped_inputs(rulebase, frame), frame, StudyQuestion(group=group, is_part=True))
     counted = from_counts(rulebase, _counts(trial, weights))
     if frame.height > MOST_ROWS:
@@ -79,7 +79,7 @@ def with_evidence_and_seen(
 
 
 def with_dropped_inputs(rulebase: Rulebase, frame: pl.DataFrame) -> Rulebase:
-    """Also declare the table's columns that only dropped conditions mention."""
+    """The rulebase with an input for each column that only its dropped conditions mention."""
     dropped = (change.old for rule in rulebase.rules if rule.evidence for change in rule.evidence.changes)
     columns = set(frame.columns) - set(rulebase.declared)
     extra = [input_for(frame[name]) for name in names_in(*dropped) if name in columns]
@@ -114,7 +114,7 @@ def _stages(rule: Rule) -> list[tuple[Condition, ...]]:
 
 
 def _classes(output: Output) -> tuple[str, ...]:
-    """Those that the rules have shares of."""
+    """The classes whose shares an output's rules record, which are none for a number or a set."""
     return output.categories if output.kind == "category" else ()
 
 

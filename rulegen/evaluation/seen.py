@@ -40,7 +40,7 @@ def with_seen(rulebase: Rulebase, frame: pl.DataFrame, group: str | None = None,
 
 
 def as_seen_in(rulebase: Rulebase, trial: Trial, weight: Floats) -> Rulebase:
-    """The same, where the rules have been run already."""
+    """The rulebase with the spread of each input and output in a trial that has been run already."""
     columns = trial.frame.columns
     inputs = tuple(_recorded(each, trial, weight) if each.name in columns else each for each in rulebase.inputs)
     restating = {each.name for each in rulebase.outputs if is_link(each) and sum_behind(rulebase, each.name)}

@@ -52,7 +52,7 @@ class Trial:
 
     @property
     def risks(self) -> dict[str, "ScoredOutput"]:
-        """Those that are held against an event."""
+        """The scored outputs that are held against an event."""
         return {name: each for name, each in self.scored.items() if each.outcomes.against}
 
     def figures_for(self, scored: "ScoredOutput") -> "ScoredOutput":

@@ -92,7 +92,7 @@ def _numbered(rules: tuple[Rule, ...], taken: set[str]) -> Iterator[Rule]:
 
 
 def _input(job: Job, column: Column, codes: tuple[float, ...]) -> Input:
-    """Its range takes in the `codes` that rules test."""
+    """The declaration of a column as an input. Its range includes the `codes` that rules test."""
     name = column.name
     plain = Input(name, "number", ask=job.table.labels.get(name))
     if column.kind in ("category", "ordered", "tick", "presence"):

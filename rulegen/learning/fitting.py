@@ -72,7 +72,7 @@ def fit(job: Job, rows: Array | None = None) -> Fitted:
 
 
 def _with_cut_for_all(job: Job, learned: Learned, rulebase: Rulebase, rows: Array | None) -> Learned:
-    """With any cut placed among all the rows, and not only those that the kept rules left to learn from."""
+    """The learned rules with any cut placed among all the rows, including those that kept rules decide."""
     rows = np.ones(len(job.frame), bool) if rows is None else rows
     if not (cut := job.objective.list_cut(job.data.at(rows), job.predictions(rulebase, rows).guess)):
         return learned
@@ -135,12 +135,12 @@ def _learned_list(job: Job, data: Dataset, rows: Array | None) -> tuple[Learned,
 
 
 def _outcomes_differ(data: Dataset) -> bool:
-    """Where every case had the event, some still had it sooner."""
+    """Whether the rows differ in their outcomes or, if all had the event, could differ in its time."""
     return bool(np.ptp(data.outcome) or (data.follow_up is not None and data.outcome.any()))
 
 
 def evidenced(rulebase: Rulebase, job: Job) -> Rulebase:
-    """With each rule's evidence, each input's spread, and a fingerprint by which the table can be known again."""
+    """The rulebase with each rule's evidence, each input's spread, and a fingerprint of the table."""
     rulebase = without_unique_classes(rulebase, job.data, job.objective, job.kept)
     rulebase = with_learned_fits(rulebase, job.kept, len(job.frame))
     columns = (*(each.name for each in rulebase.inputs if each.name in job.frame.columns), job.target)

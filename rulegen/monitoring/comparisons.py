@@ -92,13 +92,13 @@ def _recorded(rulebase: Rulebase, output: Output) -> list[Tally]:
 
 
 def _rows_recorded(rulebase: Rulebase, output: Output) -> int:
-    """The items of a score have no base, but its risk or rate was counted on the same rows."""
+    """The rows that an output's evidence was counted on. A score has those of its risk or rate."""
     risks = (each for each in rulebase.outputs if is_link(each) and sum_behind(rulebase, each.name) == output.name)
     return sum(tally.cases for tally in _recorded(rulebase, next(risks, output)))
 
 
 def _cases_recorded(rulebase: Rulebase, output: Output) -> int:
-    """Patients, where the file tells them from rows."""
+    """The cases that an output's evidence was counted on: patients, where the file tells them from rows."""
     rows = _rows_recorded(rulebase, output)
     patients = [each.seen.cases for each in rulebase.inputs if each.seen]
     return min([rows, *patients])

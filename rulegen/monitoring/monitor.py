@@ -75,7 +75,7 @@ def monitor(
 
 
 def _without_blank_outcomes(rulebase: Rulebase, frame: pl.DataFrame) -> pl.DataFrame:
-    """A column of outcomes that are all still to come is as good as none."""
+    """The frame without any column of outcomes that is wholly blank, as where all are still to come."""
     events = {output.risk.column for output in rulebase.outputs if output.risk}
     blank = [column.name for column in frame if column.name in events and not column.count()]
     return frame.drop(pl.selectors.by_name(blank))
@@ -100,7 +100,7 @@ def _parts(trial: Trial, by: str) -> Iterator[tuple[str, Part]]:
 
 
 def _differ_by_design(trial: Trial, by: str | None) -> bool:
-    """Men differ from all cases in what the rules make of their sex. Their risks should be right all the same."""
+    """Whether the rules use the column `by`, so that its parts, such as men and women, are bound to differ."""
     return by in trial.rulebase.declared and not trial.frame[str(by)].dtype.is_temporal()
 
 

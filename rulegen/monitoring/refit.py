@@ -73,7 +73,7 @@ def refitted(trial: Trial, amounts: bool, loss: str | None) -> Rulebase:
 
 
 def _with_design(output: Output, trial: Trial) -> Output:
-    """A risk that also knows the words and the patients' column of this table."""
+    """A risk whose design also has this table's words for no event, and its column of patients."""
     if not (output.risk and (scored := trial.scored.get(output.name))):
         return output
     old, new = output.design or Design(), scored.outcomes.question.design or Design()
@@ -90,7 +90,7 @@ def _with_loss(output: Output, trial: Trial, loss: str | None) -> Output:
 
 
 def _with_usual(given: Input, trial: Trial) -> Input:
-    """So that `run` no longer warns of a change that has been allowed for."""
+    """An input with its usual range in the new cases, so that `run` no longer warns of the change."""
     if given.usual is None:
         return given
     values = trial.values(Name(given.name))
@@ -98,7 +98,7 @@ def _with_usual(given: Input, trial: Trial) -> Input:
 
 
 def _origin(trial: Trial) -> Origin:
-    """The first table still shaped the conditions, so both are known again as no fair test."""
+    """The origin with this table added. Both tables shaped the rules, so neither is a fair test of them."""
     frame = trial.table
     old = trial.rulebase.origin
     if old and set(old.columns) <= set(frame.columns):

@@ -50,7 +50,7 @@ class Predictions:
 
     @classmethod
     def joined(cls, parts: Sequence[Self]) -> Self:
-        """Those of several rulebases, each for its own rows. Only their guesses are on one scale."""
+        """Several rulebases' predictions, each for its own rows, end to end. Their totals do not compare."""
         names = (name for name in ("guess", "answered", "flagged", "chances") if getattr(parts[0], name) is not None)
         arrays: dict[str, Any] = {name: np.concatenate([getattr(each, name) for each in parts]) for name in names}
         return cls(parts[0].output, classes=parts[0].classes, **arrays)
@@ -154,7 +154,7 @@ def ranking_figure(name: str, concordance: Estimate | None) -> Figure:
 
 
 def _compared(figure: Figure) -> Share | float | None:
-    """Rounded where it has no unit, so that a change which nobody would see is none."""
+    """A figure's value to compare. One with no unit is rounded, so that a change too small to see is none."""
     if isinstance(figure.measure, Share):
         return figure.measure
     return figure.value if figure.value is None or figure.style is amount else round(figure.value, 4)
@@ -239,7 +239,7 @@ class Outcomes(ABC):
 
     @property
     def columns(self) -> tuple[str, ...]:
-        """All that the outcomes were read from."""
+        """The columns that the outcomes were read from."""
         return (self.column.name,)
 
     @property

@@ -172,7 +172,7 @@ class ChecklistOutcomes(ClassOutcomes):
         )
 
     def losses(self, predictions: Predictions) -> Floats:
-        """With the classes balanced, or else flagging no case would be hard to beat."""
+        """Each row's error, with the classes balanced, or else flagging no case would be hard to beat."""
         is_event = self.truth == self.event
         return np.asarray(super().losses(predictions) / np.where(is_event, is_event.mean(), 1 - is_event.mean()))
 

@@ -121,7 +121,7 @@ class ClassScores(SetScores):
         return {_named(each.name, output, disclosure): each for each in few}
 
     def held_out_tables(self, saved: Self) -> Iterator[FigureTable]:
-        """The folds' figures for a class say nothing of saved rules that never conclude it."""
+        """Each class's held-out precision and recall, unless the saved rules never conclude it."""
         pairs = sorted(zip(self.classes, saved.classes, strict=True), key=lambda pair: -pair[0].sensitivity.cases)
         rows: list[list[Cell]] = []
         for each, own in pairs[:MOST_LISTED]:
@@ -132,7 +132,7 @@ class ClassScores(SetScores):
         yield FigureTable(title, ["Class", "Cases", "Precision (PPV)", "Recall (sensitivity)"], rows)
 
     def _matrices(self, names: list[str]) -> Iterator[FigureTable]:
-        """Where names would not fit across a page, columns are numbered as the rows, and go on in further tables."""
+        """The confusion matrix. If it would not fit across a page, its columns are numbered and it is split."""
         is_numbered = len(names) > 2 and sum(len(name) + 2 for name in names) > MATRIX_LETTERS
         labels = [f"{place} {name}" if is_numbered else name for place, name in enumerate(names, 1)]
         headings = [str(place) if is_numbered else name for place, name in enumerate(names, 1)]

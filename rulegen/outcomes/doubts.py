@@ -174,7 +174,7 @@ def _is_often_the_same(values: Floats, time: Floats) -> bool:
 def _ask_about_entry(
     found: Screening, numbers: dict[str, Floats], outcomes: EventOutcomes, inputs: pl.DataFrame
 ) -> None:
-    """A column that is never later than the follow-up, although by chance it often would be, is tied to it."""
+    """Ask about each column that is never later than the follow-up, although by chance it often would be."""
     assert outcomes.time is not None
     ends = np.sort(outcomes.time)
     for name, values in numbers.items():
@@ -214,7 +214,7 @@ def _screen_ways_of_ending(
 
 
 def _ask_about_direction(found: Screening, outcomes: EventOutcomes, inputs: pl.DataFrame) -> None:
-    """Yes may mean still well. The supposed events then come late, and the inputs foretell the other value instead."""
+    """Ask if yes may mean still well: the supposed events come late, or the inputs foretell the other value."""
     assert outcomes.time is not None
     values = list(rows_by_value(outcomes.column))
     is_flag = all(status_word(value) in (*YES_WORDS, *NO_WORDS, "2") for value in values) and len(values) == 2
@@ -240,7 +240,7 @@ def _best_foretelling(inputs: pl.DataFrame, time: Floats, event: Mask) -> float:
 
 
 def _restates(flag: pl.Series, status: pl.Series) -> bool:
-    """Such as `censored` beside `died`, or `died` beside `died or relapsed`. Nothing known beforehand does that."""
+    """Whether a flag all but determines a status, as `censored` does `died`. No input known beforehand does."""
     rarer = len(status) - int(status.unique_counts().to_numpy().max())
     pairs = pl.DataFrame({"value": flag, "status": status}).group_by("value", "status").len()
     exceptions = len(flag) - int(pairs.group_by("value").agg(pl.col("len").max())["len"].sum())

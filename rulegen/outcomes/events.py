@@ -79,7 +79,7 @@ class EventOutcomes(Outcomes):
         )
 
     def _with_competing(self, frame: pl.DataFrame, competed: Mask) -> Self:
-        """With the competing events of the status itself, and of any column of their own."""
+        """The outcomes with their competing events: those of the status itself, and of any column of their own."""
         question = self.question
         if question.competing_column is None:
             return replace(self, competed=competed if competed.any() else None)
@@ -295,7 +295,7 @@ class CutOutcomes(ClassOutcomes):
         )
 
     def drift(self, predictions: Predictions, recorded: RecordedFit) -> Iterator[Comparison]:
-        """None, since a cut is set to flag cases, and not to be right."""
+        """No comparisons, since a cut is set to flag cases, and not to be right."""
         yield from ()
 
 

@@ -62,7 +62,7 @@ class GradeScores(ClassScores):
         return [answered, self.twinned(ranking, self.concordance_answered), *of_class]
 
     def by_group(self, output: Output, disclosure: Disclosure) -> list[Figure]:
-        """With the calibration of each risk."""
+        """The figures for a subgroup, including the calibration of each risk."""
         figures = Scores.by_group(self, output, disclosure)
         for each in self.risks:
             name = f"Observed over expected, {disclosure.text(each.event)}"
@@ -163,7 +163,7 @@ class GradeOutcomes(ClassOutcomes):
         return chosen, predictions.chances[chosen]
 
     def _ranked(self, rows: Mask) -> Cohort:
-        """As if a higher grade were an earlier event, so that Harrell's C compares the cases of unequal grades."""
+        """A cohort in which a higher grade is an earlier event, so that Harrell's C compares unequal grades."""
         return Cohort(rows[rows], -self.truth[rows].astype(float), *self.weighting(rows))
 
     def _reaching(self, rows: Mask) -> list[Cohort]:
@@ -250,7 +250,7 @@ class GradeEventOutcomes(EventOutcomes):
         return super().read(frame.with_columns(words), replace(question, censored=(LOWER,), is_part=True))
 
     def predictions(self, rulebase: Rulebase, decisions: Decisions, output: Output) -> Predictions:
-        """The cuts are those of the median, which flag nobody; and a report tells of the risks with the grade."""
+        """A risk's predictions with no flags, since the cuts only find the median grade."""
         return replace(super().predictions(rulebase, decisions, output), flagged=None, classes=None, covers=())
 
 

@@ -89,7 +89,7 @@ def _after_the_first_event(cohort: Cohort, ended: Mask) -> Mask:
 
 
 def _from_enough_at_risk(found: AtRisk) -> AtRisk:
-    """Counted from when enough cases are at risk at once."""
+    """The cohort, counted from the time when enough cases are at risk at once."""
     cohort, known, notes = found
     assert cohort.time is not None and cohort.entry is not None
     time = after_entry(cohort.time, cohort.entry)

@@ -104,7 +104,7 @@ class StudyQuestion:
         return None if design == Design() else design
 
     def with_defaults(self, rulebase: Rulebase, frame: pl.DataFrame, units: Mapping[str, str]) -> Self:
-        """With the weights, counts and patients that the rules were learned with, unless others are named."""
+        """The question with the weights, counts and patients that the rules were learned with, if it has none."""
 
         def as_learned(names: Iterable[str | None]) -> str | None:
             return next(filter(None, (match_category(tuple(frame.columns), name) for name in names if name)), None)

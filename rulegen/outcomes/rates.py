@@ -69,7 +69,7 @@ class Experience:
         return Estimate(1 - left.value, (1 - left.interval[1], 1 - left.interval[0]))
 
     def actual_over_expected(self) -> Estimate | None:
-        """Where nothing happened, the interval is that of a count."""
+        """The total that happened over the total foretold. If nothing happened, the interval is a count's."""
         if not len(self.actual):
             return None
         if not self.actual.any():
@@ -100,7 +100,7 @@ class Experience:
         return shares, (by_level.cumsum() - by_level / 2)[level]
 
     def tenths(self) -> Iterator["Tenth"]:
-        """Of the exposure, from the lowest rate. Cases with one rate stay together, so there may be fewer than ten."""
+        """The tenths of the exposure, from the lowest rate. Cases with one rate stay together, so some merge."""
         tenth = np.minimum(10 * self._shares(self.exposure)[1], 9).astype(int)
         for part in (self[tenth == each] for each in np.unique(tenth)):
             rates = part.per_unit(part.expected), part.per_unit(part.actual)
@@ -166,7 +166,7 @@ class RateScores(Scores):
             yield FigureTable("By tenth, from the lowest result to the highest", headings, rows, left=0)
 
     def shown_tenths(self, disclosure: Disclosure) -> list[Tenth]:
-        """None, if one would give away what a few cases came to: the others and the total would do the same."""
+        """The tenths, or none if one would give away what a few cases came to, even by subtraction."""
         is_safe = disclosure.with_cases or all(each.events >= disclosure.least for each in self.tenths)
         return list(self.tenths) if is_safe else []
 
@@ -221,7 +221,7 @@ class RateOutcomes(Outcomes):
         return tuple(filter(None, (self.column.name, self.question.exposure)))
 
     def predictions(self, rulebase: Rulebase, decisions: Decisions, output: Output) -> Predictions:
-        """Those of the sum behind a rate are its totals, whose figures are the rate's."""
+        """The results of a rate or of the sum behind one, which is what the cases are grouped by."""
         guess = decisions[output.name].guessed_numbers
         answered = np.isfinite(guess) & decisions[output.name].settled
         total = rulebase.output(sum_behind(rulebase, output.name) or output.name)
@@ -229,7 +229,7 @@ class RateOutcomes(Outcomes):
         return Predictions(output, guess, answered, total, score, covers=(total.name,) * (total != output))
 
     def experience(self, predictions: Predictions, rows: Mask) -> Experience:
-        """That of the rows which have an outcome and a guess."""
+        """The outcomes, exposures and rates of those of the rows that have an outcome and a guess."""
         rows = rows & self.known & np.isfinite(predictions.guess)
         cohort = Cohort(self.truth[rows] > 0, None, *self.weighting(rows))
         return Experience(self.truth[rows], self.exposure[rows], predictions.guess[rows].clip(LEAST_RATE), cohort)
@@ -315,7 +315,7 @@ class RateOutcomes(Outcomes):
 
 
 def _amounts(column: pl.Series) -> Floats:
-    """With NaN for a cell that is no finite number. One below 0 is refused."""
+    """A column as floats, with NaN for a cell that is no finite number. One below 0 is refused."""
     numbers = column.cast(pl.Float64, strict=False).to_numpy()
     if negative := int(np.sum(numbers < 0)):
         raise DataError(

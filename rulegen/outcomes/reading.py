@@ -121,7 +121,7 @@ def _event_question(
 
 
 def _with_design(question: StudyQuestion, design: Design, columns: Sequence[str]) -> StudyQuestion:
-    """A later table need not have late entries. It cannot do without the competing events, though."""
+    """The question with a design's words and columns. Of those columns, a table may lack only the entry."""
     return replace(
         question,
         censored=(*design.no_event, *question.censored),
@@ -132,7 +132,7 @@ def _with_design(question: StudyQuestion, design: Design, columns: Sequence[str]
 
 
 def _implied_design(rulebase: Rulebase, risk: Risk) -> Design:
-    """Where a file keeps no design, the other class of its cut is its word for no event."""
+    """The design of a risk whose file keeps none: the other class of its cut is its word for no event."""
     flag = cuts_of(rulebase).get(risk.column)
     classes = next((each.categories for each in rulebase.outputs if each.name == risk.column), ())
     others = tuple(name for name in classes if name != flag)

@@ -130,7 +130,7 @@ class RiskScores(Scores):
         ]
 
     def by_group(self, output: Output, disclosure: Disclosure) -> list[Figure]:
-        """Whatever sets the cases with the event against the others tells of the fewer of them."""
+        """The figures for a subgroup. For privacy, each that is no share rests on the rarer outcome's cases."""
         answered, *figures = (replace(each, of_answers=None) for each in self.figures())
         rarer = min(self.events_by_then, self.cases - self.events_by_then)
         figures.sort(key=lambda each: each.role != "context")

@@ -88,7 +88,7 @@ def rows_by_value(cells: pl.Series) -> dict[str, Mask]:
 
 
 def usual_event(counts: dict[str, int]) -> str:
-    """Of two values, yes or a word such as `dead`, whatever its share; and else the rarer."""
+    """The one of two values that is the event: yes or a word such as `dead`, and else the rarer."""
     if set(counts) != {"1", "2"}:
         by_word = [value for value in counts if status_word(value) in EVENT_WORDS]
         if len(by_word) == 1:
@@ -156,7 +156,7 @@ def _as_found(column: str, event: str, others: list[str], question: StudyQuestio
 def _as_declared(
     column: str, event: str, others: list[str], rows_of: dict[str, Mask], question: StudyQuestion
 ) -> tuple[list[str], list[str]]:
-    """The same, by the words that a rulebase knows. Any other word could mean either, and is refused."""
+    """The values that mean no event and those that compete, as a rulebase lists them. Others are refused."""
     competing = [value for value in others if _among(value, question.competing)]
     censored = [value for value in others if _among(value, question.censored)]
     if not question.censored:  # a typed or an older rulebase, which lists none

@@ -81,7 +81,7 @@ class Partition:
         return (*known, *others, *_between(Name(self.name), band.low, band.high))
 
     def words(self, band: Band, least: float = -math.inf) -> str:
-        """Such as `1 to under 2`. `least` is the least number that is valid."""
+        """A band in words, such as `1 to under 2`. `least` is the least number that is valid."""
         if band.is_blank:
             return "not known"
         if band.values:
@@ -93,7 +93,7 @@ class Partition:
         return _stretch_words(low, high, least) + self.exceptions(Band(0, (), low, high))
 
     def exceptions(self, stretch: Band) -> str:
-        """Such as `, but not −7`, if there are codes within a stretch."""
+        """Words for any codes that lie within a stretch, such as `, but not −7`."""
         inside = [number_words(code) for code in self.codes if holds_number(stretch, code)]
         return f", but not {listed(inside, 'or')}" if inside else ""
 

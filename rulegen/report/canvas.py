@@ -103,7 +103,7 @@ class Axis:
 
     @classmethod
     def of_shares(cls, title: str, highest: float = 1) -> "Axis":
-        """From 0% to the first tick at or above the highest share."""
+        """An axis from 0% to the first tick at or above the highest share."""
         step = round_step(max(highest, 0.001) / USUAL_TICKS)
         return cls.between(title, 0, min(step * max(ceil(highest / step), 1), 1), percent_text)
 

@@ -124,7 +124,7 @@ class PointsCard:
         return ["Input", "Value", "Points", *["Factor"] * self.multiplies]
 
     def factor_text(self, line: CardLine) -> str:
-        """Such as `× 2.4`."""
+        """What a line multiplies the result by, such as `× 2.4`."""
         exponent = min(line.points * math.log(self.factor), 700)  # beyond which a float overflows
         return f"× {number_words(float(f'{math.exp(exponent):.3g}'))}" + " each" * bool(line.steps)
 

@@ -20,7 +20,7 @@ MOST_UNANSWERED = 0.1  # of the cases, without a caution
 
 
 def cautions_of(found: Study) -> list[str]:
-    """Those that only a summary looks for, and then those that the learner met on its way."""
+    """All the cautions on a study: the urgent ones, those that only a summary looks for, then the learner's."""
     hint = [str(found.blank_hint)] if found.blank_hint else []
     unanswered = _unanswered_cautions(found.main, is_hinted=bool(hint))
     own = [*_chance_cautions(found), *unanswered, *hint, *_table_cautions(found.job)]
@@ -49,7 +49,7 @@ def _chance_cautions(found: Study) -> Iterator[str]:
 
 
 def _unanswered_cautions(scored: ScoredOutput, is_hinted: bool) -> Iterator[str]:
-    """By the finished rules, which may need other inputs than those of the folds did."""
+    """A caution if the finished rules leave many cases unanswered, or cases unlike the others."""
     cases = int(scored.known.sum())
     unanswered = int(scored.unanswered.sum())
     contrast = scored.outcomes.contrast_text(scored.unanswered) if unanswered else ""

@@ -78,7 +78,7 @@ def learning_data(found: Study) -> dict[str, Any]:
 
 
 def _score_parts(found: Study) -> Iterator[Part]:
-    """For rules that rank the cases, by points or in groups, and say what each rank means."""
+    """The summary of rules that rank the cases, by points or in groups, and say what each rank means."""
     main = found.main
     assert main.scale
     if not found.rulebase.uses[main.scale.name]:
@@ -136,7 +136,7 @@ def _checklist_parts(found: Study) -> Iterator[Part]:
 
 
 def _direct_parts(found: Study) -> Iterator[Part]:
-    """For rules that conclude the target itself."""
+    """The summary of rules that conclude the target itself."""
     yield Heading("The formula" if found.job.form == "sum" else "The rules")
     if found.reason:
         yield Note(found.reason)

@@ -61,7 +61,7 @@ class Centres:
             yield Note(f"The pooled figures also rest on {plural(others, 'smaller centre')}, which --json lists.")
 
     def recorded(self) -> Iterator[HeldOutFigure]:
-        """Without a centre, or a figure, of too few cases."""
+        """The figures to record of each centre and of all together, less any that rest on too few cases."""
         sizes = self.each.named("Cases")
         labels = [label for label in self.largest(MOST_RECORDED) if (sizes[label].value or 0) >= PUBLIC.least_subgroup]
         for name, whole in self.pooled.items():
@@ -83,7 +83,7 @@ def recorded(figures: Iterable[Figure], centres: Centres | None = None) -> list[
 
 
 def _rounded(figure: Figure) -> HeldOutFigure:
-    """With the fewest digits, from three, at which each number still prints as it did."""
+    """A figure to record, with the fewest digits, from three, at which each number still prints as it did."""
 
     def short(number: float) -> float:
         roundings = (float(f"{round(number, 12):z.{digits}g}") for digits in range(3, 16))

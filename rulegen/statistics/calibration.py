@@ -151,7 +151,7 @@ def _cox(predictor: Floats, risk_sets: RiskSets) -> Likelihood:
 
 @np.errstate(all="ignore")  # a step that overflows has no better fit, and is halved like any other
 def _last_coefficient(likelihood: Likelihood, terms: int) -> tuple[float, Floats] | None:
-    """By Newton's method, with how far each row moves it. `None` where the likelihood has no summit."""
+    """The last coefficient at a likelihood's maximum, and how far each row moves it. `None` if it has none."""
     coefficients = np.zeros(terms)
     fit, gradients, information = likelihood(coefficients)
     for _ in range(MOST_STEPS):

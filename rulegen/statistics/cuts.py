@@ -63,7 +63,7 @@ def cuts(
 
 
 def cut_of(flagged: Mask, cohort: Cohort, threshold: float | None = None, horizon: float | None = None) -> CutScores:
-    """The same figures for cases that were flagged in any way."""
+    """The figures of a cut for cases that were flagged in any way."""
     known, outcomes = at_horizon(cohort, horizon)
     passed, caught = outcomes.totals(2 * flagged[known] + outcomes.event, 4).reshape(2, 2, 3)
     return _cut(None, Share.marked(flagged, cohort.weight, cohort.group), passed, caught, threshold)
@@ -97,7 +97,7 @@ def _cut(at_least: float | None, share: Share, passed: Floats, flagged: Floats, 
 
 
 def share_ratio(above: Share, below: Share) -> Estimate | None:
-    """With the interval of Simel and others (1991), on the log scale. `None` where it would be infinite."""
+    """The ratio of two shares, with the interval of Simel and others (1991). `None` if it would be infinite."""
     if above.value is None or not below.value:
         return None
     if not above.value:
@@ -115,7 +115,7 @@ def roc_curve(score: Floats, cohort: Cohort) -> tuple[Floats, Floats, Floats]:
 
 
 def decision_curve(risk: Floats, cohort: Cohort, thresholds: Floats) -> DecisionCurve:
-    """After Vickers and Elkin (2006). The thresholds lie below 1."""
+    """The net benefit at each threshold below 1, after Vickers and Elkin (2006)."""
     risks, false, true = _flagged_from(risk, cohort)
     first = np.searchsorted(risks, thresholds)
     odds = thresholds / (1 - thresholds)

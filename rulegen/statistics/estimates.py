@@ -48,7 +48,7 @@ class Share:
 
     @classmethod
     def of(cls, part: Floats, whole: Floats) -> "Share":
-        """From the `totals` of some rows, and those of the rows that they are among."""
+        """The share that some rows are of others, from the `totals` of both."""
         count, part_weight, _ = part.tolist()
         cases, weight, squared = whole.tolist()
         if not (cases and squared > 0) or cases == weight == squared:

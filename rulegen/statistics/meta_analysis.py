@@ -68,7 +68,7 @@ def _with_variance(figure: Estimate | Share, there: Transform) -> tuple[float, f
 
 
 def _variance_between(values: Floats, variances: Floats) -> float:
-    """That with which the centres differ just as much as expected, or 0 if chance alone explains them."""
+    """The variance between centres at which they differ just as expected, or 0 if chance explains them."""
     low, high = 0.0, float(values.var(ddof=1))
     for _ in range(HALVINGS):
         middle = (low + high) / 2

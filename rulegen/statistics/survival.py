@@ -37,7 +37,7 @@ class Attrition:
 
     @property
     def observed(self) -> Floats:
-        """In proportion to the chance of being under observation then: of having entered, and not yet been lost."""
+        """For each time, a multiple of the chance of having entered by then, and not yet been lost."""
         return self.at_risk / np.maximum(self.survival, ROUNDING)
 
 

@@ -73,7 +73,7 @@ class Column:
 
 
 def number_column(cells: pl.Series) -> Column:
-    """From numbers, dates or times."""
+    """The learner's column for cells that are numbers, dates or times."""
     if isinstance(cells.dtype, pl.Datetime):
         seconds = cells.dt.epoch("us").to_numpy() / 1e6
         return Column(cells.name, "time", seconds, zone=datetime.UTC if cells.dtype.time_zone else None)

@@ -146,7 +146,7 @@ def _changes(draft: Draft, columns: list[Column]) -> Iterator[Change]:
 
 
 def _with_ranges(conditions: list[Condition]) -> tuple[Condition, ...]:
-    """With the two bounds on one input written as one range."""
+    """The conditions, with any two bounds on one input written as one range."""
     joined: dict[object, Condition] = {}
     for condition in conditions:
         if not (isinstance(condition, Compare) and condition.comparator in ("<", "<=", ">", ">=")):

@@ -38,7 +38,7 @@ class Dataset:
         )
 
     def weighted(self, weight: Array) -> Self:
-        """With these weights, scaled to a mean of 1."""
+        """The dataset with these weights, scaled to a mean of 1."""
         return replace(self, weight=weight / weight.mean())
 
     @cached_property

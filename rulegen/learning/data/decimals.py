@@ -35,7 +35,7 @@ def just_above(threshold: float) -> float | None:
 
 
 def rounded(number: float, spread: float) -> float:
-    """To four figures, or to a thousandth of `spread` if that is finer."""
+    """A number rounded to four figures, or to a thousandth of `spread` if that is finer."""
     if not spread:
         return float(number)
     return round(float(number), 3 - floor(log10(min(spread, max(abs(number), 1e-9 * spread)))))
@@ -46,7 +46,7 @@ def significant(number: float, figures: int) -> float:
 
 
 def tidy(number: float) -> float:
-    """Without the slips that binary arithmetic leaves in the last digits."""
+    """A number without the errors that binary arithmetic leaves in its last digits."""
     return significant(number, 14)
 
 
@@ -60,7 +60,7 @@ def rounded_to(number: float, unit: float) -> float:
 
 
 def short(number: float, slack: float) -> float:
-    """With the fewest figures, from two to seven, that move it by no more than about `slack`."""
+    """A number rounded to the fewest figures, from two to seven, that move it by about `slack` at most."""
     roundings = [significant(number, figures) for figures in range(2, 8)]
     return next((each for each in roundings if abs(each - number) <= slack / 2), roundings[-1])
 
@@ -72,7 +72,7 @@ def multiples_beside(number: float, unit: float) -> list[float]:
 
 
 def round_numbers(low: float, high: float, leading: tuple[float, ...]) -> list[float]:
-    """Those from `low` to `high` that are one of the `leading` digits times a power of ten."""
+    """The numbers from `low` to `high` that are one of the `leading` digits times a power of ten."""
     exponents = range(floor(log10(low)), floor(log10(high)) + 1)
     numbers = (float(f"{digit}e{exponent}") for exponent in exponents for digit in leading)
     return [number for number in numbers if low <= number <= high]

@@ -28,7 +28,7 @@ def fold_numbers(data: Dataset, folds: int) -> Array:
 
 
 def random_folds(data: Dataset, count: int) -> list[Fold]:
-    """There are none if there is but one case or group."""
+    """The folds of a cross-validation, or none if there is only one case or group."""
     fold = fold_numbers(data, count)
     return [Fold(fold != number, fold == number) for number in range(fold.max() + 1)] if fold.any() else []
 

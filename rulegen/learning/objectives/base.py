@@ -129,7 +129,7 @@ class DesignedCard(CardObjective):
     @classmethod
     @abstractmethod
     def of(cls, outcomes: Outcomes, data: Dataset, score_name: str, kept: Rulebase, taken: Collection[str]) -> Self:
-        """For the outcomes of the rows of `data`. An output that is not `kept` gets a name that is not `taken`."""
+        """The objective for these outcomes. An output that is not `kept` gets a name that is not `taken`."""
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

@@ -34,7 +34,7 @@ class Checklist(ListObjective):
         return np.asarray(data.weight[rows] * (data.outcome[rows] - predicted) ** 2)
 
     def list_penalty(self, data: Dataset, noise: Array) -> float:
-        """As a share of what is at stake."""
+        """What a condition must earn, as a share of what is at stake."""
         spread = self.losses(data, self.best_constant(data)).sum()
         return PENALTY + LUCK * float(np.sqrt(noise.sum()) / spread)
 

@@ -86,7 +86,7 @@ def _designed_card(
 
 
 def _task(cells: pl.Series, options: Options, kept: Rulebase) -> str:
-    """Two classes that nothing here makes a risk may still become one, once their class rules have been tried."""
+    """The task that the options, the kept rules and the cells call for. Two classes may later become a risk."""
     if cells.dtype.is_temporal():
         raise DataError(f"the target {cells.name!r} holds dates. Predict a number of days, or a class, in its place.")
     task = options.task
@@ -194,7 +194,7 @@ def _risk(
 def _checklist(
     frame: pl.DataFrame, table: Table, question: StudyQuestion, options: Options, kept: Rulebase
 ) -> ChosenObjective:
-    """Its event and its aim are read as those of a risk are."""
+    """The objective of a checklist, whose event and aim are read as those of a risk and its cut are."""
     target = options.target
     if not _looks_like_classes(frame[target]):
         raise OptionError(f"a checklist flags one class, and {target!r} holds many numbers. Name another target.")

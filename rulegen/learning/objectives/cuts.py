@@ -70,7 +70,7 @@ class CutChoice:
         return (self._otherwise(self.event if self.flags_all(risk) else self.other),)
 
     def flags_all(self, risk: float) -> bool:
-        """Where all cases have the same risk, the overall rate is no cut, and the likelier class is concluded."""
+        """Whether to conclude the event for every case, where all of them have this one risk."""
         if least := self.risk or self.precision:
             return risk >= least
         if self.has_share:

@@ -70,7 +70,7 @@ class Grades(DesignedCard):
     def asked(
         cells: pl.Series, order: Sequence[str], question: StudyQuestion, task: str | None
     ) -> StudyQuestion | None:
-        """Unless they are asked for, two grades are a risk or classes, as any two values are."""
+        """The question of ordered grades, or `None`. Two values are grades only if that is asked for."""
         order = order or question.grades
         if task != "ordinal" and (task or not (question.grades or 2 < len(order) <= MOST_GRADES)):
             return None
@@ -101,12 +101,12 @@ class Grades(DesignedCard):
         return GradeLoss(self.offsets)
 
     def events(self, data: Dataset) -> float:
-        """By Whitehead's (1993) effective size, which for two grades comes to about the cases of the rarer."""
+        """Whitehead's (1993) effective size, which for two grades is about the number with the rarer one."""
         shares = np.bincount(data.outcome.astype(int), data.weight) / data.weight.sum()
         return float(data.weight.sum() * (1 - np.sum(shares**3)) / 3)
 
     def curves(self, data: Dataset, score: Array, shrinkage: float) -> list[LogisticCurve]:
-        """One slope, so that they never cross; and for each the intercept that makes its mean the share seen."""
+        """A curve for each grade's risk, with the mean that was seen. They share a slope, and so never cross."""
         scores, level = np.unique(score, return_inverse=True)
         weight = np.bincount(level, data.weight)
         shares = _shares_reaching(data, len(self.risks))

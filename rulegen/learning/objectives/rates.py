@@ -122,7 +122,7 @@ class Rate(DesignedCard):
         return capped(data)
 
     def events(self, data: Dataset) -> float:
-        """Amounts that vary little count as the most that an event could: as if half of the rows had it."""
+        """The number of events that would tell as much as these amounts, which is at most half of the rows."""
         return float(min(null_derivatives(self.loss, data)[1].sum(), data.weight.sum() / 2))
 
     def score_conclusions(self, data: Dataset, score: Array, shrinkage: float) -> Conclusions:

@@ -91,7 +91,7 @@ class RiskObjective(CardObjective, ListObjective):
         return float(self.usual_list_penalty * (events / USUAL_EVENTS) ** RISK_LIST_PENALTY_GROWTH)
 
     def usual_support(self, data: Dataset) -> int:
-        """Never so many that a group which holds half of the events is too small."""
+        """The fewest cases in a risk group, which is never more than half of the events."""
         return min(GROUP_CASES, len(data) // MOST_GROUPS, int(data.outcome.sum()) // 2)
 
     # From a score or a group to its risk
@@ -111,7 +111,7 @@ class RiskObjective(CardObjective, ListObjective):
         return Cohort(event, data.follow_up, weight, data.groups, entry=data.entry, competing=data.competing)
 
     def curves(self, data: Dataset, score: Array, shrinkage: float = 1.0) -> list[Curve]:
-        """For each risk output. The slope is shrunk by a factor, and the mean risk stays the rate that was seen."""
+        """A curve for each risk output. Its slope is shrunk by a factor, and its mean is the rate that was seen."""
         scores, pooled = pooled_by_score(data, score)
         slope = short_slope(shrinkage * self.slope(pooled, scores), scores)
         rate = float(logistic(np.array(self.loss.intercept(pooled))))
@@ -211,7 +211,7 @@ def outputs_of_risk(rulebase: Rulebase, target: str) -> list[str]:
 
 
 def score_name(target: str, kept: Rulebase, taken: Collection[str]) -> str:
-    """That of the kept point score for the target, or else a new one."""
+    """The name of the kept point score for the target, or else a new name."""
     sums = (each.name for each in kept.outputs if each.is_sum and each.name in outputs_of_risk(kept, target))
     return next(sums, None) or free_name(target, SCORE_ENDINGS, taken)
 
@@ -227,12 +227,12 @@ def pooled_by_score(data: Dataset, score: Array) -> tuple[Array, Dataset]:
 
 
 def short_slope(slope: float, scores: Array) -> float:
-    """To two figures, or three where the scores span so much that the third matters."""
+    """A slope rounded to two figures, or three where the scores span so much that the third matters."""
     return significant(slope, 2 if abs(slope) * np.ptp(scores) < 6 else 3)
 
 
 def _cases_known(cohort: Cohort, horizon: float | None) -> int:
-    """Those whose outcome by the horizon is known."""
+    """The number of cases whose outcome by the horizon is known."""
     if cohort.time is None or horizon is None:
         return len(cohort)
     entered = True if cohort.entry is None else cohort.entry < horizon
@@ -240,7 +240,7 @@ def _cases_known(cohort: Cohort, horizon: float | None) -> int:
 
 
 def observed(cohort: Cohort, horizon: float | None) -> float:
-    """A group that was not followed to the horizon keeps the risk that it had reached."""
+    """A group's risk by the horizon or, if it was not followed so long, by the end of its follow-up."""
     if not len(cohort):
         return 0.0
     if cohort.time is not None and horizon is not None:

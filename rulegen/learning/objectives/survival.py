@@ -44,7 +44,7 @@ class Survival(RiskObjective):
     horizons: tuple[float, ...]
 
     def with_exposure(self, data: Dataset) -> Dataset:
-        """By the baseline of all the rows together or, with late entry, by that of a rough model.
+        """The rows with their exposure to the baseline hazard, which with late entry is that of a rough model.
 
         Those who enter late, or have grown sicker, would otherwise have their hazard put down to the time.
         """

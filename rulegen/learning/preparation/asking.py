@@ -24,7 +24,7 @@ WIDEST_WEIGHTS = 1e15  # the heaviest over the lightest; beyond this, adding the
 
 
 def asked_question(options: Options, kept: Rulebase, table: Table) -> StudyQuestion:
-    """What the options leave open is taken from the kept rules' question of the target, if they have one."""
+    """The question that the options put. What they leave open is taken from the kept rules, if those say."""
     names = "time", "time_unit", "entry", "censored", "competing", "weight", "counts", "group"
     question = StudyQuestion.asked({options.target: options.event}, **{name: getattr(options, name) for name in names})
     question = replace(question, units=tuple(table.units.items()), horizon=next(iter(options.horizon), None))
@@ -73,7 +73,7 @@ def usable_rows(frame: pl.DataFrame, question: StudyQuestion, options: Options) 
 
 
 def _ask_about_blanks(filled: pl.Series, blanks: int) -> None:
-    """Where only events were ever entered, skipping the blanks would leave nothing but events."""
+    """Raise a question if only events were entered, since skipping the blanks would leave nothing else."""
     if filled.n_unique() == 1 and status_word(value := next(iter(rows_by_value(filled)), "")) in EVENT_WORDS:
         raise OptionError(
             f"{filled.name} is {value} or else blank, as in {blanks:,} of the rows. If a blank means no event, add "
@@ -90,7 +90,7 @@ def question_cautions(question: StudyQuestion) -> Iterator[str]:
 
 
 def _with_plain_weights(frame: pl.DataFrame, name: str) -> pl.DataFrame:
-    """Only their ratios matter, so weights that would overflow or vanish when summed are scaled."""
+    """The frame with its weights scaled to at most 1, so that their sums neither overflow nor vanish."""
     weights = frame[name].cast(pl.Float64).to_numpy()
     if weights.min() < weights.max() / WIDEST_WEIGHTS:
         raise DataError(

@@ -48,7 +48,7 @@ def columns_left_out(
 
 
 def wanted_columns(options: Options, kept: Rulebase) -> set[str]:
-    """Those that the user has spoken of as inputs, which stay whatever they look like."""
+    """The columns that the user has named as inputs, which are kept whatever they look like."""
     named = {*options.types, *options.informative_missing, *options.ordered, *options.increasing, *options.decreasing}
     return {*named, *options.let, *kept.declared, *([options.first] if options.first else [])}
 
@@ -63,7 +63,7 @@ def input_columns(
     cheapest = min(feature_costs.values(), default=1)
 
     def read(cells: pl.Series) -> tuple[list[Column], int]:
-        """Its columns, and how many of its cells were withheld."""
+        """The learner's columns for one input, and how many of its cells were withheld."""
         name = cells.name
         cells, codes = codes_apart(cells, table) if options.is_informative(name) else (cells, None)
         order = _checked_order(cells, options.ordered[name]) if name in options.ordered else table.orders.get(name)

@@ -21,7 +21,7 @@ from rulegen.values.spelling import folded
 
 
 def kept_rulebase(options: Options) -> Rulebase:
-    """Without the target's `otherwise`, whose place the learned rules take, and without any sign-off."""
+    """The rules to keep, without any approval, and without the target's `otherwise`, which is learned anew."""
     kept = options.keep
     if kept is None:
         return Rulebase()

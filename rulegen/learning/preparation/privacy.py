@@ -64,5 +64,5 @@ def without_unique_classes(rulebase: Rulebase, data: Dataset, objective: Objecti
 
 
 def fewest_cases(data: Dataset, objective: Objective, options: Options) -> int:
-    """That a selected rule must decide. The mean of one row would be that person's own number."""
+    """The fewest cases that a selected rule must decide. The mean of one row would be that person's number."""
     return 2 if options.selects and not objective.classes and len(data) > TINY_TABLE else 0

@@ -89,7 +89,7 @@ def _is_clearly_worse(value: float | None, than: Figure) -> bool:
 
 
 def with_history(rulebase: Rulebase, job: Job, trial: HeldOut | None) -> Rulebase:
-    """With the version, the options, and the held-out figures unless they are of too few cases."""
+    """The rulebase with the version, the options and, unless they are of too few cases, the held-out figures."""
     options = tuple(_options_given(job))
     outputs = list(rulebase.outputs)
     place = [each.name for each in outputs].index(job.objective.main_output)
@@ -103,7 +103,7 @@ def with_history(rulebase: Rulebase, job: Job, trial: HeldOut | None) -> Rulebas
 
 
 def _options_given(job: Job) -> Iterator[tuple[str, str]]:
-    """Those that are not the default, with the task and the form as they were settled. No path or order shows."""
+    """The options that are not the default, and the settled task and form. No path or column order shows."""
     defaults = Options(job.target)
     settled = vars(job.options) | {"task": job.outcomes.task, "form": job.form, "event": job.outcomes.question.event}
     yield "target", job.target

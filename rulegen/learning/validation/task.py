@@ -48,7 +48,7 @@ def with_task_chosen(job: Job) -> tuple[Job, Fitted | None, str | None]:
 
 
 def _share_missed(job: Job, fitted: Fitted, place: int) -> float:
-    """On the rules' own cases or, where that does not settle it, on held-out ones."""
+    """The share of a class that rules miss in their own cases or, if that leaves doubt, in held-out ones."""
     cases = job.data.outcome == place
     wrong = job.predictions(fitted.rulebase, cases).guess != place
     missed = float(np.average(wrong, weights=job.data.weight[cases]))

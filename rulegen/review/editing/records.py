@@ -29,7 +29,7 @@ UNCOUNTED = Tally(0)
 
 
 def without_records(rulebase: Rulebase) -> Rulebase:
-    """All that a reviewer can edit, without what is counted or signed."""
+    """The rulebase without what is counted or signed, which leaves all that a reviewer can edit."""
     rules = tuple(replace(rule, evidence=None) for rule in rulebase.rules)
     inputs = tuple(replace(given, seen=None) for given in rulebase.inputs)
     outputs = tuple(replace(output, seen=None, fitted=None) for output in rulebase.outputs)
@@ -64,7 +64,7 @@ def with_records(edited: Rulebase, before: Rulebase, filed: Sequence[Rulebase], 
 
 
 def _as_seen(declared: Declared, earlier: Sequence[Declared]) -> Declared:
-    """With the record of how its values were spread, if it can still hold them."""
+    """A declaration with its earlier `@seen` record, if it can still hold the values in that."""
     for old in earlier:
         if (old.name, old.kind) == (declared.name, declared.kind) and set(old.categories) <= set(declared.categories):
             return replace(declared, seen=old.seen)

@@ -76,7 +76,7 @@ class RecoveryFile:
 
 
 def _text(rulebase: Rulebase) -> str:
-    """All that a reviewer can change, which includes whether each risk was refitted or confirmed."""
+    """The text of all that a reviewer can change, including whether each risk was refitted or confirmed."""
     return dumps(with_fit_records(without_records(rulebase), written_fits(rulebase)))
 
 

@@ -210,7 +210,7 @@ def _observed_risks(revision: Revision, output: str, scores: list[RuleScore | No
 
 
 def _scores(revision: Revision, output: str) -> list[RuleScore | None]:
-    """Without outcomes there is still the number of cases that each rule takes, and without a table, its evidence."""
+    """Each rule's tallies. Without outcomes they only count cases, and without a table they are the file's."""
     if output in revision.scored:
         return list(revision.scored[output].rules)
     rules = revision.rulebase.rules_for[output]

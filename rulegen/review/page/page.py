@@ -97,7 +97,7 @@ class Page:
 
     @property
     def size(self) -> str:
-        """Conditions alone do not measure a sum, whose steps and terms have none."""
+        """The number of rules in words, with that of their conditions unless there is a sum."""
         rules = [rule for rule, *_ in as_written(self.rulebase.rules) if not rule.is_otherwise]
         if any(output.is_sum for output in self.outputs):
             return plural(len(rules), "rule")
@@ -150,7 +150,7 @@ class Page:
 
     @cached_property
     def cuts(self) -> dict[str, Cut]:
-        """There is no telling from which risk a cut flags while the risks are out of date."""
+        """The risk from which each cut flags, or none while the risks are out of date."""
         return {} if self.out_of_date else risk_cuts(self.rulebase)
 
     @cached_property
@@ -174,7 +174,7 @@ class Page:
 
     @property
     def shows_ranges(self) -> bool:
-        """A range set by learning or by an edit comes from the most extreme patients."""
+        """Whether inputs' ranges may be shown. One that came from a table tells of its most extreme patients."""
         return self.privacy.with_cases or not (self.session.unsaved or self.privacy.is_from_data)
 
     @cached_property
@@ -216,7 +216,7 @@ class Page:
 
     @property
     def watched_figures(self) -> dict[str, tuple[Compared, Compared]]:
-        """For the bar, which is always in sight."""
+        """The old and new figures for the bar that stays in sight during editing."""
         found: dict[str, tuple[Compared, Compared]] = {}
         for summary in self.summaries:
             name = summary.output.name

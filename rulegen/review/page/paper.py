@@ -101,7 +101,7 @@ class Paper:
             yield [f"\N{EM SPACE}{value}", cells[0], *("–" if value in hidden else cell for cell in cells[1:]), ""]
 
     def _quartiles(self, known: pl.Series) -> str:
-        """Rounded, since each may be some one patient's value."""
+        """The median and the quartiles, rounded, since each may be some one patient's value."""
         if len(known) < 4 * self.privacy.least:
             return "–"
         low, median, high = (amount(float(f"{known.quantile(share, 'linear'):.3g}")) for share in (0.25, 0.5, 0.75))

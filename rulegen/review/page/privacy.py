@@ -14,7 +14,7 @@ from rulegen.values.categories import match_category
 
 
 class Privacy(Disclosure):
-    """Where the cases themselves are shown, nothing is hidden."""
+    """What a page may show of its table. Where it lists the cases themselves, nothing is hidden."""
 
     def __init__(self, revision: Revision, with_cases: bool) -> None:
         self._rulebase = revision.rulebase
@@ -41,7 +41,7 @@ class Privacy(Disclosure):
         return known[value]
 
     def categories(self, name: str, values: tuple[str, ...]) -> list[str]:
-        """Those that may be listed. With no column to count, they are those that the rules name."""
+        """The categories that may be listed. With no column to count, they are those that the rules name."""
         if self.with_cases:
             return list(values)
         if name not in self._frame and self.is_from_data:

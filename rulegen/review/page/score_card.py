@@ -76,7 +76,7 @@ class ScoreCard:
 
     @property
     def lets(self) -> list[Let]:
-        """Those that the items need, so that the card stands by itself."""
+        """The lets that the items need, so that the card stands by itself."""
         behind = self.revision.rulebase.behind(self.output.name)
         return [let for let in self.revision.rulebase.lets if let.name in behind]
 
@@ -116,7 +116,7 @@ class ScoreCard:
 
     @cached_property
     def totals(self) -> list[float]:
-        """Those that a case can reach, in order."""
+        """The totals that a case can reach, in order."""
         totals = {0.0}
         for block in self.card.blocks:
             for amounts in _choices(block):
@@ -144,7 +144,7 @@ class ScoreCard:
         return self._with_observed(rows) if self.outcome else rows
 
     def _banded(self, rows: list[Row]) -> list[Row]:
-        """No band lies across a cut."""
+        """The rows, joined into enough bands to fill a page. No band lies across a cut."""
         classes = [place for place, each in enumerate(self.readings) if each.kind != "number"]
         runs = [list(run) for _, run in groupby(rows, lambda row: [row.readings[place] for place in classes])]
         size = math.ceil(len(rows) / max(MOST_ROWS - len(runs), 1))
@@ -162,7 +162,7 @@ class ScoreCard:
         return output_shown(output, answer)
 
     def _with_observed(self, rows: list[Row]) -> list[Row]:
-        """A case whose total a missing value leaves open is in no row."""
+        """The rows with what was observed in each. A case whose total a blank leaves open is in none."""
         outcome = self.outcome
         assert outcome
         counted = np.flatnonzero(outcome.known & outcome.predictions.answered)
