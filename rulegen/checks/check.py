@@ -9,7 +9,7 @@ from typing import Any, get_args
 from rulegen.checks.conditions import needless
 from rulegen.checks.cuts import inverted_cut, stray_guesses
 from rulegen.checks.dead_rules import gap, impossible, shadowed, unreachable
-from rulegen.checks.findings import Finding, Findings, Severity, rule_name, some_of
+from rulegen.checks.findings import Finding, Findings, Severity, first_few, rule_name
 from rulegen.checks.hazards import Hazards, improbable
 from rulegen.checks.prover import Prover
 from rulegen.engine import CaseEngine, Outcome
@@ -82,7 +82,7 @@ def _gravity_and_line(finding: Finding) -> tuple[int, int]:
 def _undecided(subjects: list[Rule | Output]) -> Finding:
     names = tuple(each.id if isinstance(each, Rule) else each.name for each in subjects)
     titles = [rule_name(each.id) if isinstance(each, Rule) else f"output {name_text(each.name)}" for each in subjects]
-    message = f"could not finish checking {some_of(titles)}"
+    message = f"could not finish checking {first_few(titles)}"
     remedy = "The budget ran out or the arithmetic is too hard, so a mistake may remain. A higher --effort may help."
     return Finding(message, subjects[0].span, remedy, kind="undecided", names=names)
 

@@ -7,7 +7,7 @@ and never just to remove it.
 import math
 from collections.abc import Iterator, Sequence
 
-from rulegen.checks.findings import MOST_NAMED, Finding, case_text, node_excerpt, rule_name, some_of
+from rulegen.checks.findings import MOST_NAMED, Finding, case_text, first_few, node_excerpt, rule_name
 from rulegen.checks.prover import Prover, fewest
 from rulegen.engine.bounds import Bounds, hull
 from rulegen.engine.case.wording import listed
@@ -27,7 +27,7 @@ def impossible(prover: Prover, rule: Rule) -> Iterator[Finding]:
     if len(texts) == 1:
         reason = f"{texts[0]} is never true"
     else:
-        reason = f"no case has {'both' if len(texts) == 2 else 'all of'} {some_of(texts)}"
+        reason = f"no case has {'both' if len(texts) == 2 else 'all of'} {first_few(texts)}"
     message = f"{rule_name(rule.id)} can never fire: {reason}{_totals_of(prover, names_in(*clashing))}"
     yield Finding(message, rule.span, "Correct its conditions.", kind="impossible", names=(rule.id,))
 
@@ -44,7 +44,7 @@ def shadowed(prover: Prover, rule: Rule) -> Iterator[Finding]:
         if len(ids) == 1:
             culprits = f"{rule_name(ids[0])} above it takes"
         else:
-            culprits = f"rules {some_of([*map(name_text, ids)])} above it take"
+            culprits = f"rules {first_few([*map(name_text, ids)])} above it take"
         scope = "" if is_whole else f" for {name_text(conclusion.output)}"
         message = f"{rule_name(rule.id)} is shadowed{scope}: {culprits} every case that it covers"
         message += _totals_of(prover, names_in(*rule.conditions))

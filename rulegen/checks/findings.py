@@ -93,7 +93,7 @@ def rule_name(rule_id: str) -> str:
     return rule_id if rule_id == OTHERWISE else f"rule {name_text(rule_id)}"
 
 
-def some_of(words: Sequence[str]) -> str:
+def first_few(words: Sequence[str]) -> str:
     return listed(words, most=MOST_NAMED - 1)
 
 

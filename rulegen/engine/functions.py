@@ -20,7 +20,7 @@ FIRST_DAY = datetime.date(1970, 1, 1).toordinal()  # from which times count
 TOO_LARGE = "the result is too large"
 
 
-class Function(NamedTuple):
+class Implementation(NamedTuple):
     value: Callable[..., float]
     bounds: Callable[..., Bounds]
     fault: str = TOO_LARGE  # why it may have no value
@@ -165,8 +165,8 @@ def _years_bounds(start: Bounds, end: Bounds) -> Bounds:
     return spanning(ANY_NUMBER[:2], start, end, may_fail=True) if MISSING in ends else spanning(ends, start, end)
 
 
-def _elapsed(unit: float) -> Function:
-    return Function(
+def _elapsed(unit: float) -> Implementation:
+    return Implementation(
         lambda start, end: divide(subtract(end, start), unit),
         lambda start, end: bounds.divide(bounds.subtract(end, start), point(unit)),
         takes_times=True,
@@ -177,18 +177,18 @@ def _floor(number: float) -> float:
     return number // 1
 
 
-FUNCTIONS: dict[str, Function] = {
-    "min": Function(lambda *numbers: min(numbers), _end_by_end(min)),
-    "max": Function(lambda *numbers: max(numbers), _end_by_end(max)),
-    "abs": Function(abs, _abs_bounds),
-    "round": Function(_round, _rising(_round)),
-    "floor": Function(_floor, _rising(_floor)),
-    "clip": Function(_clip, _clip_bounds, "the lower limit is above the upper one"),
-    "sqrt": Function(_sqrt, _rising(_sqrt, least=0.0, start=0.0), "a negative number has no square root"),
-    "ln": Function(_ln, _rising(_ln, start=0.0), "only a number above zero has a logarithm"),
-    "exp": Function(_exp, _rising(_exp, least=0.0)),
-    "logistic": Function(_logistic, _rising(_logistic, least=0.0, most=1.0)),
-    "years_between": Function(_years_between, _years_bounds, "a date is outside the calendar", takes_times=True),
+FUNCTIONS: dict[str, Implementation] = {
+    "min": Implementation(lambda *numbers: min(numbers), _end_by_end(min)),
+    "max": Implementation(lambda *numbers: max(numbers), _end_by_end(max)),
+    "abs": Implementation(abs, _abs_bounds),
+    "round": Implementation(_round, _rising(_round)),
+    "floor": Implementation(_floor, _rising(_floor)),
+    "clip": Implementation(_clip, _clip_bounds, "the lower limit is above the upper one"),
+    "sqrt": Implementation(_sqrt, _rising(_sqrt, least=0.0, start=0.0), "a negative number has no square root"),
+    "ln": Implementation(_ln, _rising(_ln, start=0.0), "only a number above zero has a logarithm"),
+    "exp": Implementation(_exp, _rising(_exp, least=0.0)),
+    "logistic": Implementation(_logistic, _rising(_logistic, least=0.0, most=1.0)),
+    "years_between": Implementation(_years_between, _years_bounds, "a date is outside the calendar", takes_times=True),
     "days_between": _elapsed(DAY),
     "hours_between": _elapsed(HOUR),
 }

@@ -41,7 +41,7 @@ def one_sided(conditions: tuple[Condition, ...]) -> tuple[Condition, ...]:
     return tuple(map(constant_last, sides))
 
 
-def steps(rule: Rule) -> list[Simplification]:
+def simplifications(rule: Rule) -> list[Simplification]:
     """The steps from a rule's tree path to the rule, less any move to a condition that has since been edited away."""
     found, after = [], one_sided(rule.conditions)
     for change in reversed(rule.evidence.changes if rule.evidence else ()):
@@ -59,7 +59,7 @@ def steps(rule: Rule) -> list[Simplification]:
 
 def tree_path(rule: Rule) -> tuple[Condition, ...]:
     """The conditions that a rule had as a path of the tree, with those since dropped at the end."""
-    return next((step.before for step in steps(rule)), one_sided(rule.conditions))
+    return next((step.before for step in simplifications(rule)), one_sided(rule.conditions))
 
 
 def with_evidence(rulebase: Rulebase, frame: pl.DataFrame, weights: ArrayLike | None = None) -> Rulebase:
@@ -110,7 +110,7 @@ def _counts(trial: Trial, weights: ArrayLike | None) -> Floats:
 
 def _stages(rule: Rule) -> list[tuple[Condition, ...]]:
     """A rule's conditions before each step, and then as they are."""
-    return [*(step.before for step in steps(rule)), rule.conditions]
+    return [*(step.before for step in simplifications(rule)), rule.conditions]
 
 
 def _classes(output: Output) -> tuple[str, ...]:
@@ -186,7 +186,7 @@ def counted_changes(scored: ScoredOutput, rule: Rule) -> tuple[Change, ...]:
 def _changes(rule: Rule, stages: Iterable[Tally | None]) -> tuple[Change, ...]:
     return tuple(
         replace(step.change, before=before, after=after) if before and after else step.change
-        for step, (before, after) in zip(steps(rule), pairwise(stages), strict=True)
+        for step, (before, after) in zip(simplifications(rule), pairwise(stages), strict=True)
     )
 
 

@@ -29,7 +29,7 @@ def subgroups_of(scored: ScoredOutput, by: str, disclosure: Disclosure = EVERYTH
     outcomes = scored.outcomes
     if by == outcomes.question.group:  # one cluster alone has no variance
         outcomes = replace(outcomes, group=None)
-    groups = rows_by_value(column, outcomes, disclosure.least_subgroup, is_spread)
+    groups = subgroup_rows(column, outcomes, disclosure.least_subgroup, is_spread)
     return scored_groups(by, groups, outcomes, scored.predictions, disclosure)
 
 
@@ -54,7 +54,7 @@ def is_amount(column: pl.Series, is_input: bool) -> bool:
     return bool(np.median(counts) <= 2 or np.corrcoef(counts, from_median)[0, 1] < THINNING)
 
 
-def rows_by_value(
+def subgroup_rows(
     column: pl.Series, outcomes: Outcomes, least: int, in_quarters: bool = False, most: int = MOST_GROUPS
 ) -> dict[str, Positions]:
     """The known rows of each value or quarter. Those of under `least` patients, or past the `most`, are pooled."""

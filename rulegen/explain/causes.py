@@ -12,7 +12,7 @@ from rulegen.explain.region_conditions import conditions_of
 from rulegen.model import Compare, Condition, Constant, Has, Name, Rulebase, Value, count_conditions
 from rulegen.model.text import conditions_text, node_text
 from rulegen.solver.budget import Budget
-from rulegen.solver.space import Known, Space, read_givens
+from rulegen.solver.space import KnownValues, Space, read_givens
 from rulegen.solver.translation import Translator
 from rulegen.solver.variables import Region
 from rulegen.solver.witness import Witness, case_as_json
@@ -26,7 +26,7 @@ class Cause:
     """
 
     conditions: tuple[Condition, ...]
-    example: Known
+    example: KnownValues
     rule: str | tuple[str, ...]
 
     def __str__(self) -> str:
@@ -100,7 +100,7 @@ def _goal(rulebase: Rulebase, name: str, value: object) -> tuple[Condition, Valu
 
 
 def _confirmed(
-    engine: CaseEngine, translator: Translator, region: Region, output: str, goal: Condition, known: Known
+    engine: CaseEngine, translator: Translator, region: Region, output: str, goal: Condition, known: KnownValues
 ) -> Cause | None:
     """The region as a cause, if the engine confirms an example: of just the inputs that it names, if possible."""
     witness = Witness(translator, region, Budget(math.inf))

@@ -12,7 +12,7 @@ from rulegen.errors import DataError
 from rulegen.model import And, Bound, Compare, Constant, Input, Kind, Let, Name, Rule, Rulebase, names_in
 from rulegen.solver.budget import Budget, TooHardError
 from rulegen.solver.search import is_impossible
-from rulegen.solver.space import NO_CONCLUSION, Known, Space, read_givens
+from rulegen.solver.space import NO_CONCLUSION, KnownValues, Space, read_givens
 from rulegen.solver.translation import Translator
 
 Trail = tuple[Rule | Let, ...]
@@ -55,7 +55,7 @@ class Consultation:
         return self._turns[-1].question
 
     @property
-    def replies(self) -> Known:
+    def replies(self) -> KnownValues:
         """All that was given or answered, in order. A laboratory's limit is its text."""
         return dict(self._turns[-1].known)
 
@@ -94,7 +94,7 @@ def final_outputs(rulebase: Rulebase) -> tuple[str, ...]:
 class _Turn:
     engine: CaseEngine
     goals: tuple[str, ...]
-    known: Known
+    known: KnownValues
 
     @cached_property
     def result(self) -> Result:
@@ -118,7 +118,7 @@ class _Turn:
         return next(deciding, ranked[0][1] if ranked else None)
 
 
-def _questions(goal: str, facts: Facts, known: Known) -> Iterator[Question]:
+def _questions(goal: str, facts: Facts, known: KnownValues) -> Iterator[Question]:
     """Backward chaining: depth first through the conditions that are unknown, down to the inputs."""
     pending: list[tuple[str, Trail]] = [(goal, ())]
     seen = set(known)
@@ -142,7 +142,7 @@ def _questions(goal: str, facts: Facts, known: Known) -> Iterator[Question]:
 class Prospects:
     """What further replies could achieve. Where the solver cannot tell, a question is worth asking."""
 
-    def __init__(self, facts: Facts, goals: list[str], known: Known) -> None:
+    def __init__(self, facts: Facts, goals: list[str], known: KnownValues) -> None:
         live = tuple(rule for rules in facts.live.values() for rule in rules)
         self._endings = {goal: _endings(goal, facts) for goal in goals if len(live) <= MOST_RULES}
         self._budget = Budget(STEPS)

@@ -20,7 +20,7 @@ from rulegen.tables import ReadOptions, Table
 from rulegen.tables.table import ReadKeywords, listed_columns
 from rulegen.values.spelling import folded
 
-Names = str | Sequence[str] | None
+OneOrMore = str | Sequence[str] | None
 LISTS = ("per", "when", "take", "names", "values", "events", "time", "ignore")
 OPTIONS = (*LISTS, "from_", "within", "before", "target")
 
@@ -51,18 +51,18 @@ class Gathered(Table):
 
 def gather(
     *data: object,
-    per: Names = None,
-    when: Names = None,
+    per: OneOrMore = None,
+    when: OneOrMore = None,
     from_: str | float | None = None,
     within: str | float | None = None,
     before: str | float | None = None,
-    take: Names = None,
-    names: Names = None,
-    values: Names = None,
-    events: Names = None,
+    take: OneOrMore = None,
+    names: OneOrMore = None,
+    values: OneOrMore = None,
+    events: OneOrMore = None,
     target: str | None = None,
-    time: Names = None,
-    ignore: Names = None,
+    time: OneOrMore = None,
+    ignore: OneOrMore = None,
     recipe: Recipe | StrPath | None = None,
     **reading: Unpack[ReadKeywords],
 ) -> Gathered:

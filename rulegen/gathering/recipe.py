@@ -12,31 +12,31 @@ from rulegen.tables import ReadOptions
 TAKES = ("first", "last", "min", "max", "mean", "sum", "count", "change")
 FORMAT = "rulegen recipe 1"
 
-Words = Sequence[str]
+Strings = Sequence[str]
 
 
 @dataclass(frozen=True, kw_only=True)
 class Recipe:
     """The options of `gather`, and what it settled from the cells, so that later records give the same columns."""
 
-    per: Words = ()
-    when: Words = ()
+    per: Strings = ()
+    when: Strings = ()
     from_: str = ""
     within: str = ""
     before: str = ""
-    take: Words = ()
-    names: Words = ()
-    values: Words = ()
-    events: Words = ()
+    take: Strings = ()
+    names: Strings = ()
+    values: Strings = ()
+    events: Strings = ()
     target: str = ""
-    time: Words = ()
-    ignore: Words = ()
+    time: Strings = ()
+    ignore: Strings = ()
     reading: Mapping[str, Any] = field(default_factory=dict)  # the fields of ReadOptions
 
-    columns: Mapping[str, Words] = field(default_factory=dict)  # the takes of each, and none for a fixed column
+    columns: Mapping[str, Strings] = field(default_factory=dict)  # the takes of each, and none for a fixed column
     units: Mapping[str, str] = field(default_factory=dict)
-    codes: Mapping[str, Words] = field(default_factory=dict)  # the values that stand for missing
-    visits: Words = ()  # in order, where `when` holds words
+    codes: Mapping[str, Strings] = field(default_factory=dict)  # the values that stand for missing
+    visits: Strings = ()  # in order, where `when` holds words
     no_event: str = ""  # the outcome with which cases start, where it varies within them
     time_from: str = ""  # "index", or "zero" where follow-up is on the same clock as `when`
 
@@ -79,5 +79,5 @@ def _is_a(value: object, kind: Any) -> bool:
         held = get_args(kind)[-1] if get_origin(kind) is Mapping else None
         return held is Any or (held is not None and all(_is_a(each, held) for each in value.values()))
     if isinstance(value, list):
-        return kind == Words and all(isinstance(each, str) for each in value)
+        return kind == Strings and all(isinstance(each, str) for each in value)
     return kind is str and isinstance(value, str)

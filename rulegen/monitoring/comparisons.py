@@ -11,7 +11,7 @@ from rulegen.model import Constant, Input, Output, Rulebase, Seen, Tally, count_
 from rulegen.model.links import is_link
 from rulegen.model.seals import stale_rules
 from rulegen.outcomes.declared import sum_behind
-from rulegen.outcomes.drift import Compared, Comparison, RecordedFit, shares_differ, with_rest
+from rulegen.outcomes.drift import Comparison, ComparisonKind, RecordedFit, shares_differ, with_rest
 from rulegen.statistics import Mask
 from rulegen.statistics.cohort import patients_in
 from rulegen.statistics.shifts import homogeneity
@@ -39,7 +39,7 @@ def comparisons(trial: Trial) -> Iterator[Comparison]:
             yield from scored.outcomes.drift(scored.predictions, recorded)
 
 
-def _spread(kind: Compared, trial: Trial, declared: Input | Output, seen: Seen) -> Iterator[Comparison]:
+def _spread(kind: ComparisonKind, trial: Trial, declared: Input | Output, seen: Seen) -> Iterator[Comparison]:
     name = declared.name
     valued = has_value(trial, declared)
     everyone = np.ones_like(valued)
@@ -67,7 +67,7 @@ def _band_names(labels: list[str]) -> list[str]:
 
 
 def _shares(
-    kind: Compared, name: str, trial: Trial, among: Mask, parts: dict[str, tuple[float, Mask]], cases: float
+    kind: ComparisonKind, name: str, trial: Trial, among: Mask, parts: dict[str, tuple[float, Mask]], cases: float
 ) -> Comparison:
     """`parts` has the share of the recorded `cases` that each part had, and its rows now. The rest is one more."""
     expected = with_rest([share for share, _ in parts.values()])

@@ -16,7 +16,7 @@ LEAST_RATIO = 1.25  # of events to those expected, either way, or of errors to t
 
 LEVEL = "mean"  # the figure that says whether a number is too high or too low
 
-Compared = Literal["input", "output", "rule", "outcome", "risk"]
+ComparisonKind = Literal["input", "output", "rule", "outcome", "risk"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,7 +26,7 @@ class Comparison:
     `matters` says that the difference is large, and `moved` that it is also beyond chance.
     """
 
-    kind: Compared
+    kind: ComparisonKind
     name: str
     figure: str
     expected: float

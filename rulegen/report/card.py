@@ -25,7 +25,7 @@ from rulegen.model import (
 )
 from rulegen.model.links import base_and_factor
 from rulegen.report.bands import Band, Partition, holds_number, number_words, partition_of
-from rulegen.report.words import Words
+from rulegen.report.rule_words import Words
 
 MOST_STEPS_AS_BANDS = 16
 MOST_UNNAMED = 6  # categories that the line of no points lists, before it says "any other"

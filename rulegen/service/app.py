@@ -12,7 +12,7 @@ from rulegen.engine.case.case_reader import as_case, parse_json
 from rulegen.engine.case.why import explain
 from rulegen.engine.case.wording import listed
 from rulegen.errors import DataError, FileError
-from rulegen.report.words import sentence
+from rulegen.report.rule_words import sentence
 from rulegen.service import access
 from rulegen.service.audit import Audit
 from rulegen.service.form import FormPage, case_of, doubts

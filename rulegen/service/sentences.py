@@ -11,7 +11,7 @@ from rulegen.engine import Result
 from rulegen.engine.case.why import MOST_RULES_SHOWN, Derivation, explain
 from rulegen.model import Condition, Constant, Input, Let, Output, Rule, Rulebase, Steps
 from rulegen.model.text import type_text
-from rulegen.report.words import Words, with_unit
+from rulegen.report.rule_words import Words, with_unit
 from rulegen.values.reading import shown
 
 LONG_DECIMAL = re.compile(r"-?\d+\.\d{5,}")

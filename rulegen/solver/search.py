@@ -18,7 +18,7 @@ STEPS_A_BRANCH = 60
 STEPS_AN_ADDEND = 4
 TOTALS_A_STEP = 2_000  # for each addend
 
-Branch = tuple[Region, list[Formula]]
+SearchBranch = tuple[Region, list[Formula]]
 Choice = AnyOf | Sum
 
 
@@ -31,7 +31,7 @@ class Solution(NamedTuple):
 
 def solutions(translator: Translator, formulas: Iterable[Formula], budget: Budget) -> Iterator[Solution]:
     """Regions that cover every case which meets all the formulas. Raises `TooHardError` once the budget is spent."""
-    branches: list[Iterator[Branch]] = [iter([({}, [*formulas])])]
+    branches: list[Iterator[SearchBranch]] = [iter([({}, [*formulas])])]
     while branches:
         if (branch := next(branches[-1], None)) is None:
             branches.pop()
@@ -122,7 +122,7 @@ def _greedily(region: Region, choices: list[AnyOf], budget: Budget) -> Region | 
     return region
 
 
-def _by_alternative(region: Region, choices: list[AnyOf], sums: list[Sum], budget: Budget) -> Iterator[Branch]:
+def _by_alternative(region: Region, choices: list[AnyOf], sums: list[Sum], budget: Budget) -> Iterator[SearchBranch]:
     """Each way of meeting one choice. Rules are picked first, since they narrow a region most."""
     choices.sort(key=lambda choice: (not choice.picks_rule, len(choice.parts)))
     if lucky := _greedily(region, choices, budget):
@@ -134,7 +134,7 @@ def _by_alternative(region: Region, choices: list[AnyOf], sums: list[Sum], budge
             rest.append(Atom(way.variable, way.variable.domain & ~way.cells))
 
 
-def _by_addend(region: Region, unmet: Sum, others: list[Sum]) -> Iterator[Branch]:
+def _by_addend(region: Region, unmet: Sum, others: list[Sum]) -> Iterator[SearchBranch]:
     """Each option of the addend that matters most, beginning at the end towards which the wanted totals lie."""
     addend = max(unmet.addends, key=lambda options: options[-1].points - options[0].points)
     rest = tuple(each for each in unmet.addends if each is not addend)

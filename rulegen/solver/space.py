@@ -51,15 +51,15 @@ CALENDAR: dict[str, tuple[Value, ...]] = {
     "time": (datetime.datetime.min, datetime.datetime.max.replace(microsecond=0)),
 }
 
-Test = tuple[Term, Edges]  # a term, and the numbers for which the test is true
-Known = dict[str, Given | None]  # None is missing for good, and a laboratory's limit is its text
+EdgeTest = tuple[Term, Edges]  # a term, and the numbers for which the test is true
+KnownValues = dict[str, Given | None]  # None is missing for good, and a laboratory's limit is its text
 
 
 def edges_of(comparator: Comparator, number: float) -> Edges:
     return (-math.inf, *interval("=", number), math.inf) if comparator == "!=" else interval(comparator, number)
 
 
-def read_givens(engine: CaseEngine, given: Mapping[str, object]) -> Known:
+def read_givens(engine: CaseEngine, given: Mapping[str, object]) -> KnownValues:
     """The given values by name, as the engine reads them. An unknown name or an invalid value is refused."""
     rulebase = engine.rulebase
     for name in given:
@@ -67,7 +67,7 @@ def read_givens(engine: CaseEngine, given: Mapping[str, object]) -> Known:
             remedy = suggest(str(name), (each.name for each in rulebase.inputs))
             raise DataError(f"there is no input {name!r}. {remedy}")
     readings = engine.run(given).readings
-    known: Known = {}
+    known: KnownValues = {}
     for name in given:
         reading = readings[name]
         if reading.problem:
@@ -93,7 +93,7 @@ class Space:
     def __init__(
         self,
         rulebase: Rulebase,
-        known: Known | None = None,
+        known: KnownValues | None = None,
         goals: Iterable[Condition] = (),
         *,
         valid_only: bool = True,

@@ -45,7 +45,7 @@ def open_session(folder, text, frame, counted=True, **more):
 
 def again(session):
     """Another review of the same files."""
-    return Session(session.path, session.current.dataset.source)
+    return Session(session.path, session.current.table.source)
 
 
 def restarted(session):

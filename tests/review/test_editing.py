@@ -36,7 +36,7 @@ def test_saving_keeps_comments_and_recounts(session):
 
 def test_a_yaml_file_stays_yaml(session):
     save(session.rulebase, path := session.path.with_suffix(".yaml"))
-    session = Session(path, session.current.dataset.source)
+    session = Session(path, session.current.table.source)
     retype(session, "tsh <= 6", "tsh <= 7")
     do(session, "save")
     assert "- tsh <= 7" in path.read_text()
@@ -55,10 +55,10 @@ def test_restoring_declares_the_input_and_dropping_again_keeps_the_path(session)
 
 
 def test_a_column_brought_into_use_gets_a_range_that_catches_codes(session):
-    pl.read_csv(session.current.dataset.source).with_columns(pulse=pl.Series([70, 80, 70, 75, 80] * 2)).write_csv(
-        session.current.dataset.source
+    pl.read_csv(session.current.table.source).with_columns(pulse=pl.Series([70, 80, 70, 75, 80] * 2)).write_csv(
+        session.current.table.source
     )
-    session = Session(session.path, session.current.dataset.source)
+    session = Session(session.path, session.current.table.source)
     do(session, "add_condition", "r2", input="pulse", comparison=">", value=72)
     assert session.rulebase.declared["pulse"].range == (40, 110)
 
@@ -165,7 +165,7 @@ def test_a_file_changed_on_disk_is_never_saved_over(session):
 
 
 def test_new_cases_stay_a_fair_test_until_they_guide_an_edit(session, tmp_path):
-    training, learned = session.current.dataset.source, session.rulebase
+    training, learned = session.current.table.source, session.rulebase
     pl.read_csv(training).head(8).write_csv(new := tmp_path / "new.csv")
     session = Session(session.path, str(new))
     do(session, "approve", name="Reviewer A")
@@ -199,7 +199,7 @@ def test_the_table_is_read_again_when_its_markers_change(session):
 )
 @pytest.mark.parametrize("saves_between", [False, True])
 def test_an_edit_that_is_taken_back_leaves_the_file_as_it_was(session, tmp_path, steps, saves_between):
-    pl.read_csv(session.current.dataset.source).head(8).write_csv(tmp_path / "other.csv")
+    pl.read_csv(session.current.table.source).head(8).write_csv(tmp_path / "other.csv")
     session = Session(session.path, str(tmp_path / "other.csv"))
     do(session, "approve", name="Reviewer A")
     original = session.path.read_bytes()

@@ -99,7 +99,7 @@ def test_points_edited_on_disk_stay_marked_when_the_evidence_is_recounted(cli, s
     assert_out_of_date(again(session))
     assert [finding.kind for finding in check(load(session.path))] == ["outdated-risk"]
     assert "death_risk is out of date" in cli("run", session.path, "--set", "age=70").stderr
-    assert cli("refit", session.path, session.current.dataset.source, "-o", "new.rules").exit_code == 0
+    assert cli("refit", session.path, session.current.table.source, "-o", "new.rules").exit_code == 0
     assert "out of date" not in cli("run", "new.rules", "--set", "age=70").stderr
 
 

@@ -9,7 +9,7 @@ import pytest
 
 from rulegen import refit
 from rulegen.language import loads, parse_conditions
-from rulegen.report.words import Words
+from rulegen.report.rule_words import Words
 from rulegen.review.editing.session import Session
 from rulegen.review.keys import key
 from rulegen.review.page.page import Page, View, report
@@ -44,23 +44,21 @@ def test_no_bar_rests_on_fewer_than_five_cases(tmp_path):
 
 
 def test_the_report_is_one_inert_file(cli, session):
-    assert (
-        cli("review", session.path, session.current.dataset.source, "-o", "report.html", "--by", "ward").exit_code == 0
-    )
+    assert cli("review", session.path, session.current.table.source, "-o", "report.html", "--by", "ward").exit_code == 0
     html = Path("report.html").read_text(encoding="utf-8")
     assert (
         not re.search(r"<script|<form|https?:|src=", html.replace(SVG_NAMESPACE, ""))
         and str(session.path.parent) not in html
     )
     assert "optimistic" in html and "<del><var>ward</var> is <b>north</b></del>" in html
-    assert "exists already" in cli("review", session.path, session.current.dataset.source, "-o", "report.html").stderr
+    assert "exists already" in cli("review", session.path, session.current.table.source, "-o", "report.html").stderr
     assert (
         "would replace"
-        in cli("review", session.path, session.current.dataset.source, "-o", session.path, "--force").stderr
+        in cli("review", session.path, session.current.table.source, "-o", session.path, "--force").stderr
     )
     assert (
         "Did you mean 'ward'"
-        in cli("review", session.path, session.current.dataset.source, "-o", "b.html", "--by", "wart").stderr
+        in cli("review", session.path, session.current.table.source, "-o", "b.html", "--by", "wart").stderr
     )
 
 
@@ -70,7 +68,7 @@ def test_a_column_that_gives_the_outcome_away_is_named(tmp_path):
 
 
 def test_part_of_the_training_table_is_not_called_new(session, tmp_path):
-    pl.read_csv(session.current.dataset.source).head(8).write_csv(part := tmp_path / "part.csv")
+    pl.read_csv(session.current.table.source).head(8).write_csv(part := tmp_path / "part.csv")
     html = report(Session(session.path, str(part)))
     assert "may share cases" in html and "New data" not in html
 

@@ -77,14 +77,14 @@ def test_it_listens_on_loopback_only(session):
 def test_a_port_in_use_is_a_plain_error(cli, session):
     with socket.create_server(("127.0.0.1", 0)) as taken:
         result = cli(
-            "review", session.path, session.current.dataset.source, "--no-browser", "--port", taken.getsockname()[1]
+            "review", session.path, session.current.table.source, "--no-browser", "--port", taken.getsockname()[1]
         )
     assert result.exit_code == 1 and "cannot listen" in result.stderr
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="sends SIGINT")
 def test_the_command_serves_until_it_is_interrupted(session):
-    words = [sys.executable, "-m", "rulegen", "review", session.path, session.current.dataset.source, "--no-browser"]
+    words = [sys.executable, "-m", "rulegen", "review", session.path, session.current.table.source, "--no-browser"]
     heed = lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)  # noqa: E731  (a background job inherits "ignore")
     with subprocess.Popen(words, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True, preexec_fn=heed) as process:
         try:

@@ -12,7 +12,7 @@ from rulegen.engine.case.state import Held, State, extent, from_bounds, gathered
 from rulegen.engine.logic import MISSING
 from rulegen.model import Output, Rule
 
-Extent = tuple[float, float]
+LeastAndMost = tuple[float, float]
 
 
 class SumRules:
@@ -39,11 +39,11 @@ class SumRules:
             return self._least
         return low if low == high else gathered([from_bounds(Bounds(max(low, self._least), high))])
 
-    def added_by(self, block: Block, state: State) -> Extent:
+    def added_by(self, block: Block, state: State) -> LeastAndMost:
         """The least and the most that one block adds."""
         return self._ends(state, [self._clause_of[id(rule)] for rule in block.rules], block.bands, [])
 
-    def _ends(self, state: State, clauses: list[Clause], bands: Sequence[Bands], live: list[Rule]) -> Extent:
+    def _ends(self, state: State, clauses: list[Clause], bands: Sequence[Bands], live: list[Rule]) -> LeastAndMost:
         """The least and the most that some of the rules add. Those that may apply are put in `live`."""
         add = self._add
         low = high = 0.0
@@ -89,7 +89,7 @@ class SumRules:
         return end + amount if math.isinf(end) or math.isinf(amount) else self._add(end, amount)
 
 
-def added_if_unknown(bands: Bands, state: State) -> Extent | None:
+def added_if_unknown(bands: Bands, state: State) -> LeastAndMost | None:
     """The least and the most that bands add together, or None where their name has one value."""
     held = state.values[bands.name]
     if held is MISSING:
@@ -99,7 +99,7 @@ def added_if_unknown(bands: Bands, state: State) -> Extent | None:
     return None
 
 
-def share(amount: Held, certain: bool) -> Extent:
+def share(amount: Held, certain: bool) -> LeastAndMost:
     """The least and the most that a rule adds to a sum, if it applies for certain or only may."""
     least, most = (amount, amount) if type(amount) is float and amount is not MISSING else extent(amount)
     return (least, most) if certain else (min(least, 0.0), max(most, 0.0))

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from rulegen.engine.bounds import Bounds
 from rulegen.engine.case.calculations import Calculation
-from rulegen.engine.case.conditions import Test
+from rulegen.engine.case.conditions import CompiledTest
 from rulegen.engine.case.index import positions
 from rulegen.engine.case.state import Held, State, as_bounds, gathered, possibilities
 from rulegen.engine.logic import MISSING, Fact, members_in_order
@@ -18,7 +18,7 @@ class Clause(NamedTuple):
     """A rule that is ready to run."""
 
     rule: Rule
-    test: Test
+    test: CompiledTest
     conclusion: Calculation
 
 
@@ -29,7 +29,7 @@ class ListRules:
     """
 
     def __init__(
-        self, output: Output, clauses: list[Clause], start: int, splits: Sequence[Split], named: dict[str, Test]
+        self, output: Output, clauses: list[Clause], start: int, splits: Sequence[Split], named: dict[str, CompiledTest]
     ) -> None:
         self._name = output.name
         self._clauses = clauses

@@ -28,7 +28,7 @@ from rulegen.model import (
     children,
 )
 
-Test = Callable[[State], Truth]
+CompiledTest = Callable[[State], Truth]
 
 
 class Conditions:
@@ -37,7 +37,7 @@ class Conditions:
         self.spacings = spacings(rulebase)
         self._marks: dict[FixedTest, tuple[float, ...]] = {}
 
-    def test(self, condition: Condition) -> Test:
+    def test(self, condition: Condition) -> CompiledTest:
         match condition:
             case Compare() | Between() | Member():
                 if (tested := tested_name(condition)) is not None:
@@ -62,13 +62,13 @@ class Conditions:
             case Same():
                 return self._in_each_scenario(condition, _same(condition))
 
-    def all_of(self, conditions: tuple[Condition, ...]) -> Test:
+    def all_of(self, conditions: tuple[Condition, ...]) -> CompiledTest:
         if not conditions:
             return lambda _: True
         tests = list(map(self.test, conditions))
         return tests[0] if len(tests) == 1 else _joined(tests, decisive=False)
 
-    def _fixed(self, name: str, test: FixedTest) -> Test:
+    def _fixed(self, name: str, test: FixedTest) -> CompiledTest:
         """The function for a test against constants, with short ways for one stretch of numbers and for categories."""
         if found := as_interval(test):
             low, beyond = found[1]
@@ -107,7 +107,7 @@ class Conditions:
             self._marks[test] = boundary_values([test], self.spacings.get(name))
         return self._marks[test]
 
-    def _comparison(self, test: Compare | Between) -> Test:
+    def _comparison(self, test: Compare | Between) -> CompiledTest:
         sides = [self._side(side) for side in children(test) if isinstance(side, Expression)]
         combinations = self._calculations.combinations
         if isinstance(test, Between):
@@ -135,12 +135,12 @@ class Conditions:
             return lambda state: state.limits.get(name, state.values[name])
         return self._calculations.part(side)
 
-    def _in_each_scenario(self, condition: Condition, test: Test) -> Test:
+    def _in_each_scenario(self, condition: Condition, test: CompiledTest) -> CompiledTest:
         scenarios = self._calculations.scenarios(condition)
         return test if scenarios is None else lambda state: agreed(map(test, scenarios(state)))
 
 
-def _joined(tests: list[Test], decisive: bool) -> Test:
+def _joined(tests: list[CompiledTest], decisive: bool) -> CompiledTest:
     """The function for an `and`, which one false part decides, or for an `or`, which one true part does."""
     otherwise = not decisive
 
@@ -157,7 +157,7 @@ def _joined(tests: list[Test], decisive: bool) -> Test:
     return joined
 
 
-def _of_name(name: str, meets: Callable[[Any], bool]) -> Test:
+def _of_name(name: str, meets: Callable[[Any], bool]) -> CompiledTest:
     def test(state: State) -> Truth:
         held = state.values[name]
         return agreed(map(meets, held)) if type(held) is frozenset else None if held is MISSING else meets(held)
@@ -165,7 +165,7 @@ def _of_name(name: str, meets: Callable[[Any], bool]) -> Test:
     return test
 
 
-def _same(test: Same) -> Test:
+def _same(test: Same) -> CompiledTest:
     """The function that compares two categories. "No conclusion" equals nothing, not even itself."""
     return lambda state: agreed(
         None if MISSING in (left, right) else (left is not None and left == right) != test.negated

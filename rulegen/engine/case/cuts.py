@@ -10,7 +10,7 @@ from rulegen.engine.logic import MISSING
 from rulegen.model import Compare, Constant, Output, Rulebase, names_in
 
 
-class Cut(NamedTuple):
+class RiskCut(NamedTuple):
     """The risk `at` which a class changes. `above` is the class of higher risks, and of that one too if `inclusive`."""
 
     above: str
@@ -33,7 +33,7 @@ def risk_beside(rulebase: Rulebase, output: Output) -> Output | None:
     return found[0] if len(found) == 1 else None
 
 
-def cut(program: CompiledRulebase, output: Output, risk: Output) -> Cut | None:
+def risk_cut(program: CompiledRulebase, output: Output, risk: Output) -> RiskCut | None:
     """The risk at which the class changes, if one comparison divides two classes."""
     rules = program.rulebase.rules_for[output.name]
     if len(rules) != 2 or len(rules[0].conditions) != 1 or not rules[1].is_otherwise:
@@ -47,10 +47,10 @@ def cut(program: CompiledRulebase, output: Output, risk: Output) -> Cut | None:
     conclusion = rules[0 if rises_into_rule else 1].conclusion
     assert isinstance(conclusion, Constant)
     if name == risk.name:
-        return Cut(str(conclusion.value), marks[1], inclusive=first == marks[1])
+        return RiskCut(str(conclusion.value), marks[1], inclusive=first == marks[1])
     at = _risk_at(program, risk, name, first)
     is_rising = at < _risk_at(program, risk, name, first + 1)
-    return Cut(str(conclusion.value), at, inclusive=True) if is_rising else None
+    return RiskCut(str(conclusion.value), at, inclusive=True) if is_rising else None
 
 
 def _scores(rulebase: Rulebase, risk: Output) -> list[str]:

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from rulegen.advice.events import is_plain, with_event
 from rulegen.engine import arithmetic
 from rulegen.engine.bounds import ANY_NUMBER, Bounds
-from rulegen.engine.case.cuts import cut, risk_beside
+from rulegen.engine.case.cuts import risk_beside, risk_cut
 from rulegen.engine.case.facts import CompiledRulebase, Facts
 from rulegen.engine.case.state import Held, State, extent, possibilities
 from rulegen.engine.case.wording import (
@@ -204,7 +204,7 @@ class Outcome:
         risk = risk_beside(self._result.rulebase, self._declared)
         if risk is None or (ends := self._result[risk.name].bounds) is None:
             return ""
-        found = cut(self._result.program, self._declared, risk)
+        found = risk_cut(self._result.program, self._declared, risk)
         places = max(places_to_tell_apart([end, found.at]) for end in ends) if found else 0
         assert risk.risk
         share = bounds_shown(*ends, lambda end: risk_shown(end, places))

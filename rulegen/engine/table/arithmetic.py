@@ -13,7 +13,7 @@ from rulegen.engine.table.rows import Floats, distinct
 from rulegen.model import Steps
 
 BLOCK = 8192  # rows that are worked on together, so that the passes over them stay in the processor's cache
-Operation = Callable[..., Floats]
+ArrayOperation = Callable[..., Floats]
 
 _SCALES = np.array(SCALES)
 _NEXT_SIZES = np.array([*SIZES, np.nan])
@@ -43,7 +43,7 @@ def _snap(result: Floats, size: Floats, error: Floats | float = ERROR) -> Floats
     return snapped
 
 
-def _in_blocks(operation: Operation) -> Operation:
+def _in_blocks(operation: ArrayOperation) -> ArrayOperation:
     def blockwise(*operands: Floats | float) -> Floats:
         columns = np.broadcast_arrays(*operands)
         result = np.empty(len(columns[0]))
@@ -100,7 +100,7 @@ def steps(item: Steps, subject: Floats) -> Floats:
     return multiply(item.amount, np.floor(divide(beyond.clip(0, most), item.step)))
 
 
-OPERATIONS: dict[str, Operation] = {
+OPERATIONS: dict[str, ArrayOperation] = {
     "+": add,
     "-": subtract,
     "*": multiply,
@@ -108,7 +108,7 @@ OPERATIONS: dict[str, Operation] = {
     "^": partial(each_distinct, arithmetic.power),
 }
 # Every function can be called value by value. These are worth doing on whole columns.
-CALLS: dict[str, Operation] = {name: partial(each_distinct, each.value) for name, each in FUNCTIONS.items()} | {
+CALLS: dict[str, ArrayOperation] = {name: partial(each_distinct, each.value) for name, each in FUNCTIONS.items()} | {
     "min": lambda *operands: reduce(np.minimum, operands),
     "max": lambda *operands: reduce(np.maximum, operands),
     "abs": np.abs,

@@ -35,7 +35,7 @@ from rulegen.model import (
     children,
 )
 
-Cell = tuple[bool | None, ...]  # the truth of each of a split's tests
+SplitTruths = tuple[bool | None, ...]  # the truth of each of a split's tests
 Supposed = dict[Condition, Truths]  # tests whose truths are taken as given
 
 
@@ -165,9 +165,9 @@ class TableFacts(TableNumbers):
         return Truths(must_agree, given & ~may_agree)
 
 
-def rows_by_cell(split: Split, column: NumberColumn) -> dict[Cell, Rows]:
+def rows_by_cell(split: Split, column: NumberColumn) -> dict[SplitTruths, Rows]:
     """The rows whose bounds reach into each cell. A boundary value stands for all up to its neighbours."""
-    cells: dict[Cell, Rows] = {}
+    cells: dict[SplitTruths, Rows] = {}
     marks: list[Any] = [-np.inf, *split.boundary_values, np.inf]
     for before, mark, after in zip(marks, marks[1:], marks[2:], strict=False):
         include(cells, split.cell(mark), pack((column.low < after) & (column.high > before)))

@@ -10,7 +10,7 @@ from rulegen.engine.blocks import rests_on_a_sum
 from rulegen.engine.logic import Fact, as_fact, output_fault_text
 from rulegen.engine.splits import Split
 from rulegen.engine.table.columns import CategoryColumn, Column, ConclusionColumn, NumberColumn
-from rulegen.engine.table.facts import Cell, Supposed, TableFacts, rows_by_cell
+from rulegen.engine.table.facts import SplitTruths, Supposed, TableFacts, rows_by_cell
 from rulegen.engine.table.rows import (
     Floats,
     Positions,
@@ -223,11 +223,11 @@ def _is_undecided(facts: TableFacts, name: str) -> bool:
     return not np.array_equal(column.known, facts.everyone)
 
 
-def _cells(facts: TableFacts, split: Split) -> dict[Cell, Rows]:
+def _cells(facts: TableFacts, split: Split) -> dict[SplitTruths, Rows]:
     """The rows in which the name may be in each cell. Where it may be missing, its tests are all unknown."""
     column = facts.columns[split.name]
     if not isinstance(column, NumberColumn):
-        cells: dict[Cell, Rows] = {}
+        cells: dict[SplitTruths, Rows] = {}
         for value, rows in facts.categories(split.name).possible.items():
             include(cells, split.cell(value), rows)
         return cells

@@ -48,7 +48,7 @@ from rulegen.model import (
 from rulegen.values.reading import day_of
 
 MOST_BOUNDED = 3  # operands of one step, since each doubles its corners
-Step = Negative | Arithmetic | Call | Steps
+Calculated = Negative | Arithmetic | Call | Steps
 
 
 class Replies(NamedTuple):
@@ -103,7 +103,7 @@ class TableNumbers:
         if isinstance(node, Name):
             column = self.numbers(node.name)
             return column.as_operand or column
-        assert isinstance(node, Step)
+        assert isinstance(node, Calculated)
         counts_years = isinstance(node, Call) and node.function == "years_between"
         operands = list(map(self._by_the_calendar if counts_years else self.evaluate, children(node)))
         if isinstance(node, Steps) and isinstance(node.subject, Name) and self.numbers(node.subject.name).as_operand:
@@ -144,7 +144,7 @@ class TableNumbers:
         lows, highs = zip(*asked.replies, strict=True)
         return asked.put(lows, column.low), asked.put(highs, column.high)
 
-    def _on_open_operands(self, node: Step, operands: list[NumberColumn]) -> NumberColumn:
+    def _on_open_operands(self, node: Calculated, operands: list[NumberColumn]) -> NumberColumn:
         low, high = self._at_corners(node, operands)
         any_open = union((each.open for each in operands if each.open is not None), self.everyone)
         intricate = any_open & pack(np.isnan(low))
@@ -159,7 +159,7 @@ class TableNumbers:
         low, high = asked.put(singles, low), asked.put(singles, high)
         return NumberColumn.between(low, high, intricate & pack(np.isnan(low)), (labels,))
 
-    def _at_corners(self, node: Step, operands: list[NumberColumn]) -> tuple[Floats, Floats]:
+    def _at_corners(self, node: Calculated, operands: list[NumberColumn]) -> tuple[Floats, Floats]:
         """A step's bounds from its results at its operands' ends; NaN where it may not just rise or fall with each."""
         ends = [each.bounds or (each.values,) for each in operands]
         is_bounded = np.logical_and.reduce([np.isfinite(end) for each in ends for end in each])
@@ -185,7 +185,7 @@ class TableNumbers:
         firsts, groups = distinct(pl.DataFrame(keys))
         return Replies(positions, groups, [question(self._facts_of(row)) for row in positions[firsts].tolist()])
 
-    def _calculated(self, node: Step, operands: list[Floats]) -> Floats:
+    def _calculated(self, node: Calculated, operands: list[Floats]) -> Floats:
         match node:
             case Negative():
                 return 0.0 - operands[0]
@@ -239,7 +239,7 @@ def _steps_at_limits(item: Steps, compared: Floats, operands: Floats) -> NumberC
     return NumberColumn.of(amounts)
 
 
-def _may_turn(node: Step, operands: list[NumberColumn]) -> Flags:
+def _may_turn(node: Calculated, operands: list[NumberColumn]) -> Flags:
     """The rows in which an operand's bounds reach zero, where that is where the step turns or fails."""
     match node:
         case Arithmetic(operator="/"):

@@ -10,7 +10,6 @@ from rulegen.export.lowering.steps import (
     FALSE,
     MISSING,
     TRUE,
-    Branch,
     Cell,
     Fixed,
     Operation,
@@ -20,6 +19,7 @@ from rulegen.export.lowering.steps import (
     Step,
     StepKind,
     Term,
+    WhenThen,
     call,
     operations,
     sources,
@@ -58,13 +58,13 @@ class Builder:
         self._names = Names([*taken, *FUNCTIONS])
         self._most_branches = most_branches
         self._inline = inline
-        self._steps: dict[tuple[StepKind, tuple[Branch, ...], Term], Step] = {}
+        self._steps: dict[tuple[StepKind, tuple[WhenThen, ...], Term], Step] = {}
         self._flags: set[Term] = set()
         self._whole: set[str] = set()  # the steps that hold only whole numbers
         self._sure: set[str] = set()  # those that are never missing
 
     def step(
-        self, stem: str, role: str, kind: StepKind, branches: Iterable[Branch] = (), default: Term = MISSING
+        self, stem: str, role: str, kind: StepKind, branches: Iterable[WhenThen] = (), default: Term = MISSING
     ) -> Term:
         """A term for the value of the first branch that holds."""
         live = []
@@ -151,7 +151,7 @@ class Builder:
             return term.operation in ("+", "-", "least", "greatest") and all(map(self.is_sure, term.parts))
         return term.name in self._sure if isinstance(term, Ref) else isinstance(term, Fixed) and term != MISSING
 
-    def _named(self, stem: str, role: str, kind: StepKind, branches: tuple[Branch, ...], default: Term) -> Term:
+    def _named(self, stem: str, role: str, kind: StepKind, branches: tuple[WhenThen, ...], default: Term) -> Term:
         if not branches and not isinstance(default, Operation):
             return default
         if (step := self._steps.get((kind, branches, default))) is None:

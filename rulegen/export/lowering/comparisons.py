@@ -15,7 +15,7 @@ from rulegen.values.reading import as_number
 NO_CONCLUSION = call("no conclusion")  # never printed: every comparison with it is settled here
 OPPOSITES = {"=": "!=", "!=": "=", "<": ">=", "<=": ">", ">": "<=", ">=": "<", "in": "not in", "not in": "in"}
 
-Comparison = Compare | Between | Member | Same
+ComparingTest = Compare | Between | Member | Same
 
 
 class Ends(NamedTuple):
@@ -43,13 +43,13 @@ def constant(value: Value) -> Fixed:
     return Fixed(as_number(value) if isinstance(value, datetime.datetime | int) else value)
 
 
-def operands(test: Comparison) -> list[Expression]:
+def operands(test: ComparingTest) -> list[Expression]:
     if isinstance(test, Member):
         return [Name(test.name)]
     return [test.subject, test.low, test.high] if isinstance(test, Between) else [test.left, test.right]
 
 
-def comparison(test: Comparison, values: list[Ends], spacing: Fraction | None, surely: bool, want: bool) -> Term:
+def comparison(test: ComparingTest, values: list[Ends], spacing: Fraction | None, surely: bool, want: bool) -> Term:
     """The condition that a test is surely, or else possibly, as wanted. `spacing` is that of the tested name."""
     spread = [value for value in values if not value.is_point]
     if spread and not isinstance(test, Same) and tested_name(test) is not None:

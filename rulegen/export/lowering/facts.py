@@ -54,7 +54,7 @@ from rulegen.values.reading import day_of
 MOST_COMBINATIONS = 5_000
 LONGEST_CHAIN = 6  # more terms are added at once, since SQL takes several stages for each addition
 
-Options = dict[Ends, Term]  # each value that something may have, and the flags that say when it may
+TermsByEnds = dict[Ends, Term]  # each value that something may have, and the flags that say when it may
 Chosen = tuple[tuple[str, Ends], ...]  # outputs that are held at one of their values
 
 
@@ -75,7 +75,7 @@ class LoweredFacts:
         self._inputs = inputs
         self._guesses = guesses
         self._spacings = spacings(rulebase)
-        self._known: dict[tuple[str, Chosen], Options] = {
+        self._known: dict[tuple[str, Chosen], TermsByEnds] = {
             (name, ()): {point(each.valid if guesses else each.given): TRUE} for name, each in inputs.items()
         }
         self._settled: Mapping[Node, bool] = {}
@@ -85,7 +85,7 @@ class LoweredFacts:
             if isinstance(let := rulebase.declared[name], Let):
                 self._reads[name] = self._outputs_in([let.expression])
 
-    def conclude(self, output: str, options: Options) -> None:
+    def conclude(self, output: str, options: TermsByEnds) -> None:
         self._known[output, ()] = options
 
     def settle(self, tests: Mapping[Node, bool]) -> None:
@@ -98,7 +98,7 @@ class LoweredFacts:
         self.rule = rule
         return self._truth(And(rule.conditions), surely, want=True)
 
-    def values(self, rule: Rule, expression: Expression) -> Options:
+    def values(self, rule: Rule, expression: Expression) -> TermsByEnds:
         """The values that an expression in a rule may have."""
         self.rule = rule
         stem = rule.output if rule.sign == "=" else rule.id
@@ -165,7 +165,7 @@ class LoweredFacts:
             self._limit(len(found))
         return found
 
-    def _options(self, stem: str, expression: Expression, chosen: Chosen) -> Options:
+    def _options(self, stem: str, expression: Expression, chosen: Chosen) -> TermsByEnds:
         match expression:
             case Constant(value):
                 return {point(constant(value)): TRUE}
@@ -186,7 +186,7 @@ class LoweredFacts:
         ]
         return self.grouped("subtotal", chances)
 
-    def _days(self, stem: str, expression: Expression, chosen: Chosen) -> Options:
+    def _days(self, stem: str, expression: Expression, chosen: Chosen) -> TermsByEnds:
         """A date, or the day of a time by its own clock."""
         match self.rulebase.time_behind(expression):
             case Name(name):
@@ -197,7 +197,7 @@ class LoweredFacts:
                 return {point(constant(day_of(value))): TRUE}
         return self._options(stem, expression, chosen)
 
-    def _options_of_name(self, name: str, chosen: Chosen) -> Options:
+    def _options_of_name(self, name: str, chosen: Chosen) -> TermsByEnds:
         chosen = tuple(each for each in chosen if each[0] in self._reads.get(name, ()))
         if (expression := self.rulebase.calculations.get(name)) and (name, chosen) not in self._known:
             chances = [(when, value) for value, when in self._options(name, expression, chosen).items()]
@@ -211,7 +211,7 @@ class LoweredFacts:
         in_range = all_of(is_known(each.valid) for each in read if each and each.valid != each.given)
         return spans.only_if(in_range, spans.named(guessed, "amount"))
 
-    def grouped(self, stem: str, chances: Iterable[tuple[Term, Ends]], role: str | None = None) -> Options:
+    def grouped(self, stem: str, chances: Iterable[tuple[Term, Ends]], role: str | None = None) -> TermsByEnds:
         """One flag for each value. With a role, each calculated value becomes a step too."""
         ways = defaultdict(list)
         for when, value in chances:
@@ -221,7 +221,7 @@ class LoweredFacts:
     def _named(self, stem: str, value: Ends, role: str) -> Ends:
         return value if value.low == NO_CONCLUSION else EndsArithmetic(self.builder, stem).named(value, role)
 
-    def _product(self, options: list[Options]) -> Iterator[tuple[Term, tuple[Ends, ...]]]:
+    def _product(self, options: list[TermsByEnds]) -> Iterator[tuple[Term, tuple[Ends, ...]]]:
         self._limit(math.prod(map(len, options)))
         for values in product(*options):
             if (when := all_of(each[value] for each, value in zip(options, values, strict=True))) != FALSE:

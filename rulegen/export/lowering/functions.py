@@ -7,7 +7,7 @@ may work out every call first, whether or not its branch is taken.
 import datetime
 
 from rulegen.engine.arithmetic import DIGITS, ERROR, ERROR_BY_WHOLE, MOST_PLACES, SHORT
-from rulegen.export.lowering.steps import MISSING, ONE, ZERO, Branch, Fixed, Ref, Step, Term, all_of, any_of, call
+from rulegen.export.lowering.steps import MISSING, ONE, ZERO, Fixed, Ref, Step, Term, WhenThen, all_of, any_of, call
 
 FINEST = 10.0 ** (DIGITS - 1 - MOST_PLACES)  # the least number whose 15 digits an exact power of ten can make whole
 ALL_WHOLE = 2.0**51  # from here on, `whole` is not to be trusted
@@ -25,7 +25,7 @@ a, b, x, low, high = map(Ref, ("a", "b", "x", "low", "high"))
 result, size, scale, error = map(Ref, ("result", "size", "scale", "error"))
 
 
-def define(name: str, parameters: list[Ref], *branches: Branch, otherwise: Term = MISSING) -> None:
+def define(name: str, parameters: list[Ref], *branches: WhenThen, otherwise: Term = MISSING) -> None:
     FUNCTIONS[name] = Step(name, "number", branches, otherwise, parameters=tuple(each.name for each in parameters))
 
 

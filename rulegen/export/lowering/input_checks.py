@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from rulegen.export.lowering.builder import Builder, opposite
 from rulegen.export.lowering.comparisons import constant, is_known, is_missing, one_of
-from rulegen.export.lowering.steps import MISSING, Branch, Cell, Fixed, Term, all_of, any_of, call
+from rulegen.export.lowering.steps import MISSING, Cell, Fixed, Term, WhenThen, all_of, any_of, call
 from rulegen.export.lowering.texts import caseless_text, spellings, ticked_boxes
 from rulegen.model import Input, Rulebase
 from rulegen.model.text import number_text
@@ -79,7 +79,7 @@ class InputSteps:
         """A flag for a cell that is null, NaN or a marker."""
         markers = self.reader.markers
         words = {key for marker in ("", *markers.given) for key in spellings(marker)}
-        branches: list[Branch] = [(call("absent", self.cell), Fixed(1))]
+        branches: list[WhenThen] = [(call("absent", self.cell), Fixed(1))]
         if SODIUM.lower() in words and SODIUM not in markers:
             is_sodium = all_of([one_of(self.folded, [SODIUM.lower()]), call("contains", self.text, Fixed(SODIUM))])
             branches.append((is_sodium, Fixed(0)))
@@ -109,14 +109,14 @@ class InputSteps:
     def _unless(self, is_marker: Term, value: Term) -> Term:
         return self.builder.step(self.name, "given", "number", [(is_marker, MISSING)], value)
 
-    def _matches(self) -> list[Branch]:
+    def _matches(self) -> list[WhenThen]:
         """The branches that find a cell's category: by its value if it is a number, else by its closest spelling."""
         categories = self.declared.categories
         alike = Counter(caseless(each.strip()) for each in categories)
         # NaN is not the text "NaN".
-        branches: list[Branch] = [(call("absent", self.cell), MISSING)] if "nan" in alike else []
+        branches: list[WhenThen] = [(call("absent", self.cell), MISSING)] if "nan" in alike else []
         branches += self._by_value()
-        loosely: list[Branch] = []
+        loosely: list[WhenThen] = []
         synonyms = categories_of(categories).synonyms
         for each in categories:
             keys = [key for key in [*spellings(each), *_as_numbers(each), *synonyms] if self._means(key, each)]
@@ -128,13 +128,13 @@ class InputSteps:
                 loosely.append((one_of(self.folded, list(dict.fromkeys(keys))), Fixed(each)))
         return branches + loosely
 
-    def _by_value(self) -> list[Branch]:
+    def _by_value(self) -> list[WhenThen]:
         codes = {float(each) for each in self.declared.categories if _as_numbers(each)}
         if not codes:
             return []
         code = self.builder.step(self.name, "code", "number", [(call("numeric", self.cell), self._read("number"))])
         meant = {number: self.reader.read(number).value for number in sorted(codes)}
-        branches: list[Branch] = [
+        branches: list[WhenThen] = [
             (one_of(code, [number]), Fixed(each)) for number, each in meant.items() if isinstance(each, str)
         ]
         return [*branches, (abs(code) < LONGEST_CODE, MISSING)]

@@ -19,7 +19,7 @@ from rulegen.export.lowering.comparisons import (
     point,
     simplified,
 )
-from rulegen.export.lowering.facts import LoweredFacts, Options
+from rulegen.export.lowering.facts import LoweredFacts, TermsByEnds
 from rulegen.export.lowering.points import TermArithmetic, fixed
 from rulegen.export.lowering.spans import HIGHEST, LOWEST, EndsArithmetic
 from rulegen.export.lowering.steps import (
@@ -28,10 +28,10 @@ from rulegen.export.lowering.steps import (
     ONE,
     TRUE,
     ZERO,
-    Branch,
     Fixed,
     StepKind,
     Term,
+    WhenThen,
     all_of,
     any_of,
     call,
@@ -39,8 +39,8 @@ from rulegen.export.lowering.steps import (
 from rulegen.model import Constant, Name, Node, Output, Rule, Steps
 from rulegen.model.links import has_range
 
-Fields = dict[str, Term]
-Cell = tuple[Term, dict[Node, bool]]  # when a name may be in it, and what that makes of the tests of the name
+ResultTerms = dict[str, Term]
+RangeCell = tuple[Term, dict[Node, bool]]  # when a name may be in it, and what that makes of the tests of the name
 
 
 class OutputSteps:
@@ -55,7 +55,7 @@ class OutputSteps:
         self.builder = facts.builder
         self.spans = EndsArithmetic(facts.builder, output.name)
 
-    def bounds(self, span: Ends) -> Fields:
+    def bounds(self, span: Ends) -> ResultTerms:
         low, high = self.spans.named(self.spans.limited(span), "bound").ends
         return {"low": low, "high": high}
 
@@ -71,7 +71,7 @@ class ListSteps(OutputSteps):
     The answer is the guess, unless another conclusion is possible.
     """
 
-    def fields(self, splits: Sequence[Split], is_read: bool) -> Fields:
+    def fields(self, splits: Sequence[Split], is_read: bool) -> ResultTerms:
         kind: StepKind = "number" if self.output.kind == "number" else "text"
         rule, guess = self._guess(kind)
         live: dict[Rule, list[Term]] = {each: [] for each in self.rules}
@@ -108,7 +108,7 @@ class ListSteps(OutputSteps):
 
     def _guess(self, kind: StepKind) -> tuple[Term, Term]:
         """The id of the first true rule, and its conclusion."""
-        branches: list[Branch] = []
+        branches: list[WhenThen] = []
         ids = defaultdict(list)
         for each in self.rules:
             branches.append((self.guesses.applies(each, surely=True), Fixed(each.id)))
@@ -134,7 +134,7 @@ class ListSteps(OutputSteps):
                 return
         yield all_of([given, simplified(stop > Fixed(len(self.rules)))]), point(NO_CONCLUSION)
 
-    def _conclusions(self, facts: LoweredFacts, rule: Rule) -> Options:
+    def _conclusions(self, facts: LoweredFacts, rule: Rule) -> TermsByEnds:
         options = facts.values(rule, rule.conclusion)
         if self.output.risk:
             return facts.grouped(self.name, [(when, self.spans.within(value, 0, 1)) for value, when in options.items()])
@@ -147,7 +147,7 @@ class ListSteps(OutputSteps):
             yield all_of(when for when, _ in cells)
         self.facts.settle({})
 
-    def _cells(self, split: Split) -> list[Cell]:
+    def _cells(self, split: Split) -> list[RangeCell]:
         """Where the name may be missing, its tests are left to themselves."""
         options = self.facts.values(self.rules[0], Name(split.name))
         lacking = (
@@ -156,7 +156,7 @@ class ListSteps(OutputSteps):
             if not self.builder.is_sure(value.low)
         )
         is_lacking = self.builder.flag(split.name, "lacking", lacking)
-        cells: list[Cell] = [(is_lacking, {})]
+        cells: list[RangeCell] = [(is_lacking, {})]
         for truths in dict.fromkeys(map(split.cell, split.boundary_values)):
             ways = (all_of([when, _may_be_in(split, truths, value)]) for value, when in options.items())
             is_possible = self.builder.flag(split.name, "cell", ways)
@@ -182,7 +182,7 @@ def _may_be_in(split: Split, cell: tuple[bool, ...], value: Ends) -> Term:
 class SumSteps(OutputSteps):
     """Each rule adds to the guess, to the least total and to the greatest. There is an answer where those two meet."""
 
-    def fields(self, blocks: Sequence[Block]) -> Fields:
+    def fields(self, blocks: Sequence[Block]) -> ResultTerms:
         blanks, counts = self._guessed_blanks(blocks)
         applied = [all_of([self.guesses.applies(rule, surely=True), counts.get(rule, TRUE)]) for rule in self.rules]
         guess = self._total("guess", [*blanks, *map(self._guessed, self.rules, applied)], MISSING)
@@ -287,7 +287,7 @@ class SumSteps(OutputSteps):
 class SetSteps(OutputSteps):
     """There is an answer where each value that a rule possibly adds is one that a rule surely adds."""
 
-    def fields(self) -> Fields:
+    def fields(self) -> ResultTerms:
         applied = [self.guesses.applies(rule, surely=True) for rule in self.rules]
         sure = [self.facts.applies(rule, surely=True) for rule in self.rules]
         possible = [self.facts.applies(rule, surely=False) for rule in self.rules]
@@ -301,7 +301,7 @@ class SetSteps(OutputSteps):
         return {"answer": answer, "guess": guess, "rule": self.ids(applied)}
 
     def _boxes(self, role: str, sure: list[Term], possible: list[Term]) -> dict[str, Term]:
-        branches: dict[str, list[Branch]] = {value: [] for value in self.output.categories}
+        branches: dict[str, list[WhenThen]] = {value: [] for value in self.output.categories}
         for conditions, truth in (sure, ONE), (possible, MISSING):
             for rule, condition in zip(self.rules, conditions, strict=True):
                 branches[_added(rule)].append((condition, truth))

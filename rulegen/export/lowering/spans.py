@@ -8,7 +8,7 @@ from rulegen.export.lowering.builder import Builder
 from rulegen.export.lowering.comparisons import NO_CONCLUSION, Ends, is_missing, point, simplified
 from rulegen.export.lowering.functions import ENDLESS, FAR
 from rulegen.export.lowering.points import NAMES, TermArithmetic
-from rulegen.export.lowering.steps import MISSING, TRUE, ZERO, Branch, Fixed, Term, all_of, any_of, call
+from rulegen.export.lowering.steps import MISSING, TRUE, ZERO, Fixed, Term, WhenThen, all_of, any_of, call
 from rulegen.model import Arithmetic, Call, Expression, Negative, Steps
 from rulegen.model.expressions import Kind, kind_of
 
@@ -121,7 +121,7 @@ class EndsArithmetic:
         """The least or the greatest of the possible ends. Constants are tried in order, so they all take one step."""
         neutral = HIGHEST if operation == "min" else LOWEST
         constants = {end.value: when for when, end in ends if isinstance(end, Fixed) and isinstance(end.value, float)}
-        ladder: list[Branch] = [
+        ladder: list[WhenThen] = [
             (constants[number], Fixed(number)) for number in sorted(constants, reverse=operation == "max")
         ]
         others = [[(when, end)] for when, end in ends if not (isinstance(end, Fixed) and end.value in constants)]

@@ -83,7 +83,7 @@ class Operation(Signs):
 
 
 Term = Fixed | Cell | Ref | Operation
-Branch = tuple[Term, Term]
+WhenThen = tuple[Term, Term]
 TRUE = Operation("and", ())
 FALSE = Operation("or", ())
 MISSING = Fixed(None)
@@ -97,7 +97,7 @@ class Step:
 
     name: str
     kind: StepKind
-    branches: tuple[Branch, ...]
+    branches: tuple[WhenThen, ...]
     default: Term
     is_rules: bool = False  # its branches are an output's rules, and its values their ids
     parameters: tuple[str, ...] = ()  # of a function, which reads them as it would earlier steps

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from typing import cast, get_args
 from xml.etree.ElementTree import Element
 
-from rulegen.importers.dmn.feel import VALUE_KINDS, FeelCell, FeelVariable, Node, as_category, literal
+from rulegen.importers.dmn.feel import VALUE_KINDS, FeelCell, FeelTree, FeelVariable, as_category, literal
 from rulegen.importers.dmn.scope import PLAIN_NAME, FeelScope, name_of, text_in
 from rulegen.importers.draft import LISTS, TOTALS, DecisionTable, OutputColumn, Piece, Policy, TableRow, mistake
 from rulegen.model.text import name_text, quoted
@@ -53,7 +53,7 @@ class DmnDecision:
         self.column_names = [name_of(each) for each in self.columns] if len(self.columns) > 1 else []
         self.outputs: list[FeelVariable] = []
         self._steps = steps
-        self._allowed: dict[FeelVariable, list[list[Node]]] = {}  # for each input that it reads
+        self._allowed: dict[FeelVariable, list[list[FeelTree]]] = {}  # for each input that it reads
 
     def _cell(self, scope: FeelScope, place: str) -> FeelCell:
         """A cell to which an earlier step's name means that step, and which records the inputs that it reads."""
@@ -141,7 +141,7 @@ class DmnDecision:
         defaults = self._entries(scope, table, place, [text_in(each, "{*}defaultOutputEntry") for each in self.columns])
         table.default = TableRow(f"{prefix}default", place, [], defaults) if any(defaults) else None
 
-    def _subject(self, scope: FeelScope, table: DecisionTable, column: Element) -> tuple[str, Node]:
+    def _subject(self, scope: FeelScope, table: DecisionTable, column: Element) -> tuple[str, FeelTree]:
         """The heading of an input column, and what it tests."""
         expression = column.find("{*}inputExpression")
         heading = text_in(expression)
@@ -166,7 +166,7 @@ class DmnDecision:
         return entries
 
     def _entry(
-        self, scope: FeelScope, table: DecisionTable, place: str, output: FeelVariable, node: Node
+        self, scope: FeelScope, table: DecisionTable, place: str, output: FeelVariable, node: FeelTree
     ) -> Piece | None:
         if node.data == "null":
             return None
@@ -187,7 +187,7 @@ class DmnDecision:
     def _add_branches(self, scope: FeelScope, table: DecisionTable, prefix: str) -> None:
         """Add the rows for a literal expression: a rule for each `if`, and an otherwise."""
         cell = self._cell(scope, self.place)
-        pending: list[tuple[list[Piece], Node]] = [([], cell.parsed(text_in(self.logic)))]
+        pending: list[tuple[list[Piece], FeelTree]] = [([], cell.parsed(text_in(self.logic)))]
         while pending:
             conditions, node = pending.pop()
             node = _by_value(cell, scope, node)
@@ -203,7 +203,9 @@ class DmnDecision:
         for variable, constraints in self._allowed.items():
             cell = scope.cell(f"the values of {name_text(variable.name)}")
             unenforced = (tests for tests in constraints if not scope.is_enforced(variable, tests))
-            for condition in dict.fromkeys(cell.tests(Node("name", [variable.name]), tests) for tests in unenforced):
+            for condition in dict.fromkeys(
+                cell.tests(FeelTree("name", [variable.name]), tests) for tests in unenforced
+            ):
                 table.allowed.append(Piece(f"{name_text(variable.name)} is missing or {condition}", cell.place))
         for column, output in zip(table.columns, self.outputs, strict=True):
             has_words = table.policy in LISTS or (output.kind in ("string", "boolean") and table.policy not in TOTALS)
@@ -216,18 +218,18 @@ class DmnDecision:
                     raise mistake(self.place, f"{name_text(output.name)} never gets a value", "Give its rules one.")
 
 
-def _by_value(cell: FeelCell, scope: FeelScope, node: Node) -> Node:
+def _by_value(cell: FeelCell, scope: FeelScope, node: FeelTree) -> FeelTree:
     """A condition, or the name of a string whose values are known, as an `if` that concludes each value in turn."""
     if cell.is_condition(node):
-        return Node("if", [node, Node("truth", ["true"]), Node("truth", ["false"])])
+        return FeelTree("if", [node, FeelTree("truth", ["true"]), FeelTree("truth", ["false"])])
     variable = cell.variable(node)
     if variable is None or variable.kind not in ("string", "boolean"):
         return node
     words = [*variable.allowed, *variable.mentioned * (variable.name in scope.outputs)]
-    values = [Node("string", [json.dumps(word)]) for word in dict.fromkeys(words)]
+    values = [FeelTree("string", [json.dumps(word)]) for word in dict.fromkeys(words)]
     if variable.kind == "boolean":
-        values = [Node("truth", ["false"]), Node("truth", ["true"])]
-    chosen = Node("null", []) if values else node
+        values = [FeelTree("truth", ["false"]), FeelTree("truth", ["true"])]
+    chosen = FeelTree("null", []) if values else node
     for value in reversed(values):
-        chosen = Node("if", [Node("compare", [node, "=", value]), value, chosen])
+        chosen = FeelTree("if", [FeelTree("compare", [node, "=", value]), value, chosen])
     return chosen

@@ -15,7 +15,7 @@ from rulegen.importers.draft import mistake
 from rulegen.model import Value
 from rulegen.model.text import name_text, quoted, set_text, value_text
 
-Node = Tree[Any]
+FeelTree = Tree[Any]
 
 STRING = r'"(?:[^"\\]|\\.)*+"'
 ESCAPE = re.compile(r"\\(u[0-9a-fA-F]{4}|U[0-9a-fA-F]{6}|.)", re.DOTALL)
@@ -33,7 +33,7 @@ class FeelVariable:
 
     name: str
     kind: str | None = None
-    constraints: list[list[Node]] = field(default_factory=list)  # the allowed values of its type and of each column
+    constraints: list[list[FeelTree]] = field(default_factory=list)  # the allowed values of its type and of each column
     has_own_constraint: bool = False  # its type has allowed values, which come first
     mentioned: list[str] = field(default_factory=list)  # the strings that it is compared with
     searched: list[str] = field(default_factory=list)  # those that are looked for within it
@@ -48,7 +48,7 @@ class FeelVariable:
         return [value for values in lists if None not in values for value in values if value is not None]
 
 
-def shape(node: Node) -> tuple[str, list[Any]]:
+def shape(node: FeelTree) -> tuple[str, list[Any]]:
     """A parsed node's rule and parts, to match on."""
     return node.data, node.children
 
@@ -68,7 +68,7 @@ def name_pattern(names: Iterable[str]) -> re.Pattern[str]:
     )
 
 
-def literal(node: Node) -> Value | bool | None:
+def literal(node: FeelTree) -> Value | bool | None:
     """The value of a constant, and None for anything else."""
     match shape(node):
         case "string", [text]:
@@ -109,9 +109,9 @@ class FeelCell:
         self.place = place
         self._names = names
         self._variable = variable
-        self._subject: Node | None = None
+        self._subject: FeelTree | None = None
 
-    def parsed(self, text: str, start: str = "whole") -> Node:
+    def parsed(self, text: str, start: str = "whole") -> FeelTree:
         marked = self._names.sub(lambda match: f"`{match[1].replace('`', '')}`" if match[1] else match[0], text)
         try:
             tree = _parser().parse(marked, start)
@@ -119,20 +119,20 @@ class FeelCell:
                 interval.children[1:3] = [_parser().parse(end, "whole").children[0] for end in interval.children[1:3]]
         except UnexpectedInput:
             raise mistake(self.place, f"{quoted(text[:80])} cannot be read", SIMPLE) from None
-        parsed: Node = shape(tree)[1][0] if start == "whole" else tree
+        parsed: FeelTree = shape(tree)[1][0] if start == "whole" else tree
         return parsed
 
-    def parsed_tests(self, text: str) -> list[Node]:
+    def parsed_tests(self, text: str) -> list[FeelTree]:
         return shape(self.parsed(text or "-", "unary_tests"))[1]
 
-    def variable(self, node: Node) -> FeelVariable | None:
+    def variable(self, node: FeelTree) -> FeelVariable | None:
         if node.data == "subject" and self._subject:
             node = self._subject
         if node.data != "name":
             return None
         return self._variable(" ".join(str(node.children[0]).strip("`").split()), self.place)
 
-    def tests(self, subject: Node, tests: list[Node]) -> str | None:
+    def tests(self, subject: FeelTree, tests: list[FeelTree]) -> str | None:
         """The condition that a cell's tests make of its column. A dash or a blank has none, and makes none."""
         self._subject = subject
         match tests:
@@ -142,15 +142,15 @@ class FeelCell:
                 return self._none_of(subject, denied)
         return self._any_of(subject, tests)
 
-    def _none_of(self, subject: Node, tests: list[Node]) -> str:
+    def _none_of(self, subject: FeelTree, tests: list[FeelTree]) -> str:
         if len(tests) == 1 and (tests[0].data == "null" or literal(tests[0]) is not None):
             return self._compared(subject, "!=", tests[0])
         return self._members(subject, "not in", tests) or f"not ({self._any_of(subject, tests)})"
 
-    def _any_of(self, subject: Node, tests: list[Node]) -> str:
+    def _any_of(self, subject: FeelTree, tests: list[FeelTree]) -> str:
         return self._members(subject, "in", tests) or " or ".join(f"({self._test(subject, test)})" for test in tests)
 
-    def _members(self, subject: Node, word: str, tests: list[Node]) -> str | None:
+    def _members(self, subject: FeelTree, word: str, tests: list[FeelTree]) -> str | None:
         values = [value for value in map(literal, tests) if value is not None]
         if len(tests) < 2 or len(values) < len(tests) or not (variable := self.variable(subject)):
             return None
@@ -159,7 +159,7 @@ class FeelCell:
         members = dict.fromkeys(as_category(value) if isinstance(value, bool) else value for value in values)
         return f"{name_text(variable.name)} {word} {set_text(tuple(members))}"
 
-    def _test(self, subject: Node, test: Node) -> str:
+    def _test(self, subject: FeelTree, test: FeelTree) -> str:
         match shape(test):
             case "bound", [comparator, end]:
                 return self._compared(subject, comparator, end)
@@ -170,7 +170,7 @@ class FeelCell:
             return self.condition(test)
         return self._compared(subject, "=", test)
 
-    def _compared(self, left: Node, comparator: str, right: Node) -> str:
+    def _compared(self, left: FeelTree, comparator: str, right: FeelTree) -> str:
         if literal(left) is not None and literal(right) is None and comparator in ("=", "!="):
             left, right = right, left
         if right.data == "null" and comparator in ("=", "!="):
@@ -186,7 +186,7 @@ class FeelCell:
                     self._learn(variable, value)
         return f"{self.value(left)} {comparator} {self.value(right)}"
 
-    def _between(self, low: Node, above: str, subject: Node, below: str, high: Node) -> str:
+    def _between(self, low: FeelTree, above: str, subject: FeelTree, below: str, high: FeelTree) -> str:
         self._compared(low, above, subject)  # for what it tells of their types
         return f"{self.value(low)} {above} {self._compared(subject, below, high)}"
 
@@ -199,10 +199,10 @@ class FeelCell:
         if isinstance(value, str):
             variable.mentioned.append(value)
 
-    def is_condition(self, node: Node) -> bool:
+    def is_condition(self, node: FeelTree) -> bool:
         return node.data in CONDITIONS or (node.data == "call" and node.children[0] in ("not", *TEXT_TESTS))
 
-    def condition(self, node: Node) -> str:
+    def condition(self, node: FeelTree) -> str:
         match shape(node):
             case "or" | "and", parts:
                 return f" {node.data} ".join(f"({self.condition(part)})" for part in parts)
@@ -223,7 +223,7 @@ class FeelCell:
                 return self._compared(node, "=", Tree("truth", ["true"]))
         raise self._refusal(node)
 
-    def value(self, node: Node) -> str:
+    def value(self, node: FeelTree) -> str:
         if (value := literal(node)) is not None:
             return quoted(as_category(value)) if isinstance(value, str | bool) else value_text(value)
         if variable := self.variable(node):
@@ -243,6 +243,6 @@ class FeelCell:
                 return f"{FUNCTIONS[function]}({', '.join(map(self.value, parts))})"
         raise self._refusal(node)
 
-    def _refusal(self, node: Node) -> RulebaseError:
+    def _refusal(self, node: FeelTree) -> RulebaseError:
         what = f"this use of {node.children[0]}()" if node.data == "call" else f"FEEL's {node.data.replace('_', ' ')}"
         return mistake(self.place, f"the rulebase language cannot say {what} here", SIMPLE)

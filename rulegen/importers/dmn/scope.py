@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterator
 from xml.etree.ElementTree import Element
 
-from rulegen.importers.dmn.feel import FeelCell, FeelVariable, Node, literal, name_pattern, shape
+from rulegen.importers.dmn.feel import FeelCell, FeelTree, FeelVariable, literal, name_pattern, shape
 from rulegen.importers.draft import KINDS, Piece, mistake, words_type
 from rulegen.model import Value
 from rulegen.model.text import name_text, quoted, value_text
@@ -65,7 +65,7 @@ class FeelScope:
                 yield typed
                 typed = self._types.get(type_of(typed))
 
-    def constrain(self, variable: FeelVariable, typed: Element | None, allowed: str = "") -> list[Node]:
+    def constrain(self, variable: FeelVariable, typed: Element | None, allowed: str = "") -> list[FeelTree]:
         """Take in a type, and return the tests for the values that it or a column allows."""
         for each in self.definitions(typed):
             variable.kind = variable.kind or KINDS.get(type_of(each))
@@ -125,7 +125,7 @@ class FeelScope:
                     )
         return notes
 
-    def is_enforced(self, variable: FeelVariable, tests: list[Node]) -> bool:
+    def is_enforced(self, variable: FeelVariable, tests: list[FeelTree]) -> bool:
         """Whether an input's declaration admits just the values that these tests allow."""
         if variable.kind == "boolean":
             return True
@@ -157,7 +157,7 @@ def _is_string(variable: FeelVariable) -> bool:
     return variable.kind == "string" or any(isinstance(each, str) for each in variable.allowed)
 
 
-def _range(constraints: list[list[Node]]) -> tuple[Value, Value] | None:
+def _range(constraints: list[list[FeelTree]]) -> tuple[Value, Value] | None:
     """The least range that holds every allowed value, if its ends are constants of one type."""
     ends = [end for tests in constraints for test in tests for end in _ends(test)]
     values = [end for end in ends if end is not None and not isinstance(end, str)]
@@ -167,7 +167,7 @@ def _range(constraints: list[list[Node]]) -> tuple[Value, Value] | None:
     return None if low == high or (low, high) == (-NO_LIMIT, NO_LIMIT) else (low, high)
 
 
-def _ends(test: Node) -> list[Value | None]:
+def _ends(test: FeelTree) -> list[Value | None]:
     match shape(test):
         case "interval", [_, low, high, _]:
             return [literal(low), literal(high)]

@@ -17,12 +17,12 @@ NOT_TEXT = ("y", "n", "yes", "no", "on", "off", "true", "false", "null")
 PLAIN = re.compile(r"[^\W\d][^:#]*(?<! )")
 LONGEST_KEY = 200  # YAML limits a key that is not marked with a question mark
 
-Item = dict[str, Any]  # a list is written an item a line; a tuple or an inner dict on one line; None not at all
+YamlItem = dict[str, Any]  # a list is written an item a line; a tuple or an inner dict on one line; None not at all
 
 
 def write_yaml(rulebase: Rulebase) -> str:
     stale = set(map(id, stale_rules(rulebase)))
-    sections: dict[str, list[tuple[Statement, Item]]] = {
+    sections: dict[str, list[tuple[Statement, YamlItem]]] = {
         "inputs": [(one, _input(one) | _seen(one)) for one in rulebase.inputs],
         "outputs": [(one, _output(one) | _records(one, rulebase) | _seen(one)) for one in rulebase.outputs],
         "lets": [(one, _let(one)) for one in rulebase.lets],
@@ -39,8 +39,8 @@ def write_yaml(rulebase: Rulebase) -> str:
     return "\n".join(lines) + "\n"
 
 
-def _heading(rulebase: Rulebase) -> Item:
-    heading: Item = {"format": lowest_format(rulebase), "title": rulebase.title, "missing": rulebase.missing}
+def _heading(rulebase: Rulebase) -> YamlItem:
+    heading: YamlItem = {"format": lowest_format(rulebase), "title": rulebase.title, "missing": rulebase.missing}
     if origin := rulebase.origin:
         heading["origin"] = asdict(origin)
     if provenance := rulebase.provenance:
@@ -53,19 +53,19 @@ def _heading(rulebase: Rulebase) -> Item:
     return heading
 
 
-def _declaration(declared: Input | Output, kind: str) -> Item:
+def _declaration(declared: Input | Output, kind: str) -> YamlItem:
     return {"name": declared.name, "type": kind, "values": declared.categories or None, "unit": declared.unit}
 
 
-def _output(output: Output) -> Item:
+def _output(output: Output) -> YamlItem:
     if output.risk:
         return _declaration(output, "risk") | {"risk": asdict(output.risk)}
     kind = "sum" if output.is_sum else output.kind
     return _declaration(output, kind) | {"least": output.least, "guesses": dict(output.guesses) or None}
 
 
-def _records(output: Output, rulebase: Rulebase) -> Item:
-    item: Item = {}
+def _records(output: Output, rulebase: Rulebase) -> YamlItem:
+    item: YamlItem = {}
     if output.design:
         item["design"] = {key: value for key, value in asdict(output.design).items() if value != ()}
     if fitted := output.fitted:
@@ -74,23 +74,23 @@ def _records(output: Output, rulebase: Rulebase) -> Item:
     return item
 
 
-def _input(given: Input) -> Item:
+def _input(given: Input) -> YamlItem:
     valid = {"range": given.range, "missing": given.missing or None}
     return _declaration(given, given.kind) | valid | {"cost": given.cost, "ask": given.ask, "usual": given.usual}
 
 
-def _seen(declared: Input | Output) -> Item:
+def _seen(declared: Input | Output) -> YamlItem:
     seen = declared.seen
     return {"seen": seen and {"cases": seen.cases, "blank": seen.blank, "shares": dict(seen.shares) or None}}
 
 
-def _let(let: Let) -> Item:
+def _let(let: Let) -> YamlItem:
     return {"name": let.name, "value": node_text(let.expression)}
 
 
-def _rule(rule: Rule, further: list[Rule], stale: bool) -> Item:
+def _rule(rule: Rule, further: list[Rule], stale: bool) -> YamlItem:
     conditions = [node_text(condition) for condition in rule.conditions]
-    item: Item = {"id": rule.id, "if": conditions or (), "then": conclusion_text(rule, *further), "note": rule.note}
+    item: YamlItem = {"id": rule.id, "if": conditions or (), "then": conclusion_text(rule, *further), "note": rule.note}
     if evidence := rule.evidence:
         counts = {"decides": asdict(evidence.decides), "alone": evidence.alone and asdict(evidence.alone)}
         item["evidence"] = {"stale": stale or None, **counts, "seal": evidence.seal}
@@ -100,13 +100,13 @@ def _rule(rule: Rule, further: list[Rule], stale: bool) -> Item:
     return item
 
 
-def _change(change: Change) -> Item:
+def _change(change: Change) -> YamlItem:
     old = node_text(change.old)
     step = {"dropped": old} if change.new is None else {"moved": old, "to": node_text(change.new)}
     return {**step, "before": asdict(change.before), "after": asdict(change.after)}
 
 
-def _example(example: Example) -> Item:
+def _example(example: Example) -> YamlItem:
     answers = {name: answer for name, answer in example.expected if answer is not None}
     undecided = tuple(name for name, answer in example.expected if answer is None)
     return {
@@ -117,7 +117,7 @@ def _example(example: Example) -> Item:
     }
 
 
-def _block(item: Item) -> Iterator[str]:
+def _block(item: YamlItem) -> Iterator[str]:
     for key, value in item.items():
         if isinstance(value, list):
             yield f"{key}:"
@@ -126,7 +126,7 @@ def _block(item: Item) -> Iterator[str]:
             yield f"{key}: {_inline(value, PLAIN)}"
 
 
-def _bulleted(item: Item | str) -> list[str]:
+def _bulleted(item: YamlItem | str) -> list[str]:
     first, *others = _block(item) if isinstance(item, dict) else [_inline(item, PLAIN)]
     return [f"- {first}", *(f"  {line}" for line in others)]
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from rulegen.errors import DataError
-from rulegen.evaluation.subgroups import rows_by_value, scored_groups
+from rulegen.evaluation.subgroups import scored_groups, subgroup_rows
 from rulegen.learning.data.folds import Fold
 from rulegen.learning.preparation import Job
 from rulegen.learning.validation.held_out import HeldOut, tried_on
@@ -15,7 +15,7 @@ MOST_FOLDS = 30  # more centres are dealt into so many, to bound the time
 
 def centre_folds(job: Job, centre: str) -> list[Fold]:
     """A fold for each centre. A patient who was seen there is not learned from, even if seen elsewhere too."""
-    centres = sorted(rows_by_value(job.frame[centre], job.outcomes, least=1).values(), key=len, reverse=True)
+    centres = sorted(subgroup_rows(job.frame[centre], job.outcomes, least=1).values(), key=len, reverse=True)
     folds = []
     for first in range(min(len(centres), MOST_FOLDS)):
         held_out = np.zeros(len(job.frame), bool)
@@ -32,6 +32,6 @@ def across_centres(job: Job, centre: str) -> HeldOut:
     job.options.progress(f"Holding out each {centre} in turn")
     rulebases, rows, predictions = tried_on(job, folds)
     outcomes = job.outcomes.at(rows)
-    groups = rows_by_value(job.frame[centre][rows], outcomes, least=1)
+    groups = subgroup_rows(job.frame[centre][rows], outcomes, least=1)
     centres = Centres.of(scored_groups(centre, groups, outcomes, predictions, EVERYTHING))
     return HeldOut(outcomes.scores(predictions), rulebases, centres=centres)

@@ -2,7 +2,7 @@
 
 from rulegen.model.text import name_text
 from rulegen.plots.trees.nodes import Node
-from rulegen.plots.trees.words import cases_text, condition_text, prediction_text
+from rulegen.plots.trees.text import cases_text, condition_text, prediction_text
 from rulegen.report.canvas import FAINT, LETTER_WIDTH, Canvas, Svg, colour, printable
 
 ROW = 96

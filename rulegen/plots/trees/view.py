@@ -15,7 +15,7 @@ from rulegen.plots.trees.curve import SizeCurve
 from rulegen.plots.trees.diagram import tree_dot, tree_svg
 from rulegen.plots.trees.nodes import Grown, Node
 from rulegen.plots.trees.regions import Regions
-from rulegen.plots.trees.words import tree_lines, work_lines
+from rulegen.plots.trees.text import tree_lines, work_lines
 from rulegen.report.canvas import Svg
 
 # Nodes, unless a depth is asked for

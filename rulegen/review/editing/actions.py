@@ -46,11 +46,11 @@ class Request:
             raise UnconfirmedError(question, consent)
 
 
-Command = Callable[[Session, Request], str]
-COMMANDS: dict[str, Command] = {}
+SessionCommand = Callable[[Session, Request], str]
+COMMANDS: dict[str, SessionCommand] = {}
 
 
-def command(function: Command) -> Command:
+def command(function: SessionCommand) -> SessionCommand:
     COMMANDS[function.__name__] = function
     return function
 

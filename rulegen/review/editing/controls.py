@@ -27,7 +27,7 @@ from rulegen.model import (
 from rulegen.model.expressions import TextComparator
 from rulegen.report.bands import Band, Partition
 from rulegen.report.card import CardBlock, is_point_score, points_card
-from rulegen.report.words import value_words
+from rulegen.report.rule_words import value_words
 from rulegen.review.editing import bands, edits
 from rulegen.review.editing.merging import both_notes
 from rulegen.review.editing.revision import Revision

@@ -15,7 +15,7 @@ from rulegen.review.editing.revision import Revision
 
 def spare_inputs(revision: Revision, filed: Sequence[Rulebase]) -> dict[str, Input]:
     """What an edit may use without declaring it: the inputs that the file has had, and the table's columns."""
-    return {name: _for_column(name, revision) for name in revision.dataset.declarations} | _filed_inputs(filed)
+    return {name: _for_column(name, revision) for name in revision.table.declarations} | _filed_inputs(filed)
 
 
 def with_inputs_in_use(edited: Rulebase, revision: Revision, filed: Sequence[Rulebase]) -> Rulebase:
@@ -65,7 +65,7 @@ def _as_learned(given: Input, revision: Revision) -> Input:
     if given.kind != "number" or not column.dtype.is_numeric() or revision.rulebase.origin is None:
         return given
     usual = given.usual or usual_range(column.cast(pl.Float64).drop_nulls().drop_nans().to_numpy())
-    return replace(given, unit=given.unit or revision.dataset.units.get(given.name), usual=usual)
+    return replace(given, unit=given.unit or revision.table.units.get(given.name), usual=usual)
 
 
 def _with_guesses_in_use(output: Output, edited: Rulebase, before: Rulebase, filed: Sequence[Rulebase]) -> Output:

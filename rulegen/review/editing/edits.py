@@ -6,21 +6,8 @@ from functools import reduce
 from itertools import chain, count
 
 from rulegen.errors import OptionError
-from rulegen.evaluation.evidence import one_sided, steps
-from rulegen.model import (
-    And,
-    Between,
-    Compare,
-    Condition,
-    Constant,
-    Not,
-    Or,
-    Rule,
-    Rulebase,
-    Value,
-    as_written,
-    walk,
-)
+from rulegen.evaluation.evidence import one_sided, simplifications
+from rulegen.model import And, Between, Compare, Condition, Constant, Not, Or, Rule, Rulebase, Value, as_written, walk
 from rulegen.model.expressions import constant_last
 from rulegen.model.text import node_text
 from rulegen.review.keys import keyed
@@ -47,7 +34,7 @@ def is_threshold(test: Condition) -> bool:
 
 def dropped(rule: Rule) -> list[Condition]:
     """The conditions of the rule's path that can be restored."""
-    gone = (step.change.old for step in steps(rule) if step.change.new is None)
+    gone = (step.change.old for step in simplifications(rule) if step.change.new is None)
     return [test for test in gone if test not in one_sided(rule.conditions)]
 
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import TypeVar
 
 from rulegen.evaluation.diff import matching_rules
-from rulegen.evaluation.evidence import one_sided, steps
+from rulegen.evaluation.evidence import one_sided, simplifications
 from rulegen.model import (
     Change,
     Compare,
@@ -90,7 +90,7 @@ def _carried(old: Rule, new: Rule, is_countable: bool) -> Evidence | None:
 
 def _path_after(old: Rule, new: Rule) -> tuple[Change, ...]:
     """The steps from the old rule's path to the new rule, or none if it no longer descends from that path."""
-    changes = [step.change for step in steps(old)]
+    changes = [step.change for step in simplifications(old)]
     before = one_sided(old.conditions)
     after = one_sided(new.conditions)
     removed = [test for test in before if test not in after]

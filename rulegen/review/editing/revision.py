@@ -20,10 +20,10 @@ from rulegen.tables.guards import fingerprint
 class Revision:
     """`evaluation` is None where the table holds no outcomes."""
 
-    def __init__(self, rulebase: Rulebase, dataset: ReviewTable) -> None:
+    def __init__(self, rulebase: Rulebase, table: ReviewTable) -> None:
         self.rulebase = rulebase
-        self.dataset = dataset
-        self.trial = Trial(rulebase, dataset.frame_for(rulebase), dataset.question)
+        self.table = table
+        self.trial = Trial(rulebase, table.frame_for(rulebase), table.question)
         self.frame = self.trial.frame
         has_outcomes = any(each.outcomes.column.count() for each in self.trial.scored.values())
         self.evaluation: Evaluation | None = evaluation_of(self.trial) if has_outcomes else None
@@ -67,7 +67,7 @@ class Revision:
                 found[name] = Input(name, self.rulebase.kinds[name])
             else:
                 found[name] = Input(name, declared.kind, declared.categories, declared.unit)
-        return found | {name: given for name, given in self.dataset.declarations.items() if name not in found}
+        return found | {name: given for name, given in self.table.declarations.items() if name not in found}
 
     @property
     def weight_column(self) -> str | None:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from rulegen.advice.events import horizon_text
-from rulegen.engine.case.cuts import Cut, cut, risk_beside
+from rulegen.engine.case.cuts import RiskCut, risk_beside, risk_cut
 from rulegen.engine.case.facts import CompiledRulebase
 from rulegen.evaluation.trial import Trial
 from rulegen.model import FitRecord, Rulebase
@@ -19,10 +19,10 @@ def risks_of(rulebase: Rulebase) -> list[str]:
     return [output.name for output in rulebase.outputs if output.risk and rulebase.rules_for[output.name]]
 
 
-def risk_cuts(rulebase: Rulebase) -> dict[str, Cut]:
+def risk_cuts(rulebase: Rulebase) -> dict[str, RiskCut]:
     """The risk at which each class that is cut from one changes. A cut on a total moves whenever the risks do."""
     pairs = ((output, risk) for output in rulebase.outputs if (risk := risk_beside(rulebase, output)))
-    cuts = {output.name: cut(CompiledRulebase(rulebase), output, risk) for output, risk in pairs}
+    cuts = {output.name: risk_cut(CompiledRulebase(rulebase), output, risk) for output, risk in pairs}
     return {name: found for name, found in cuts.items() if found}
 
 

@@ -57,8 +57,8 @@ class Session:
         self.recovery = RecoveryFile(path)
         self.recoverable = self.recovery.left_by_others()
 
-    def _open(self, copy: FileCopy, dataset: ReviewTable) -> None:
-        self.saved = self.current = Revision(copy.rulebase, dataset)
+    def _open(self, copy: FileCopy, table: ReviewTable) -> None:
+        self.saved = self.current = Revision(copy.rulebase, table)
         self.filed = [copy.rulebase]
         self.history: list[Edit] = []
         self._text_on_disk = copy.text
@@ -144,7 +144,7 @@ class Session:
     def _become(self, rulebase: Rulebase, tab: str) -> None:
         rulebase = replace(rulebase, approval=self.saved.rulebase.approval)
         is_saved = rulebase == self.saved.rulebase
-        self.current = self.saved if is_saved else Revision(rulebase, self.current.dataset.read_by(rulebase))
+        self.current = self.saved if is_saved else Revision(rulebase, self.current.table.read_by(rulebase))
         self._move_on(tab)
 
     def _move_on(self, tab: str) -> None:
@@ -167,9 +167,9 @@ class Session:
 
     def reopen(self, copy: FileCopy, edited: Rulebase, tab: str = "") -> None:
         """Take the file as it now is, with the unsaved edits made on it afresh. The history starts again there."""
-        dataset = self.current.dataset.read_by(copy.rulebase)
-        Revision(edited, dataset.read_by(edited))  # if the table cannot run it, fail before anything is given up
-        self._open(copy, dataset)
+        table = self.current.table.read_by(copy.rulebase)
+        Revision(edited, table.read_by(edited))  # if the table cannot run it, fail before anything is given up
+        self._open(copy, table)
         self.edit(edited, "Carried your unsaved changes over.", tab, is_bundle=True)
         self._move_on(tab)
 
@@ -198,7 +198,7 @@ class Session:
     def _write(self, rulebase: Rulebase, tab: str) -> None:
         text = self.file_text(rulebase)
         rulebase = loads(text, form_of(self.path), str(self.path))
-        revision = Revision(rulebase, self.current.dataset)
+        revision = Revision(rulebase, self.current.table)
         if self.changed_on_disk:
             raise FileError(f"{self.path.name} has changed on disk since it was opened, so nothing was saved.")
         if rulebase != self.saved.rulebase:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from rulegen.evaluation.trial import Trial
 from rulegen.model import Output, Rule
 from rulegen.outcomes.checklists import ChecklistOutcomes, RuleCatch
-from rulegen.report.words import Words
+from rulegen.report.rule_words import Words
 from rulegen.review.editing.session import Session
 from rulegen.review.editing.switches import Switch, switches
 from rulegen.review.keys import key
@@ -37,5 +37,5 @@ def _catch(session: Session, switch: Switch) -> RuleCatch | None:
         return None
     if switch.is_on:
         return next(each for each in scored.catches if each.rule.id == switch.rule.id)
-    holds = Trial(switch.rulebase, revision.dataset.frame_for(switch.rulebase)).holds(switch.rule.conditions)
+    holds = Trial(switch.rulebase, revision.table.frame_for(switch.rulebase)).holds(switch.rule.conditions)
     return scored.outcomes.catch(switch.rule, holds, scored.predictions.guess == scored.outcomes.event)

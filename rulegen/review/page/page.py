@@ -12,7 +12,7 @@ import polars as pl
 from markupsafe import Markup
 
 from rulegen.advice.events import event_text, horizon_text
-from rulegen.engine.case.cuts import Cut
+from rulegen.engine.case.cuts import RiskCut
 from rulegen.evaluation.diff import Compared, Diff
 from rulegen.evaluation.trial import centre_of, inputs_behind
 from rulegen.explain.consultation import final_outputs
@@ -24,17 +24,17 @@ from rulegen.model.text import plural
 from rulegen.outcomes.declared import risks_behind
 from rulegen.report.parts import PUBLIC, Part
 from rulegen.report.performance import performance_parts
-from rulegen.report.words import Words
+from rulegen.report.rule_words import Words
 from rulegen.review.editing.records import without_records
 from rulegen.review.editing.risks import risk_cuts
 from rulegen.review.editing.session import Session
 from rulegen.review.keys import key
-from rulegen.review.page.cards import Card, cards
 from rulegen.review.page.checklist import ChecklistLine, checklist_lines
 from rulegen.review.page.overview import Summary, summaries
 from rulegen.review.page.paper import Paper
 from rulegen.review.page.privacy import Privacy
 from rulegen.review.page.rendering import render
+from rulegen.review.page.rule_cards import RuleCard, cards
 from rulegen.review.page.score_card import ScoreCard, has_card
 from rulegen.review.page.trying import TriedCase
 
@@ -79,7 +79,7 @@ class Page:
 
     @property
     def has_table(self) -> bool:
-        return self.revision.dataset.source is not None
+        return self.revision.table.source is not None
 
     @cached_property
     def outputs(self) -> list[Output]:
@@ -109,7 +109,7 @@ class Page:
         return len(self.rulebase.rules) > MANY_RULES
 
     @cached_property
-    def cards(self) -> dict[str, list[Card]]:
+    def cards(self) -> dict[str, list[RuleCard]]:
         return {output: cards(self.revision, output, self.privacy) for output in self.rulebase.rules_for}
 
     @cached_property
@@ -149,7 +149,7 @@ class Page:
         return outdated_risks(self.rulebase)
 
     @cached_property
-    def cuts(self) -> dict[str, Cut]:
+    def cuts(self) -> dict[str, RiskCut]:
         """The risk from which each cut flags, or none while the risks are out of date."""
         return {} if self.out_of_date else risk_cuts(self.rulebase)
 
@@ -164,7 +164,7 @@ class Page:
         }
 
     @property
-    def cautioned(self) -> dict[str, list[Card]]:
+    def cautioned(self) -> dict[str, list[RuleCard]]:
         """The rules to look at first, under each caution."""
         found = defaultdict(list)
         for card in (card for listed in self.cards.values() for card in listed):
@@ -184,7 +184,7 @@ class Page:
             return next((name for name in self.frame.columns if key(name) == self.view.by), None)
         if (centre := centre_of(self.rulebase)) in self.frame.columns:
             return centre
-        declarations = self.revision.dataset.declarations
+        declarations = self.revision.table.declarations
         return next((name for name, given in declarations.items() if 0 < len(given.categories) <= FEW_GROUPS), None)
 
     def horizon(self, output: str) -> str:
@@ -232,7 +232,7 @@ class Page:
         """Some rows with invalid values, where cases may be shown."""
         problems = self.revision.trial.decisions.problems.to_frame().with_row_index().drop_nulls()
         listed = problems.head(PROBLEMS_LISTED if self.privacy.with_cases else 0).rows()
-        return [(self.revision.dataset.row_number(position), problem) for position, problem in listed]
+        return [(self.revision.table.row_number(position), problem) for position, problem in listed]
 
     @cached_property
     def tried(self) -> TriedCase | None:

@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from rulegen.evaluation.seen import has_value, members
-from rulegen.evaluation.subgroups import is_amount, rows_by_value
+from rulegen.evaluation.subgroups import is_amount, subgroup_rows
 from rulegen.model import Input
 from rulegen.report.parts import Cell, FigureTable, withheld
 from rulegen.report.wording import amount, percent
@@ -54,7 +54,7 @@ class Paper:
         ignored = dict(provenance.options if provenance else ())
         question = self.summary.scored.outcomes.question
         roles = {question.weight, question.group, ignored.get("centre"), *ignored.get("ignore", "").split(",")}
-        return [name for name in self.revision.dataset.declarations if name not in roles]
+        return [name for name in self.revision.table.declarations if name not in roles]
 
     @cached_property
     def _strata(self) -> dict[str, Positions]:
@@ -80,7 +80,7 @@ class Paper:
 
     def _described(self, column: pl.Series) -> Iterator[list[Cell]]:
         declared = self.revision.rulebase.declared.get(column.name)
-        unit = declared.unit if isinstance(declared, Input) else self.revision.dataset.units.get(column.name)
+        unit = declared.unit if isinstance(declared, Input) else self.revision.table.units.get(column.name)
         label = f"{column.name} ({unit})" if unit else column.name
         blanks = column[self._strata["All"]].null_count()
         blank = f"{blanks:,} ({percent(blanks / len(self._strata['All']))})" if blanks else "0"
@@ -88,7 +88,7 @@ class Paper:
             yield [label, *(self._quartiles(column[rows].drop_nulls()) for rows in self._strata.values()), blank]
             return
         yield [label, *[""] * len(self._strata), blank]
-        groups = rows_by_value(column, self.summary.scored.outcomes, self.privacy.least, most=MOST_CATEGORIES)
+        groups = subgroup_rows(column, self.summary.scored.outcomes, self.privacy.least, most=MOST_CATEGORIES)
         counts = [
             {value: int(np.isin(own, rows).sum()) for value, own in groups.items()} for rows in self._strata.values()
         ]

@@ -10,12 +10,12 @@ from rulegen.language import parse_conditions
 from rulegen.model import Constant, Name, Steps, kind_of
 from rulegen.model.seals import is_approved, logic_seal
 from rulegen.model.text import plural
-from rulegen.report import card, diff, evaluation, wording, words
+from rulegen.report import card, diff, evaluation, rule_words, wording
 from rulegen.report.bands import number_words
 from rulegen.report.html import as_html, templates_of
 from rulegen.review.editing import bands, controls, edits
 from rulegen.review.keys import band_key, block_key, condition_key, key
-from rulegen.review.page.cards import rightness
+from rulegen.review.page.rule_cards import rightness
 
 VALUES_OFFERED = 200
 CONTROLS = {"date": "date", "time": "datetime-local"}  # the type of the field for a kind of value, if not text
@@ -36,7 +36,7 @@ def _templates() -> Environment:
             band_key,
             number_words,
             block_key,
-            words.comparison_words,
+            rule_words.comparison_words,
             event_text,
             as_html,
             diff.change_text,
@@ -52,7 +52,7 @@ def _templates() -> Environment:
     templates.globals |= {
         "wording": wording,
         "COMPARATORS": controls.COMPARATORS,
-        "COMPARISONS": words.COMPARISONS,
+        "COMPARISONS": rule_words.COMPARISONS,
         "CONTROLS": CONTROLS,
         "MOST_STEPS_AS_BANDS": card.MOST_STEPS_AS_BANDS,
         "VALUES_OFFERED": VALUES_OFFERED,
@@ -63,10 +63,10 @@ def _templates() -> Environment:
         "count": "{:,}".format,
         "percent": wording.percent,
         "plural": plural,
-        "sentence": words.sentence,
-        "signed": words.signed,
-        "unit": words.with_unit,
-        "value": words.value_words,
+        "sentence": rule_words.sentence,
+        "signed": rule_words.signed,
+        "unit": rule_words.with_unit,
+        "value": rule_words.value_words,
     }
     templates.tests["constant"] = lambda node: isinstance(node, Constant)
     templates.tests["steps"] = lambda node: isinstance(node, Steps)

@@ -11,7 +11,7 @@ from rulegen.engine.case.outliers import outlier_cautions
 from rulegen.engine.case.why import Attempt, Derivation, explain
 from rulegen.engine.case.wording import bounds_shown, estimate_shown
 from rulegen.model import Input, Output, Rulebase
-from rulegen.report.words import signed
+from rulegen.report.rule_words import signed
 from rulegen.review.keys import key
 
 

@@ -124,7 +124,7 @@ def test_a_chosen_conclusion_is_asked_about_before_approving(page, session):
 def test_edits_that_are_taken_back_by_hand_leave_the_file_as_it_was(show, session, tmp_path):
     do(session, "approve", name="Reviewer A")
     original = session.path.read_bytes()
-    pl.read_csv(session.current.dataset.source).head(8).write_csv(tmp_path / "other.csv")
+    pl.read_csv(session.current.table.source).head(8).write_csv(tmp_path / "other.csv")
     page = show(Session(session.path, str(tmp_path / "other.csv")))
     move(page, "7")
     move(page, "6")
@@ -264,7 +264,7 @@ def test_a_random_walk_in_two_tabs_loses_no_note_or_approval(page, other, sessio
 def test_saving_keeps_line_endings_and_the_comment_above_a_removed_rule(show, session, name):
     path = session.path.with_name(name)
     path.write_text(dumps(session.rulebase, form_of(path)), newline="\r\n")
-    page = show(Session(path, session.current.dataset.source))
+    page = show(Session(path, session.current.table.source))
     for _ in range(2):
         press(opened(page, 0), "Remove the rule")
         save(page)

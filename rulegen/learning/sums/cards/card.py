@@ -21,7 +21,7 @@ Line = tuple[Item, float]  # with its points, or its points a step
 
 
 @dataclass(frozen=True)
-class CardBlock:
+class FittedBlock:
     """The lines of one input exclude each other, and the least of them gives no points."""
 
     place: int  # of its column
@@ -50,7 +50,7 @@ class CardBlock:
             self.known_points(values) + np.array(self.blanks) @ self.findings.rows(values.columns[self.place])
         )
 
-    def from_zero(self) -> "CardBlock":
+    def from_zero(self) -> "FittedBlock":
         least = min(self.line_points)
         lines = [(item, points - least) for item, points in self.lines]
         return replace(self, lines=lines, blanks=[points - least for points in self.blanks])
@@ -96,7 +96,7 @@ def _band(low: Cut | None, high: Cut | None, column: Column) -> tuple[Test, ...]
 
 @dataclass(frozen=True)
 class FittedCard:
-    blocks: list[CardBlock]
+    blocks: list[FittedBlock]
     pairs: list[Line]
 
     def totals(self, values: ItemValues) -> Array:

@@ -15,7 +15,7 @@ from rulegen.learning.sums.items import ItemValues
 PLAINLY = 2.0  # standard errors
 
 
-def cautions_of(card: FittedCard, loss: Loss, data: Dataset) -> Iterator[str]:
+def card_cautions(card: FittedCard, loss: Loss, data: Dataset) -> Iterator[str]:
     values = ItemValues(data.columns, len(data))
     gradients, hessians = null_derivatives(loss, data)
     noise = dispersion(loss, data, np.full(len(data), loss.intercept(data)))

@@ -17,8 +17,8 @@ from rulegen.learning.objectives.newton import dispersion
 from rulegen.learning.objectives.risk import RiskObjective
 from rulegen.learning.sums.cards import tuning
 from rulegen.learning.sums.cards.blanks import BlankLines, Blanks, deserved_points, findings_of
-from rulegen.learning.sums.cards.card import CardBlock, FittedCard, Line, as_steps, lines_of
-from rulegen.learning.sums.cards.cautions import cautions_of
+from rulegen.learning.sums.cards.card import FittedBlock, FittedCard, Line, as_steps, lines_of
+from rulegen.learning.sums.cards.cautions import card_cautions
 from rulegen.learning.sums.cards.crossings import Crossings
 from rulegen.learning.sums.cards.features import Features, features_of, with_pairs
 from rulegen.learning.sums.cards.grids import Grid, grid_of
@@ -61,7 +61,7 @@ def learn_card(
         (*card.rules(values.columns, score, with_zeros=scaling is not None), *conclusions.closing),
         teacher=teacher,
         codes={values.columns[block.place].name: block.findings.codes for block in card.blocks},
-        cautions=tuple(cautions_of(card, objective.loss, sample.data)),
+        cautions=tuple(card_cautions(card, objective.loss, sample.data)),
     )
 
 
@@ -96,7 +96,7 @@ def best_card(
     for grid in (each for place, each in enumerate(grids) if place in selection.shapes or each.place in paired):
         edges = [(item, points) for item, points in scored if item.columns == (grid.place,)]
         edges = edges if scaling else as_steps(edges)
-        blocks.append(CardBlock(grid.place, _supported_lines(edges, grid.column, all_rows, min_cases), grid.findings))
+        blocks.append(FittedBlock(grid.place, _supported_lines(edges, grid.column, all_rows, min_cases), grid.findings))
     card = _with_blanks(FittedCard(blocks, pairs), objective.loss, sample.data, values, kept)
     blocks = [block for block in card.blocks if max(block.line_points) or block.place in paired]
     return FittedCard(sorted(blocks, key=lambda block: -block.points(values).std()), pairs)

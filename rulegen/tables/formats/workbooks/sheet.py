@@ -31,7 +31,7 @@ from rulegen.tables.table import ReadOptions, Table, listed_columns
 DAMAGE = (calamine.CalamineError, zipfile.BadZipFile, zlib.error, OSError, ParseError, KeyError)
 BINARY_NOISE = 5e-15  # below the 15 digits that a spreadsheet shows
 RECALCULATE = "Open the workbook in a spreadsheet and save it, which calculates them."
-Rows = list[list[Any]]
+SheetRows = list[list[Any]]
 
 
 def read_workbook(
@@ -144,7 +144,7 @@ def _declared_columns(names: list[str], rulebase: Rulebase | None) -> dict[int, 
     return {place: found for place, name in enumerate(names) if (found := declared.get(meant.get(name, name)))}
 
 
-def _blank_uncalculated(rows: Rows, places: list[Place], needed: Collection[int]) -> list[str]:
+def _blank_uncalculated(rows: SheetRows, places: list[Place], needed: Collection[int]) -> list[str]:
     if refused := [place for place in places if place[1] in needed]:
         first = cell_name(min(refused))
         raise DataError(f"the formulas in the sheet, as in {first}, were never calculated. {RECALCULATE}")
@@ -154,7 +154,7 @@ def _blank_uncalculated(rows: Rows, places: list[Place], needed: Collection[int]
     return [f"Left blank: {plural(len(places), 'formula')} never calculated. {RECALCULATE}"] if places else []
 
 
-def _body_notes(body: Rows, hidden_rows: Collection[int]) -> list[str]:
+def _body_notes(body: SheetRows, hidden_rows: Collection[int]) -> list[str]:
     notes = []
     hidden = sum(any(cell is not None for cell in row) for place, row in enumerate(body) if place in hidden_rows)
     if hidden:
@@ -186,7 +186,7 @@ def _as_on_paper(number: float) -> float:
 
 
 def show_percentages(
-    rows: Rows, places: Iterable[Place], inputs: Mapping[int, Input], rulebase: Rulebase | None
+    rows: SheetRows, places: Iterable[Place], inputs: Mapping[int, Input], rulebase: Rulebase | None
 ) -> None:
     """Turn the cells at `places` into text such as 55%, except in a column whose input takes fractions."""
     by_column: dict[int, dict[int, float]] = defaultdict(dict)
@@ -199,7 +199,7 @@ def show_percentages(
                 rows[row][column] = _as_percentage(cell)
 
 
-def check_unmarked(rows: Rows, inputs: Mapping[int, Input]) -> None:
+def check_unmarked(rows: SheetRows, inputs: Mapping[int, Input]) -> None:
     """Refuse small numbers for an input in %, where the format does not tell whether they are shown as percentages."""
     for column, declared in inputs.items():
         numbers = [abs(row[column]) for row in rows if type(row[column]) in (int, float)]

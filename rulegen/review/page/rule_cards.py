@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
-from rulegen.evaluation.evidence import counted_changes, one_sided, steps, tree_path
+from rulegen.evaluation.evidence import counted_changes, one_sided, simplifications, tree_path
 from rulegen.evaluation.metrics import RuleScore
 from rulegen.model import Change, Compare, Condition, Constant, Rule, Steps, Tally, names_in
 from rulegen.model.seals import stale_rules
@@ -15,8 +15,8 @@ from rulegen.model.text import plural
 from rulegen.outcomes.declared import checklist_rules, cuts_of, risks_behind
 from rulegen.plots.threshold import ThresholdPlot
 from rulegen.report.parts import withheld
+from rulegen.report.rule_words import sentence
 from rulegen.report.wording import amount, percent
-from rulegen.report.words import sentence
 from rulegen.review.editing.edits import thresholds
 from rulegen.review.editing.revision import Revision
 from rulegen.review.keys import keyed_rules
@@ -36,7 +36,7 @@ def rightness(tally: Tally) -> Share:
 
 
 @dataclass(frozen=True)
-class Card:
+class RuleCard:
     """`reaching` counts the cases that get as far as the rule. With no table, `score` is what the file records.
 
     `observed` is the risk among the rule's cases. With follow-up times it is not the plain share of events.
@@ -112,7 +112,7 @@ class Card:
     @property
     def changes(self) -> tuple[Change, ...]:
         """The steps from the tree path, counted on these cases."""
-        recorded = tuple(step.change for step in steps(self.rule))
+        recorded = tuple(step.change for step in simplifications(self.rule))
         if not (recorded and self.is_scored):
             return recorded
         return counted_changes(self.revision.path_trial.scored[self.rule.output], self.rule)
@@ -131,7 +131,7 @@ class Card:
     def path(self) -> list[tuple[Condition, Condition | None]]:
         """Each condition of the tree path, with what it has become."""
         path: list[tuple[Condition, Condition | None]] = [(test, test) for test in tree_path(self.rule)]
-        for change, _, _ in steps(self.rule):
+        for change, _, _ in simplifications(self.rule):
             at = [now for _, now in path].index(change.old)
             path[at] = (path[at][0], change.new)
         return path
@@ -168,7 +168,7 @@ class Card:
         return pl.DataFrame({"row": rows + 1} | {name: column.gather(rows) for name, column in results.items()})
 
 
-def cards(revision: Revision, output: str, privacy: Privacy) -> list[Card]:
+def cards(revision: Revision, output: str, privacy: Privacy) -> list[RuleCard]:
     rules = revision.rulebase.rules_for[output]
     reaching = revision.scored[output].scores.cases if output in revision.scored else revision.frame.height
     scores = _disclosed(_scores(revision, output), reaching, privacy)
@@ -177,7 +177,7 @@ def cards(revision: Revision, output: str, privacy: Privacy) -> list[Card]:
     risks = _observed_risks(revision, output, scores)
     found = []
     for position, ((key, rule), score) in enumerate(zip(keyed_rules(rules).items(), scores, strict=True)):
-        found.append(Card(revision, privacy, rule, key, score, risks[position], position, reaching, worst_error))
+        found.append(RuleCard(revision, privacy, rule, key, score, risks[position], position, reaching, worst_error))
         reaching -= score.decides.cases if score else 0
     return found
 
@@ -203,7 +203,7 @@ def _observed_risks(revision: Revision, output: str, scores: list[RuleScore | No
         return [group.observed if group else None for group in groups]
     declared = risks_behind(revision.rulebase).get(output)
     risk = declared.risk if declared else None
-    if revision.dataset.source is not None or risk is None or risk.time is not None:
+    if revision.table.source is not None or risk is None or risk.time is not None:
         return [None] * len(scores)
     shares = (Share(score.decides.events or 0, score.decides.cases) if score else Share(0, 0) for score in scores)
     return [None if share.value is None else Estimate(share.value, share.interval) for share in shares]
@@ -214,7 +214,7 @@ def _scores(revision: Revision, output: str) -> list[RuleScore | None]:
     if output in revision.scored:
         return list(revision.scored[output].rules)
     rules = revision.rulebase.rules_for[output]
-    if revision.dataset.source is None:
+    if revision.table.source is None:
         stale = set(map(id, stale_rules(revision.rulebase)))
         recorded = (None if id(rule) in stale else rule.evidence for rule in rules)
         return [
