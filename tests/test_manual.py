@@ -12,6 +12,7 @@ from pathlib import Path
 import pytest
 
 import rulegen
+from rulegen.export import export
 from tests import worked_paths
 from tests.conftest import ROOT
 
@@ -83,9 +84,12 @@ def test_the_readme_lists_every_page():
 
 
 def test_the_readme_shows_what_is_learned(rulebases):
+    readme = (ROOT / "README.md").read_text(encoding="utf-8")
     heart = rulegen.learn(rulebases / "heart.csv", target="diagnosis")
     liver = rulegen.learn(rulebases / "liver.csv", target="failed", time="years")
-    assert blocks("README.md", "text") == [f"{heart}\n", f"{liver}\n"]
+    card = export(liver, "markdown").split("\n\n")[3].splitlines()
+    assert blocks("README.md", "text") == [f"{heart}\n"]
+    assert "\n".join(["", *(line for line in card if "not known" not in line), "\n"]) in readme
     assert str(rulegen.load(rulebases / "heart.rules")) == str(heart)
 
 
