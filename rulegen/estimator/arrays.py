@@ -14,14 +14,12 @@ from rulegen.tables.frames import as_polars
 STATUSES = frozenset(range(10))
 
 
-def as_frame(X: Any, names: Sequence[str] | None, estimator: Any = None) -> pl.DataFrame:
+def as_frame(X: Any, names: Sequence[str] | None) -> pl.DataFrame:
     """A data frame keeps its types. An array holds numbers, in columns called x0, x1 and so on."""
     if hasattr(X, "columns"):
         frame = as_polars(X)
     else:
-        frame = pl.from_numpy(
-            check_array(X, dtype=float, ensure_all_finite="allow-nan", estimator=estimator), orient="row"
-        )
+        frame = pl.from_numpy(check_array(X, dtype=float, ensure_all_finite="allow-nan"), orient="row")
     return pl.DataFrame(dict(zip(column_names(names, frame.width), frame, strict=True)))
 
 

@@ -18,11 +18,10 @@ from rulegen.learning.preparation import Job, prepare
 from rulegen.learning.preparation.keeping import size_of
 from rulegen.learning.threads import one_blas_thread
 from rulegen.learning.validation.blanks import BlankHint, blank_hint
-from rulegen.learning.validation.centres import across_centres
 from rulegen.learning.validation.checklists import held_out_catches
 from rulegen.learning.validation.dates import untried_date, with_date_tried
 from rulegen.learning.validation.handover import checked_on_own_rows, unlike_its_folds, with_history
-from rulegen.learning.validation.held_out import HeldOut, held_out
+from rulegen.learning.validation.held_out import HeldOut, across_centres, held_out
 from rulegen.learning.validation.sensitivity import Settled, cut_cautions, for_sensitivity
 from rulegen.learning.validation.sizes import Size, size_table
 from rulegen.learning.validation.stability import with_stability

@@ -76,11 +76,11 @@ class WatchedFile:
             self._report("\n".join([news, *version.cautions]))
 
     @contextmanager
-    def watching(self, seconds: float = SECONDS_BETWEEN_LOOKS) -> Iterator[None]:
+    def watching(self) -> Iterator[None]:
         stopped = threading.Event()
 
         def watch() -> None:
-            while not stopped.wait(seconds):
+            while not stopped.wait(SECONDS_BETWEEN_LOOKS):
                 self.look()
 
         threading.Thread(target=watch, daemon=True).start()

@@ -13,7 +13,7 @@ from scipy.special import expit
 import rulegen
 from rulegen.cli import main
 from rulegen.learning import studies
-from rulegen.learning.validation import centres
+from rulegen.learning.validation import held_out as validation
 from rulegen.model.seals import has_stale_performance
 from rulegen.outcomes import AS_DECLARED
 from rulegen.outcomes.risk_pictures import risk_curve
@@ -80,12 +80,12 @@ def test_a_tiny_centre_is_not_in_the_file_and_a_patient_is_never_on_both_sides()
     )
     found = rulegen.study(frame, target="died", task="classification", centre="hospital_id", group="patient")
     assert "Dr Who" in found.held_out.centres.each.groups and "Dr Who" not in rulegen.dumps(found.rulebase)
-    for fold in centres.centre_folds(found.job, "hospital_id"):
+    for fold in validation.centre_folds(found.job, "hospital_id"):
         assert not set(frame["patient"].filter(fold.training)) & set(frame["patient"].filter(fold.held_out))
 
 
 def test_many_centres_are_dealt_into_folds_and_one_is_refused(monkeypatch):
-    monkeypatch.setattr(centres, "MOST_FOLDS", 3)
+    monkeypatch.setattr(validation, "MOST_CENTRE_FOLDS", 3)
     found = rulegen.study(admissions(400).drop("died"), target="urea", centre="hospital_id").held_out
     assert (found.folds, len(found.centres.each.groups), found.scores.cases) == (3, 8, 400)
     with pytest.raises(rulegen.RulegenError, match="two centres"):

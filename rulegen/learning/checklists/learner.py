@@ -22,7 +22,7 @@ from rulegen.learning.checklists.tuning import (
 from rulegen.learning.data.binning import BinnedColumns
 from rulegen.learning.data.conditions import Draft
 from rulegen.learning.data.dataset import Dataset
-from rulegen.learning.data.limits import Limits
+from rulegen.learning.data.learned import Limits
 from rulegen.learning.data.sampling import strata_of, stratified_rows
 from rulegen.learning.kernels import BINS, TINY, Array
 from rulegen.learning.lists.candidates import boosted

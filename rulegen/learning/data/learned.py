@@ -1,6 +1,7 @@
-"""What the learner of one form of rulebase hands back."""
+"""The limits that the learner of one form of rulebase is given, and what it hands back."""
 
 from dataclasses import dataclass, field
+from math import inf
 from typing import NamedTuple
 
 from rulegen.learning.kernels import Array
@@ -27,3 +28,14 @@ class Learned:
     teacher: TeacherPredictions | None = None
     codes: dict[str, tuple[float, ...]] = field(default_factory=dict)  # by input: those that rules test as numbers
     cautions: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Limits:
+    """The user's limits on the rules to be learned, as they are left once an expert's rules have been counted."""
+
+    rules: float = inf
+    conditions: float = inf
+    inputs: float = inf
+    min_cases: int = 0  # the fewest rows that a rule may rest on
+    depth: float = inf  # the most tests in a rule

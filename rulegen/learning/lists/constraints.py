@@ -14,7 +14,7 @@ import numpy as np
 from rulegen.learning.data.binning import BinnedColumns
 from rulegen.learning.data.columns import Column
 from rulegen.learning.data.conditions import Cut, Test
-from rulegen.learning.data.limits import Limits
+from rulegen.learning.data.learned import Limits
 from rulegen.learning.kernels import Array
 from rulegen.learning.lists.buffer import COLUMN
 from rulegen.learning.lists.rule_list import ListedRule, RuleList

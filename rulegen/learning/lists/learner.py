@@ -6,8 +6,7 @@ from typing import NamedTuple
 from rulegen.learning.data.binning import BinnedColumns
 from rulegen.learning.data.conditions import Draft
 from rulegen.learning.data.dataset import Dataset
-from rulegen.learning.data.learned import TeacherPredictions
-from rulegen.learning.data.limits import Limits
+from rulegen.learning.data.learned import Limits, TeacherPredictions
 from rulegen.learning.data.sampling import strata_of, stratified_sample, winsorised
 from rulegen.learning.lists.buffer import decoded
 from rulegen.learning.lists.candidates import boosted, in_turn, starting_with
@@ -19,9 +18,9 @@ from rulegen.learning.lists.state import binned_rows
 from rulegen.learning.objectives.base import ListObjective
 from rulegen.learning.objectives.row_losses import RowLosses
 from rulegen.learning.options import Options
+from rulegen.learning.teachers.base import SoftLabels
 from rulegen.learning.teachers.ensemble import ensemble_labels
 from rulegen.learning.teachers.forest import forest_labels, screened
-from rulegen.learning.teachers.soft_labels import SoftLabels
 from rulegen.learning.trees.methods import binned_for, for_offering_paths, tree_settings
 from rulegen.learning.trees.tree import GivenTrees, Tree, grow_tree
 from rulegen.learning.tuning import (

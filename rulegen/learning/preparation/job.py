@@ -13,7 +13,14 @@ from rulegen.learning.kernels import Array
 from rulegen.learning.objectives.base import Objective, dataset_of
 from rulegen.learning.objectives.choice import choose_objective
 from rulegen.learning.options import Options
-from rulegen.learning.preparation.asking import asked_question, question_cautions, usable_rows, with_table_names
+from rulegen.learning.preparation.asking import (
+    asked_question,
+    question_cautions,
+    record_cautions,
+    refuse_outcome_apart,
+    usable_rows,
+    with_table_names,
+)
 from rulegen.learning.preparation.calculations import (
     calculations_of,
     may_be_read,
@@ -24,7 +31,6 @@ from rulegen.learning.preparation.calculations import (
 from rulegen.learning.preparation.codes import with_informative_codes
 from rulegen.learning.preparation.inputs import columns_left_out, input_columns, wanted_columns
 from rulegen.learning.preparation.keeping import kept_rulebase, kept_totals, reconciled, undecided_rows
-from rulegen.learning.preparation.layouts import record_cautions, refuse_outcome_apart
 from rulegen.learning.trees.tree import GivenTrees
 from rulegen.model import Rulebase
 from rulegen.outcomes import Outcomes, Predictions, StudyQuestion, read_outcomes

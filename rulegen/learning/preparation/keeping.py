@@ -8,7 +8,7 @@ import polars as pl
 
 from rulegen.engine.table import TableEngine
 from rulegen.errors import DataError, OptionError, suggest
-from rulegen.learning.data.limits import Limits
+from rulegen.learning.data.learned import Limits
 from rulegen.learning.kernels import Array
 from rulegen.learning.objectives.cuts import CUT_OPTIONS, is_cut
 from rulegen.learning.objectives.risk import outputs_of_risk

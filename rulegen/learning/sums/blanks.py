@@ -7,7 +7,7 @@ import numpy as np
 
 from rulegen.learning.data.columns import Column
 from rulegen.learning.data.conditions import Cut
-from rulegen.learning.data.limits import Limits
+from rulegen.learning.data.learned import Limits
 from rulegen.learning.kernels import Array
 from rulegen.learning.sums.items import Item, ItemValues
 from rulegen.learning.sums.tuning import FEWEST_CASES

@@ -8,8 +8,7 @@ import numpy as np
 from rulegen.learning.data.conditions import Cut
 from rulegen.learning.data.dataset import Dataset
 from rulegen.learning.data.decimals import multiples_beside, power_below, rounded_to, short
-from rulegen.learning.data.learned import Learned
-from rulegen.learning.data.limits import Limits
+from rulegen.learning.data.learned import Learned, Limits
 from rulegen.learning.data.rounding import rounder_cut
 from rulegen.learning.kernels import Array
 from rulegen.learning.objectives.newton import FREE, dispersion

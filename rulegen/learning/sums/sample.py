@@ -8,7 +8,7 @@ import numpy as np
 from rulegen.learning.data.binning import BinnedColumns, bin_columns
 from rulegen.learning.data.columns import Column
 from rulegen.learning.data.dataset import Dataset
-from rulegen.learning.data.limits import Limits
+from rulegen.learning.data.learned import Limits
 from rulegen.learning.data.sampling import resolution_of, strata_of, stratified_rows
 from rulegen.learning.kernels import Array
 from rulegen.learning.objectives.base import Objective

@@ -7,7 +7,7 @@ import numpy as np
 from rulegen.learning.data.binning import BinnedColumns
 from rulegen.learning.kernels import TINY, Array
 from rulegen.learning.objectives.targets import SQUARED, TreeTargets
-from rulegen.learning.teachers.folds import Folds
+from rulegen.learning.teachers.base import TeacherFolds
 from rulegen.learning.threads import in_parallel
 from rulegen.learning.trees.arrays import TreeSettings
 from rulegen.learning.trees.tree import grow_tree
@@ -25,7 +25,11 @@ THREADS_PAY = 5000  # rows
 
 
 def boosted_fits(
-    folds: Folds, binned: BinnedColumns, start: Array, depth: int = BOOSTED_DEPTH, share_tried: float = COLUMNS_TRIED
+    folds: TeacherFolds,
+    binned: BinnedColumns,
+    start: Array,
+    depth: int = BOOSTED_DEPTH,
+    share_tried: float = COLUMNS_TRIED,
 ) -> Array:
     """[fold, row]: what each fold's trees, added to its `start`, make of every row."""
     loss = folds.loss

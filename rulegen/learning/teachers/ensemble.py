@@ -13,10 +13,9 @@ from rulegen.learning.objectives.base import ListObjective
 from rulegen.learning.objectives.losses import Loss
 from rulegen.learning.objectives.newton import FREE, dispersion, independent, null_derivatives
 from rulegen.learning.objectives.risk import RiskObjective
+from rulegen.learning.teachers.base import SoftLabels, TeacherFolds
 from rulegen.learning.teachers.boosting import boosted_fits
-from rulegen.learning.teachers.folds import Folds
 from rulegen.learning.teachers.ridge import ridge_fits
-from rulegen.learning.teachers.soft_labels import SoftLabels
 from rulegen.learning.tuning import (
     HEAD_START,
     MOST_OWN_PART,
@@ -40,7 +39,7 @@ class Teaching:
 def teach(data: Dataset, binned: BinnedColumns, loss: Loss) -> Teaching:
     """`data` must have its exposure, if the loss needs one."""
     intercept = loss.intercept(data)
-    folds = Folds(data, loss, TEACHER_FOLDS if len(data) <= TWO_FOLD_ROWS else 2)
+    folds = TeacherFolds(data, loss, TEACHER_FOLDS if len(data) <= TWO_FOLD_ROWS else 2)
     if len(folds.training) < 2:
         return Teaching(data, np.full(len(data), intercept), beats_chance=False)
     linear = ridge_fits(folds, binned) - intercept
@@ -59,7 +58,7 @@ def teach(data: Dataset, binned: BinnedColumns, loss: Loss) -> Teaching:
     return Teaching(replace(data, outcome=labels), held_out, skill >= least_skill, left / (total + TINY))
 
 
-def _stacked(folds: Folds, intercept: float, linear: Array, boosted: Array) -> Array:
+def _stacked(folds: TeacherFolds, intercept: float, linear: Array, boosted: Array) -> Array:
     """One Newton step from the plain mean of the two models, on their held-out predictions."""
     design = np.array([np.ones(len(folds.data)), folds.held_out(linear), folds.held_out(boosted)])
     weights = np.array([intercept, 0.5, 0.5])

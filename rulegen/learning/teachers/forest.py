@@ -16,7 +16,7 @@ from rulegen.learning.data.sampling import bootstrap, random_stream
 from rulegen.learning.kernels import MISSING, Array, kernel
 from rulegen.learning.objectives.base import ListObjective, forest_targets
 from rulegen.learning.objectives.targets import ENTROPY, SQUARED, standardised
-from rulegen.learning.teachers.soft_labels import SoftLabels
+from rulegen.learning.teachers.base import SoftLabels
 from rulegen.learning.threads import in_parallel
 from rulegen.learning.trees.arrays import LEAF, TreeSettings
 from rulegen.learning.trees.tree import Tree, grow_tree

@@ -11,14 +11,14 @@ from rulegen.learning.data.dataset import Dataset
 from rulegen.learning.kernels import MISSING, Array
 from rulegen.learning.objectives.losses import Loss
 from rulegen.learning.objectives.newton import FREE, fitted_weights, null_derivatives, raw_of
-from rulegen.learning.teachers.folds import Folds
+from rulegen.learning.teachers.base import TeacherFolds
 from rulegen.learning.threads import in_parallel
 from rulegen.learning.tuning import CATEGORY_SCALE, LEAST_RIDGE_GAIN, MOST_FEATURES, RIDGES, SQUARE_SCALE, VALUE_SCALE
 
 THREADS_PAY = 100_000  # cells of a design
 
 
-def ridge_fits(folds: Folds, binned: BinnedColumns) -> Array:
+def ridge_fits(folds: TeacherFolds, binned: BinnedColumns) -> Array:
     """[fold, row]: what each fold's regression makes of every row."""
     loss = folds.loss
     features = [(column, table) for column in range(len(binned.columns)) for table in _features(binned, column)]

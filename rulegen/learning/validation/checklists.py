@@ -10,8 +10,7 @@ import numpy as np
 from rulegen.engine.table import TableEngine
 from rulegen.learning.kernels import Array
 from rulegen.learning.preparation import Job
-from rulegen.learning.validation.centres import centre_folds
-from rulegen.learning.validation.held_out import HeldOut, folds_for
+from rulegen.learning.validation.held_out import HeldOut, centre_folds, folds_for
 from rulegen.model import Rulebase
 from rulegen.outcomes.checklists import ChecklistOutcomes, RuleCatch, each_and_others
 from rulegen.outcomes.declared import checklist_rules

@@ -1,9 +1,11 @@
-"""Cross-validation."""
+"""Cross-validation, in random folds or a centre at a time."""
 
 from dataclasses import dataclass, replace
 
 import numpy as np
 
+from rulegen.errors import DataError
+from rulegen.evaluation.subgroups import scored_groups, subgroup_rows
 from rulegen.learning.data.folds import Fold, random_folds
 from rulegen.learning.data.sampling import random_stream
 from rulegen.learning.fitting import fit
@@ -13,11 +15,14 @@ from rulegen.learning.threads import in_parallel
 from rulegen.model import Rulebase, names_read
 from rulegen.model.text import plural
 from rulegen.outcomes import Predictions, Scores
+from rulegen.report.parts import EVERYTHING
 from rulegen.report.performance import Centres
 
 USUAL_FOLDS = 5
 MANY_CLASSES = 100  # with more, each fit takes too much memory for several to run at once
 MANY_ROWS = 20_000  # with more, one fold held out is precise enough
+
+MOST_CENTRE_FOLDS = 30  # more centres are dealt into so many, to bound the time
 
 
 @dataclass(frozen=True)
@@ -94,3 +99,27 @@ def folds_for(job: Job) -> list[Fold]:
     folds = random_folds(job.data, job.options.folds or USUAL_FOLDS)
     needs_every_event = job.options.sensitivity or job.form == "checklist"
     return folds[:1] if len(job.data) > MANY_ROWS and not needs_every_event else folds
+
+
+def centre_folds(job: Job, centre: str) -> list[Fold]:
+    """A fold for each centre. A patient who was seen there is not learned from, even if seen elsewhere too."""
+    centres = sorted(subgroup_rows(job.frame[centre], job.outcomes, least=1).values(), key=len, reverse=True)
+    folds = []
+    for first in range(min(len(centres), MOST_CENTRE_FOLDS)):
+        held_out = np.zeros(len(job.frame), bool)
+        held_out[np.concatenate(centres[first::MOST_CENTRE_FOLDS])] = True
+        folds.append(Fold(~np.isin(job.data.groups, job.data.groups[held_out]), held_out))
+    if not all(fold.training.any() for fold in folds):
+        raise DataError(f"--centre needs two centres with cases of their own, and {centre!r} has one. Leave it out.")
+    return folds
+
+
+def across_centres(job: Job, centre: str) -> HeldOut:
+    """Each centre's cases, run through the rules that the other centres gave."""
+    folds = centre_folds(job, centre)
+    job.options.progress(f"Holding out each {centre} in turn")
+    rulebases, rows, predictions = tried_on(job, folds)
+    outcomes = job.outcomes.at(rows)
+    groups = subgroup_rows(job.frame[centre][rows], outcomes, least=1)
+    centres = Centres.of(scored_groups(centre, groups, outcomes, predictions, EVERYTHING))
+    return HeldOut(outcomes.scores(predictions), rulebases, centres=centres)

@@ -8,8 +8,8 @@ from rulegen.learning.data.sampling import resolution_of, strata_of, stratified_
 from rulegen.learning.objectives.newton import independent
 from rulegen.learning.objectives.risk import RiskObjective
 from rulegen.learning.preparation import Job
+from rulegen.learning.teachers.base import TeacherFolds
 from rulegen.learning.teachers.boosting import boosted_fits
-from rulegen.learning.teachers.folds import Folds
 from rulegen.learning.validation.held_out import MANY_ROWS, USUAL_FOLDS
 from rulegen.statistics import Estimate, concordance
 
@@ -39,7 +39,7 @@ def _deep_trees(job: Job, objective: RiskObjective) -> TeacherPredictions | None
     kept = [place for place, size in sizes if size > 2 and (size <= MOST_CATEGORIES or not binned.unordered[place])]
     if not kept:
         return None
-    folds = Folds(data, objective.loss, USUAL_FOLDS)
+    folds = TeacherFolds(data, objective.loss, USUAL_FOLDS)
     start = np.full((len(folds.training), len(data)), objective.loss.intercept(data))
     fits = boosted_fits(folds, binned.keeping(kept), start, DEPTH, SHARE_TRIED)
     return TeacherPredictions(folds.held_out(fits), objective.cohort(data))

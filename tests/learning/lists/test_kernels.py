@@ -7,7 +7,7 @@ import pytest
 
 from rulegen.engine.table.rows import pack, unpack
 from rulegen.learning.data.conditions import Cut, Draft, Subset, deciding_rules
-from rulegen.learning.data.limits import Limits
+from rulegen.learning.data.learned import Limits
 from rulegen.learning.lists.buffer import RuleBuffer, decoded, lay_path
 from rulegen.learning.lists.constraints import Constraints
 from rulegen.learning.lists.refitting import NO_RULE, refit

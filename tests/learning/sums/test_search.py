@@ -9,7 +9,7 @@ from rulegen.learning.data.binning import bin_columns
 from rulegen.learning.data.columns import Column
 from rulegen.learning.data.conditions import Cut
 from rulegen.learning.data.dataset import Dataset
-from rulegen.learning.data.limits import Limits
+from rulegen.learning.data.learned import Limits
 from rulegen.learning.data.rounding import rounder_cut
 from rulegen.learning.objectives.losses import HuberLoss, LogLoss, PoissonLoss
 from rulegen.learning.sums.search.scanning import Scanner

@@ -7,7 +7,7 @@ import numpy as np
 
 from rulegen.learning.data.binning import BinnedColumns
 from rulegen.learning.data.conditions import Cut, Test
-from rulegen.learning.data.limits import Limits
+from rulegen.learning.data.learned import Limits
 from rulegen.learning.kernels import Array
 from rulegen.learning.objectives.newton import FREE, fitted_weights, raw_of
 from rulegen.learning.sums.cards import tuning

@@ -8,8 +8,7 @@ import numpy as np
 
 from rulegen.learning.data.columns import Column
 from rulegen.learning.data.dataset import Dataset
-from rulegen.learning.data.learned import Learned, TeacherPredictions
-from rulegen.learning.data.limits import Limits
+from rulegen.learning.data.learned import Learned, Limits, TeacherPredictions
 from rulegen.learning.kernels import Array
 from rulegen.learning.objectives.base import CardObjective
 from rulegen.learning.objectives.losses import Loss

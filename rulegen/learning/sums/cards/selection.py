@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from rulegen.learning.data.dataset import Dataset
-from rulegen.learning.data.limits import Limits
+from rulegen.learning.data.learned import Limits
 from rulegen.learning.kernels import TINY, Array, kernel
 from rulegen.learning.objectives.losses import Loss
 from rulegen.learning.objectives.newton import FREE, fitted_weights, null_derivatives, raw_of

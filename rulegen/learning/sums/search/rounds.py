@@ -13,7 +13,7 @@ import numpy as np
 from rulegen.learning.data.binning import BinnedColumns
 from rulegen.learning.data.conditions import Subset, Test
 from rulegen.learning.data.dataset import Dataset
-from rulegen.learning.data.limits import Limits
+from rulegen.learning.data.learned import Limits
 from rulegen.learning.kernels import MISSING, Array
 from rulegen.learning.objectives.losses import Loss
 from rulegen.learning.objectives.newton import FREE, dispersion, fitted_weights, raw_of

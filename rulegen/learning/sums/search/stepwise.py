@@ -9,7 +9,7 @@ from typing import Self
 
 import numpy as np
 
-from rulegen.learning.data.limits import Limits
+from rulegen.learning.data.learned import Limits
 from rulegen.learning.kernels import Array, kernel
 from rulegen.learning.threads import in_parallel
 
