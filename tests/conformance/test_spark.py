@@ -105,6 +105,13 @@ def test_a_sample_keeps_rare_classes_and_its_weights_restore_their_shares(on_spa
     assert helpers.stratified_sample(frame, "a.b", 500)[0].equals(sample)
 
 
+def test_a_sample_of_patients_has_all_the_rows_of_each(on_spark, helpers):
+    visits = pl.DataFrame({"patient": np.arange(6000) // 4, "pulse": np.arange(6000) % 90})
+    sample = helpers.sample_of_patients(on_spark(visits), "patient", 1000)
+    assert 800 < sample.height < 1200
+    assert set(sample["patient"].unique_counts()) == {4}
+
+
 def test_a_numeric_target_is_sampled_plainly(on_spark, helpers):
     sample, weights = helpers.stratified_sample(on_spark(pl.DataFrame({"y": np.arange(5000) / 2})), "y", 500)
     assert 400 < sample.height < 600

@@ -150,6 +150,49 @@ def test_survival_targets_are_taken_as_scikit_survival_takes_them(form):
         RuleSurvival().fit(x, y[["days", "status"]])
 
 
+def competing_cohort(size):
+    """With constant hazards, and the true cumulative incidence as a function of time."""
+    random = np.random.default_rng(0)
+    x = pd.DataFrame({"smoker": random.integers(0, 2, size), "frail": random.integers(0, 2, size)})
+    own, other = 0.05 * 3.0 ** x["smoker"].to_numpy(), np.full(size, 0.1)
+    times = np.array([random.uniform(5, 30, size), random.exponential(1 / own), random.exponential(1 / other)])
+    y = pd.DataFrame({"status": times.argmin(axis=0), "years": times.min(axis=0)})
+    return x, y, lambda years: own / (own + other) * (1 - np.exp(-(own + other) * years))
+
+
+def test_a_survival_curve_allows_for_competing_events():
+    x, y, incidence = competing_cohort(5000)
+    model = RuleSurvival(horizon=10).fit(x, y)
+    assert np.abs(model.predict(x) - incidence(10)).max() < 0.03
+    curves = model.predict_survival_function(x[:20])
+    assert [1 - curve(10) for curve in curves] == pytest.approx(model.predict(x[:20]))
+    assert [1 - curve(3) for curve in curves] == pytest.approx(incidence(3)[:20], abs=0.03)
+    assert curves[0](0) == 1
+    assert model.predict_survival_function(x[:20], return_array=True).shape == (20, len(model.unique_times_))
+
+
+def test_a_third_field_is_the_time_of_entry():
+    x, y, incidence = competing_cohort(12_000)
+    y["entry"] = np.random.default_rng(1).uniform(-2, 6, len(y)).clip(0)
+    entered = y["entry"] < y["years"]
+    model = RuleSurvival(horizon=10).fit(x[entered], y[entered])
+    assert np.abs(model.predict(x) - incidence(10)).max() < 0.04
+
+
+def test_a_patients_intervals_give_the_risk_that_one_row_would():
+    x, y, incidence = competing_cohort(4000)
+    first = y.assign(status=0, years=y["years"] / 2, entry=0.0)
+    intervals = pd.concat([first, y.assign(entry=first["years"])])
+    model = RuleSurvival(horizon=10).fit(pd.concat([x, x]), intervals, groups=intervals.index)
+    assert np.abs(model.predict(x) - incidence(10)).max() < 0.03
+
+
+def test_a_survival_score_leaves_out_rows_of_no_weight():
+    x, y, _ = competing_cohort(1000)
+    model = RuleSurvival(horizon=10).fit(x, y)
+    assert model.score(x, y, sample_weight=np.arange(1000) < 400) == pytest.approx(model.score(x[:400], y[:400]))
+
+
 @pytest.mark.parametrize(
     "model", [RuleClassifier(), RuleClassifier(task="risk"), RuleRegressor(), RuleRegressor(form="list")]
 )

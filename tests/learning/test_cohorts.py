@@ -1,15 +1,10 @@
 """Risks learned from studies with ties, late entry, intervals and competing events are the true ones."""
 
-from dataclasses import replace
-
 import numpy as np
 import polars as pl
 import pytest
 
 import rulegen
-from rulegen.learning.fitting import fit
-from rulegen.learning.options import Options
-from rulegen.learning.preparation.job import prepare
 from tests.studies import STUDIES
 
 
@@ -18,11 +13,12 @@ from tests.studies import STUDIES
 @pytest.mark.parametrize("study", STUDIES)
 def test_each_grade_gets_its_true_risk(study, form):
     grade, cohort, horizon, truth = study(np.random.default_rng(1), 4000)
-    table = pl.DataFrame({"grade": grade, "years": cohort.time, "died": cohort.event})
-    job = prepare(table, Options(target="died", time="years", horizon=(horizon,), form=form))
-    groups = job.data.groups if cohort.group is None else cohort.group
-    data = replace(job.data, entry=cohort.entry, competing=cohort.competing, groups=groups)
-    engine = rulegen.Engine(fit(replace(job, data=data)).rulebase)
+    status = cohort.event if cohort.competing is None else cohort.event + 2 * cohort.competing
+    table = pl.DataFrame({"grade": grade, "years": cohort.time, "died": status.astype(int)})
+    roles = {role: values for role, values in [("entry", cohort.entry), ("group", cohort.group)] if values is not None}
+    options = {"time": "years", "event": 1, "censored": 0, "horizon": horizon, "form": form}
+    options |= {role: role for role in roles}
+    engine = rulegen.Engine(rulegen.learn(table.with_columns(**roles), target="died", **options))
     risks = np.array([engine.run({"grade": each})["died_risk"].guess for each in range(4)])
     assert len(set(risks)) >= (4 if form == "sum" else 3)  # a list may put two grades in one group
     assert risks == pytest.approx([truth[risks == risk].mean() for risk in risks], abs=0.06)

@@ -199,15 +199,17 @@ class RiskObjective(CardObjective, ListObjective):
 
 
 def outputs_of_risk(rulebase: Rulebase, target: str) -> list[str]:
-    """A rulebase's risks or rate of the target, and its point score for it."""
-    scores = {folded(f"{target}_{ending}") for ending in SCORE_ENDINGS}
-    return [
-        each.name
-        for each in rulebase.outputs
-        if (each.risk and folded(each.risk.column) == folded(target))
-        or (each.is_sum and folded(each.name) in scores)
-        or each is rate_of(rulebase, target)
-    ]
+    """A rulebase's point score for the target, and then its risks or rate of it.
+
+    The score is the sum behind those, or the one named after the target, or else the rulebase's only sum.
+    """
+    risks = [each.name for each in rulebase.outputs if each.risk and folded(each.risk.column) == folded(target)]
+    risks += [rate.name] if (rate := rate_of(rulebase, target)) else []
+    sums = [each.name for each in rulebase.outputs if each.is_sum]
+    named = {folded(f"{target}_{ending}") for ending in SCORE_ENDINGS}
+    scores = [name for name in sums if folded(name) in named or any(rulebase.uses[risk] == (name,) for risk in risks)]
+    is_unconcerned = not (risks or scores) and folded(target) not in map(folded, rulebase.declared)
+    return sums if is_unconcerned and len(sums) == 1 else [*scores, *risks]
 
 
 def score_name(target: str, kept: Rulebase, taken: Collection[str]) -> str:
