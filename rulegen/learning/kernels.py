@@ -6,17 +6,18 @@ without reference counting. They release the GIL, so plain threads use every cor
 
 import inspect
 import logging
-import pickletools
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import cache
 from hashlib import sha256
 from pathlib import Path
+from pickle import UnpicklingError
 from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
 from numba.core import event
+from numba.core.caching import FunctionCache
 from numba.extending import intrinsic, is_jitted
 from numpy.typing import NDArray
 
@@ -27,7 +28,7 @@ MISSING = 0  # the bin of a missing value
 BINS = 256  # of a categorical column, and of any column that the default learner sees
 TINY = 1e-9  # differences below this are rounding
 
-# The only options outside numba's manual. They take seconds off the first compilation.
+# These options are outside numba's manual, as is `_Cache`. They take seconds off the first compilation.
 _LEAN: dict[str, Any] = {"_nrt": False, "no_cfunc_wrapper": True}
 _CALLED_BY_KERNELS_ONLY = {"no_cpython_wrapper": True}
 
@@ -38,8 +39,7 @@ def kernel(function: Function) -> Function:
     function.__qualname__ = f"{function.__name__}-{_digest(function)}"
     compiled = _compiled(function)
     with suppress(RuntimeError):  # neither the package's folder nor the user's cache folder can be written
-        compiled.enable_caching()
-        _discard_unusable_files(function, Path(compiled.stats.cache_path))
+        compiled._cache = _Cache(function)
     return cast(Function, compiled)
 
 
@@ -104,24 +104,22 @@ def _source(path: str) -> str:
     return Path(path).read_text(encoding="utf-8")
 
 
-def _discard_unusable_files(function: Callable[..., Any], folder: Path) -> None:
-    """Delete a kernel's files from other versions of the code, and those cut short, on which numba would fail."""
-    module = Path(inspect.getfile(function)).stem
-    for file in folder.glob(f"{module}.{function.__name__}-*.nb[ic]"):
-        with suppress(OSError):  # another process may be doing the same
-            if function.__qualname__ not in file.name or not _is_whole(file):
-                file.unlink()
-
-
-def _is_whole(file: Path) -> bool:
-    """An index holds two pickles, and a file of code holds one."""
-    with file.open("rb") as stream:
+class _Cache(FunctionCache):
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        """Load machine code without setting up the compiler, which numba would spend a quarter of a second on."""
         try:
-            for _ in range(2 if file.suffix == ".nbi" else 1):
-                list(pickletools.genops(stream))
-        except ValueError:
-            return False
-    return True
+            return self._load_overload(sig, target_context)  # type: ignore[no-untyped-call]
+        except (EOFError, UnpicklingError):  # a file was cut short
+            return self.flush()  # type: ignore[no-untyped-call]
+
+    def save_overload(self, sig: Any, data: Any) -> None:
+        """Also delete the kernel's files from other versions of the code."""
+        function = self._py_func
+        for file in Path(self.cache_path).glob(f"{Path(inspect.getfile(function)).stem}.{function.__name__}-*.nb[ic]"):
+            if function.__qualname__ not in file.name:
+                with suppress(OSError):  # another process may be doing the same
+                    file.unlink()
+        super().save_overload(sig, data)  # type: ignore[no-untyped-call]
 
 
 class _CompilationNotice(event.Listener):

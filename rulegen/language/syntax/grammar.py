@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from importlib.util import cache_from_source
 from pkgutil import get_data
 from typing import Any
 
@@ -14,12 +15,12 @@ from rulegen.model.text import KEYWORDS
 END = "$END"
 OPENERS = ("format", "title", "input", "output", "let", "rule", "otherwise", "example")
 
-# Building the tables is cheap enough for a grammar this small that no cache is kept on disk.
 PARSER = Lark(
     (get_data("rulegen.language.syntax", "rules.lark") or b"").decode(),
     parser="lalr",
     lexer="basic",
     start=["statement", "expression"],
+    cache=f"{cache_from_source(__file__)}.lark",  # beside the bytecode; lark renews it, or does without
 )
 SPELLINGS = {terminal.pattern.value: terminal.name for terminal in PARSER.terminals if terminal.pattern.type == "str"}
 PATTERNS = {
