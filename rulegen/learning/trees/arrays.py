@@ -11,6 +11,7 @@ LEAF = -1
 UNLIMITED = 2**30
 MOST_KEPT_CELLS = 2**21  # of all the histograms that are kept for subtraction
 MOST_KEPT_HISTOGRAMS = 16  # each is for a node of at most half the rows of the one before
+COLUMNS_A_BATCH = 16
 
 
 class TreeSettings(NamedTuple):
@@ -99,7 +100,9 @@ class SplitBuffer(NamedTuple):
 class GrowthBuffer(NamedTuple):
     """Scratch space for growing one tree."""
 
-    histograms: Array  # [histogram, bin, slot]; the first is for one column at a time, and is clear between uses
+    histograms: Array  # [histogram, bin, slot]; the first is for a batch of columns, and is clear between uses
+    starts: Array  # [column]: where its bins start in a histogram. Very many bins take turns in one stretch
+    batch: int  # how many columns are filled at once
     kept_histogram: Array  # [node]: which holds all of its columns, or 0 if none does
     pending: Array  # a stack of the nodes still to be split
     columns: Array  # in the order that they are tried
@@ -113,12 +116,16 @@ class GrowthBuffer(NamedTuple):
         columns = len(data.bins)
         bins = int(data.offsets[-1])
         subtracts = settings.max_features >= columns and not settings.multiway
-        kept = min(MOST_KEPT_CELLS // max(bins * data.width, 1), MOST_KEPT_HISTOGRAMS) if subtracts else 0
+        room = min(MOST_KEPT_CELLS // max(bins * data.width, 1), MOST_KEPT_HISTOGRAMS)
+        histograms = np.empty((1 + room * subtracts, bins if room else np.diff(data.offsets).max(), data.width))
+        histograms[0] = 0
         return cls(
-            histograms=np.zeros((1 + kept, bins, data.width)),
+            histograms=histograms,
+            starts=data.offsets.astype(np.uint32) * bool(room),
+            batch=COLUMNS_A_BATCH if room else 1,
             kept_histogram=np.zeros(nodes, int),
             pending=np.zeros(nodes, int),
-            columns=np.arange(columns),
+            columns=np.arange(columns, dtype=np.uint32),
             gains=np.empty(columns),
             split_entropies=np.empty(columns),
             spare_rows=np.empty(rows, np.uint32),

@@ -23,7 +23,9 @@ def grow(data: TreeData, settings: TreeSettings) -> tuple[Nodes, Array]:
     """A tree on the rows that have weight, and those rows in the order of its leaves."""
     rows = np.flatnonzero(data.weight > 10 * TINY).astype(np.uint32)
     settings = settings._replace(whole_weights=bool((data.weight == np.rint(data.weight)).all()))
-    most_nodes = 3 * len(rows) + 1  # a split may add an empty branch, for the categories that it has not seen
+    most_leaves = min(data.weight.sum() / max(settings.min_leaf - TINY, TINY), 2 ** min(settings.max_depth, 32))
+    most_splits = len(rows) if settings.multiway else min(len(rows), int(most_leaves) + 1)
+    most_nodes = 3 * most_splits + 1  # a split may add a branch for blanks, or for the categories that it has not seen
     nodes = Nodes.empty(most_nodes, data.width)
     growth = GrowthBuffer.empty(data, settings, len(rows), most_nodes)
     buffer = SplitBuffer.empty(int(np.diff(data.offsets).max(initial=0)), data.width)
@@ -101,40 +103,43 @@ def choose_split(
     columns = growth.columns
     kept = growth.kept_histogram[node]
     tally = nodes.tally[node]
-    best = settings.first if node == 0 else NO_COLUMN
+    best = settings.first if node == 0 else NO_COLUMN  # its place in `columns`, which at the root are in order
     random = settings.seed * 7919 + node
     tried = 0
     usable = 0  # of the columns tried, those that vary here
     while True:
-        if best == NO_COLUMN and (tried == len(columns) or usable == settings.max_features):
+        count = min(growth.batch, len(columns) - tried, settings.max_features - usable)
+        if best == NO_COLUMN and not count:
             best = best_column(columns[:tried], growth, data.feature_costs, settings.criterion)
             if best == NO_COLUMN:
                 return False
         if best == NO_COLUMN and settings.max_features < len(columns):
-            random = random * 6364136223846793005 + 1442695040888963407  # Knuth's linear congruential generator
-            drawn = tried + (random >> 33 & 0x3FFFFFFF) % (len(columns) - tried)
-            columns[tried], columns[drawn] = columns[drawn], columns[tried]
-        column = columns[tried] if best == NO_COLUMN else best
-        start = data.offsets[column] if kept else 0  # one stretch serves every column, and stays in the cache
-        histogram = growth.histograms[kept, start : start + data.offsets[column + 1] - data.offsets[column]]
+            for place in range(tried, tried + count):
+                random = random * 6364136223846793005 + 1442695040888963407  # Knuth's linear congruential generator
+                drawn = place + (random >> 33 & 0x3FFFFFFF) % (len(columns) - place)
+                columns[place], columns[drawn] = columns[drawn], columns[place]
+        batch = columns[tried : tried + count] if best == NO_COLUMN else columns[best : best + 1]
         if not kept:
-            fill(histogram, data.bins[column], rows, data)
-        gain, split_entropy, low, high, filled = scan(histogram, column, rows, tally, slots, data, settings, buffer)
-        if not kept:
-            clear(histogram, buffer.filled[:filled], slots)
+            fill(growth.histograms[kept], batch, growth.starts, rows, data)
+        for column in batch:
+            start = growth.starts[column]
+            histogram = growth.histograms[kept, start : start + data.offsets[column + 1] - data.offsets[column]]
+            gain, split_entropy, low, high, filled = scan(histogram, column, rows, tally, slots, data, settings, buffer)
+            if not kept:
+                clear(histogram, buffer.filled[:filled], slots)
+            growth.gains[column] = gain
+            growth.split_entropies[column] = split_entropy
+            usable += filled > 1
         if best != NO_COLUMN:
             break
-        growth.gains[column] = gain
-        growth.split_entropies[column] = split_entropy
-        tried += 1
-        usable += filled > 1
+        tried += count
     if gain == -np.inf:
         return False
-    nodes.column[node] = best
+    nodes.column[node] = column
     nodes.low[node] = low
     nodes.high[node] = high
     nodes.branches[node] = 2
-    if data.unordered[best]:
+    if data.unordered[column]:
         for category in range(1, len(histogram)):
             nodes.route[node, category] = buffer.route[category]
             nodes.branches[node] = max(nodes.branches[node], buffer.route[category] + 1)
@@ -143,7 +148,7 @@ def choose_split(
 
 @step
 def best_column(columns: Array, growth: GrowthBuffer, feature_costs: Array, criterion: int) -> int:
-    """Of the listed `columns`, the first with the greatest gain; or greatest gain ratio, given at least mean gain."""
+    """The first place in `columns` with the greatest gain; or greatest gain ratio, given at least mean gain."""
     gains = growth.gains
     least_gain = -1e-6
     if criterion == GAIN_RATIO:
@@ -156,12 +161,13 @@ def best_column(columns: Array, growth: GrowthBuffer, feature_costs: Array, crit
         least_gain = total / count - TINY if count else np.inf
     best = NO_COLUMN
     best_score = -np.inf
-    for column in columns:
+    for place in range(len(columns)):
+        column = columns[place]
         score = gains[column] / feature_costs[column]
         if criterion == GAIN_RATIO:
             score /= growth.split_entropies[column]
         if gains[column] >= least_gain and score > best_score + TINY:
-            best = column
+            best = place
             best_score = score
     return best
 
@@ -231,8 +237,8 @@ def subtract_histograms(
             for bin in range(len(histogram)):
                 for slot in range(histogram.shape[1]):
                     histogram[bin, slot] = 0.0
-            for column in range(len(data.bins)):
-                fill(histogram[data.offsets[column] :], data.bins[column], child_rows, data)
+            for first in range(0, len(data.bins), growth.batch):
+                fill(histogram, growth.columns[first : first + growth.batch], growth.starts, child_rows, data)
     if kept:
         for bin in range(histograms.shape[1]):
             for slot in range(histograms.shape[2]):

@@ -26,6 +26,12 @@ def x_log_x_of_parts(part: float, total: float, are_listed: bool) -> float:
 
 
 @inlined
+def squared_error(weight: float, squared_sums: float) -> float:
+    """Up to a constant. For classes, it is the Gini index."""
+    return 0.0 if weight < TINY else weight - squared_sums / weight
+
+
+@inlined
 def impurity(tally: Array, slots: Array, criterion: int, levels: Array) -> float:
     """The disorder of a tally times its weight, so that branches add up.
 
@@ -39,10 +45,10 @@ def impurity(tally: Array, slots: Array, criterion: int, levels: Array) -> float
         for slot in slots:
             total += x_log_x(tally[slot])
         return x_log_x(weight) - total
-    if criterion <= SQUARED:  # Gini, or squared error up to a constant
+    if criterion <= SQUARED:
         for slot in slots:
             total += tally[slot] * tally[slot]
-        return weight - total / weight
+        return squared_error(weight, total)
     if criterion == ABSOLUTE:
         weight_below = 0.0
         previous_level = 0.0

@@ -8,10 +8,10 @@ from math import log2
 
 import numpy as np
 
-from rulegen.learning.kernels import MISSING, TINY, Array, inlined, kernel, lowest_bit, step
+from rulegen.learning.kernels import MISSING, TINY, Array, add_pair, inlined, kernel, lowest_bit, step
 from rulegen.learning.objectives.targets import GAIN_RATIO, SQUARED
 from rulegen.learning.trees.arrays import SplitBuffer, TreeData, TreeSettings
-from rulegen.learning.trees.impurity import X_LOG_X, impurity, x_log_x, x_log_x_of_parts
+from rulegen.learning.trees.impurity import X_LOG_X, impurity, squared_error, x_log_x, x_log_x_of_parts
 
 MOST_ORDERINGS = 4  # categories are sorted by their share of each of this many classes
 
@@ -20,12 +20,23 @@ Split = tuple[float, float, int, int, int]
 
 
 @step
-def fill(histogram: Array, bins: Array, rows: Array, data: TreeData) -> None:
+def fill(histograms: Array, columns: Array, starts: Array, rows: Array, data: TreeData) -> None:
+    """Fill the histograms of several `columns`, which lie in one array at `starts` [column].
+
+    Taken alone, a column whose rows share a bin would make each addition wait for the last.
+    """
     for row in rows:
-        bin = bins[row]
         weight = data.weight[row]
-        histogram[bin, 0] += weight
-        histogram[bin, data.slot[row]] += weight * data.amount[row]
+        amount = weight * data.amount[row]
+        slot = data.slot[row]
+        if histograms.shape[1] == 2:
+            for column in columns:
+                add_pair(histograms, starts[column] + data.bins[column, row], weight, amount)
+        else:
+            for column in columns:
+                bin = starts[column] + data.bins[column, row]
+                histograms[bin, 0] += weight
+                histograms[bin, slot] += amount
 
 
 @step
@@ -115,6 +126,19 @@ def impurities_after_cuts(
 
 
 @inlined
+def squares_after_cuts(histogram: Array, filled: Array, buffer: SplitBuffer) -> None:
+    """The same for squared error, whose two sums need never leave the processor."""
+    weight, total = buffer.known[0], buffer.known[1]
+    left_weight = left = 0.0
+    for place in range(len(filled) - 1):
+        left_weight += histogram[filled[place], 0]
+        left += histogram[filled[place], 1]
+        buffer.gains[place] = squared_error(left_weight, left**2) + squared_error(
+            weight - left_weight, (total - left) ** 2
+        )
+
+
+@inlined
 def entropies_after_cuts(
     histogram: Array, filled: Array, slots: Array, settings: TreeSettings, buffer: SplitBuffer
 ) -> None:
@@ -142,6 +166,8 @@ def best_cut(
     gains = buffer.gains
     if settings.criterion <= GAIN_RATIO:
         entropies_after_cuts(histogram, filled, slots, settings, buffer)
+    elif settings.criterion == SQUARED:
+        squares_after_cuts(histogram, filled, buffer)
     else:
         impurities_after_cuts(histogram, filled, slots, settings.criterion, levels, buffer)
     before = impurity(buffer.known, slots, settings.criterion, levels)
@@ -266,15 +292,16 @@ def scan(
 @kernel
 def try_column(
     histogram: Array,
-    column: int,
+    columns: Array,
+    starts: Array,
     rows: Array,
     tally: Array,
     data: TreeData,
     settings: TreeSettings,
     buffer: SplitBuffer,
 ) -> tuple[Split, float]:
-    """What the grower finds in one column at a node, and the disorder before the split, for showing its work."""
+    """What the grower finds in the one listed column, and the node's disorder before the split, to show its work."""
     slots = buffer.slots[: list_slots(tally, data, settings, buffer)]
-    fill(histogram, data.bins[column], rows, data)
-    split = scan(histogram, column, rows, tally, slots, data, settings, buffer)
+    fill(histogram, columns, starts, rows, data)
+    split = scan(histogram, columns[0], rows, tally, slots, data, settings, buffer)
     return split, impurity(buffer.known, slots, settings.criterion, data.levels)

@@ -130,7 +130,8 @@ class Node(Branch):
         histogram = np.zeros((binned.binnings[column].size, len(tally)))
         buffer = SplitBuffer.empty(*histogram.shape)
         data = tree_data(binned, learner.targets)
-        split, before = try_column(histogram, column, rows, tally, data, learner.settings, buffer)
+        starts = np.zeros(len(binned.columns), np.uint32)
+        split, before = try_column(histogram, np.array([column]), starts, rows, tally, data, learner.settings, buffer)
         best_gain, split_entropy, low, _, filled = split
         if best_gain == -np.inf:
             return
