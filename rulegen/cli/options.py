@@ -1,5 +1,6 @@
 """The arguments and options that several commands share."""
 
+from collections.abc import Collection
 from dataclasses import fields
 from functools import wraps
 from pathlib import Path
@@ -86,14 +87,15 @@ def read_options(command: Command) -> Command:
     return with_reading
 
 
-def scoring_options(command: Command) -> Command:
+def scoring_options(command: Command, without: Collection[str] = ()) -> Command:
     """Add the options, and pass them to the command as `scoring`, a dict of the keywords of `rulegen.evaluate`."""
+    names = [name for name in SCORING_OPTIONS if name not in without]
 
     @wraps(command)
     def with_scoring(**named: Any) -> Any:
-        scoring = {name: named.pop(name) for name in SCORING_OPTIONS}
+        scoring = {name: named.pop(name) for name in names}
         return command(scoring=scoring, **named)
 
-    for name, settings in reversed(SCORING_OPTIONS.items()):
-        with_scoring = click.option(f"--{name.replace('_', '-')}", **settings)(with_scoring)
+    for name in reversed(names):
+        with_scoring = click.option(f"--{name.replace('_', '-')}", **SCORING_OPTIONS[name])(with_scoring)
     return with_scoring

@@ -17,7 +17,7 @@ from rulegen.evaluation.trial import ScoredOutput, Trial, is_read_alone
 from rulegen.model import Between, Change, Condition, Evidence, Output, Rule, Rulebase, Tally, as_written, names_in
 from rulegen.model.expressions import constant_last
 from rulegen.model.seals import rule_seals
-from rulegen.outcomes import StudyQuestion
+from rulegen.outcomes import AS_DECLARED, StudyQuestion
 from rulegen.outcomes.classes import class_of
 from rulegen.outcomes.reading import KINDS, declared_kind
 from rulegen.statistics import Floats
@@ -62,9 +62,11 @@ def tree_path(rule: Rule) -> tuple[Condition, ...]:
     return next((step.before for step in simplifications(rule)), one_sided(rule.conditions))
 
 
-def with_evidence(rulebase: Rulebase, frame: pl.DataFrame, weights: ArrayLike | None = None) -> Rulebase:
+def with_evidence(
+    rulebase: Rulebase, frame: pl.DataFrame, weights: ArrayLike | None = None, asked: StudyQuestion = AS_DECLARED
+) -> Rulebase:
     """Recount and seal the evidence of each rule whose output the table can score. Counts are not weighted."""
-    return with_outputs_seen_again(from_counts(rulebase, count_evidence(rulebase, frame, weights)), frame)
+    return with_outputs_seen_again(from_counts(rulebase, count_evidence(rulebase, frame, weights, asked)), frame)
 
 
 def with_evidence_and_seen(
@@ -86,13 +88,15 @@ def with_dropped_inputs(rulebase: Rulebase, frame: pl.DataFrame) -> Rulebase:
     return replace(rulebase, inputs=(*rulebase.inputs, *extra))
 
 
-def count_evidence(rulebase: Rulebase, frame: pl.DataFrame, weights: ArrayLike | None = None) -> Floats:
+def count_evidence(
+    rulebase: Rulebase, frame: pl.DataFrame, weights: ArrayLike | None = None, asked: StudyQuestion = AS_DECLARED
+) -> Floats:
     """The sums behind the evidence. Those of a table's parts add up to those of the whole.
 
     Each rule in turn has a pair (cases, then those right, their events or their total error) in its place and for
     each of its stages, then the weight of each class. NaN marks what the table has no column for.
     """
-    return _counts(Trial(with_dropped_inputs(rulebase, frame), frame, StudyQuestion(is_part=True)), weights)
+    return _counts(Trial(with_dropped_inputs(rulebase, frame), frame, replace(asked, is_part=True)), weights)
 
 
 def _counts(trial: Trial, weights: ArrayLike | None) -> Floats:

@@ -1,5 +1,6 @@
 """The same conditions, with evidence, risks and amounts fitted to new cases."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Literal, Unpack
 
@@ -26,7 +27,11 @@ def refit(
     *,
     amounts: bool = False,
     loss: Literal["squared", "absolute"] | None = None,
+    time: str | Sequence[str] | None = None,
+    time_unit: str | None = None,
+    entry: str | None = None,
     censored: object = None,
+    competing: str | None = None,
     weight: str | None = None,
     counts: str | None = None,
     group: str | None = None,
@@ -42,13 +47,18 @@ def refit(
         data: The new cases with their outcomes: a path, a database URL, or a polars, pandas or Arrow table.
         amounts: Also refit the points of a score and the amounts of a sum.
         loss: "squared" to fit a number to its mean, or "absolute" to its median. By default it is as it was learned.
+        time: The column of the follow-up, or two of dates, if that is not the one that the rules name.
+        time_unit: The follow-up's unit, if it is not that of the rules and the table does not give it.
+        entry: The column of the times from which the rows were at risk.
         censored: Further values of the outcome that mean no event. The rulebase keeps them.
+        competing: A column that flags a competing event, perhaps as `COLUMN=VALUE`.
         counts: A column of how many identical cases each row stands for.
         weight: A column of sampling weights. By default it is the one that the rules were learned with, if any.
         group: A column that names the patient, where one has several rows. By default, an identifier that repeats.
         reading: How to read the table, as for `read_table`.
     """
-    question = StudyQuestion.asked(censored=censored, weight=weight, counts=counts, group=group)
+    follow_up = {"time": time, "time_unit": time_unit, "entry": entry, "censored": censored, "competing": competing}
+    question = StudyQuestion.asked(None, **follow_up, weight=weight, counts=counts, group=group)
     return refitted(trial_of(rulebase, read_table(data, ReadOptions(**reading), rulebase), question), amounts, loss)
 
 
@@ -64,21 +74,24 @@ def refitted(trial: Trial, amounts: bool, loss: str | None) -> Rulebase:
     rulebase = replace(rulebase, outputs=tuple(_with_design(output, trial) for output in rulebase.outputs))
     if amounts:
         rulebase = replace(rulebase, outputs=tuple(_with_loss(output, trial, loss) for output in rulebase.outputs))
-        rulebase = refit_amounts(rulebase, frame, trial.weight)
+        rulebase = refit_amounts(rulebase, trial)
     elif any(is_link(each.output) for each in trial.scored.values()):
-        rulebase = refit_risks(rulebase, frame, trial.weight)
-    rulebase = with_seen(with_evidence(rulebase, frame, trial.weight), frame, trial.question.group)
+        rulebase = refit_risks(rulebase, trial)
+    rulebase = with_seen(with_evidence(rulebase, frame, trial.weight, trial.question), frame, trial.question.group)
     inputs = tuple(_with_usual(given, trial) for given in rulebase.inputs)
     return replace(rulebase, inputs=inputs, origin=_origin(trial))
 
 
 def _with_design(output: Output, trial: Trial) -> Output:
-    """A risk whose design also has this table's words for no event, and its column of patients."""
+    """A risk whose design also has this table's words for no event, and its columns of patients and follow-up."""
     if not (output.risk and (scored := trial.scored.get(output.name))):
         return output
     old, new = output.design or Design(), scored.outcomes.question.design or Design()
     design = replace(old, no_event=tuple(dict.fromkeys([*old.no_event, *new.no_event])), patient=new.patient)
-    return replace(output, design=design) if trial.question.censored or new.patient else output
+    design = replace(design, entry=new.entry or old.entry, competing_column=new.competing_column)
+    asked = trial.question
+    is_told_more = asked.censored or asked.entry or asked.competing_column or new.patient
+    return replace(output, design=design) if is_told_more else output
 
 
 def _with_loss(output: Output, trial: Trial, loss: str | None) -> Output:

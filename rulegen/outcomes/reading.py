@@ -80,15 +80,6 @@ def question_for(
     return replace(question, loss=output.design.loss if output.design else None)
 
 
-def declared_events(risk: Output, frame: pl.DataFrame) -> EventOutcomes:
-    """The events that a risk is of, in a table that has been checked against its rulebase."""
-    patient = match_category(tuple(frame.columns), risk.design.patient) if risk.design else None
-    asked = StudyQuestion(risk.risk.column if risk.risk else None, group=patient, is_part=True)
-    question = _event_question(Rulebase(outputs=(risk,)), risk, asked, frame.columns)
-    assert question is not None
-    return EventOutcomes.read(frame, question)
-
-
 def outcome_columns(question: StudyQuestion, columns: Sequence[str]) -> list[str]:
     """The columns that a question's follow-up, exposure and competing events are in, as the table spells them."""
     names = [

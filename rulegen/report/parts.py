@@ -1,7 +1,7 @@
 """The parts that every report is made of."""
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal, TypeVar
 
 from rulegen.report.wording import Style, amount, attained, percent, range_text
@@ -24,7 +24,7 @@ class Figure:
 
     name: str
     measure: Measure
-    style: Style = amount
+    style: Style = field(default=amount, repr=False)
     of_answers: "Figure | None" = None
     remark: str = ""
     role: Literal["key", "further", "context"] = "further"
@@ -64,7 +64,7 @@ class Figure:
         if not (isinstance(share, Share) and share.cases):
             return ""
         is_weighted = share.weighted is not None and abs(share.weighted - share.count / share.cases) > 1e-9
-        return f"{share.count:,} of {share.cases:,}{' before weighting' * is_weighted}"
+        return f"{share.count:,} of {share.cases:,}{' (unweighted)' * is_weighted}"
 
     def __str__(self) -> str:
         return f"{self.value_text} {self.interval_text}".rstrip()

@@ -17,9 +17,10 @@ def percent(value: float | None, digits: int = 1) -> str:
 
 
 def attained(share: float) -> str:
-    """A percentage that is never rounded up to a whole or a half, which may be an aim that it misses: `98.96%`."""
+    """A percentage that is never rounded up to a usual aim, such as 80% or 99%, that it misses: `98.96%`."""
     thousandths = round(1000 * share)
-    is_flattered = thousandths % 5 == 0 and 500 < thousandths < 1000 and thousandths > 1000 * share + 1e-9
+    between_aims = 5 if thousandths > 950 else 50
+    is_flattered = thousandths % between_aims == 0 and 500 < thousandths < 1000 and thousandths > 1000 * share + 1e-9
     return percent(floor(10_000 * share) / 10_000, 2) if is_flattered else percent(share)
 
 

@@ -8,7 +8,6 @@ import numpy as np
 import polars as pl
 
 import rulegen
-from rulegen.learning.sums.refitting import refit_amounts
 from tests.benchmarks.harness import Timing, best_seconds, clinic_table
 
 CUBIST = """
@@ -44,7 +43,8 @@ def measure(folder):
         yield Timing(f"`learn()` time to an event, {rows:,} rows", learning_seconds(followed, repeats, time="days"))
     score = rulegen.learn(events[:10_000], "risk", task="risk")
     yield Timing(
-        "Refit a score's points and risk, 1,000,000 rows", best_seconds(lambda: refit_amounts(score, events), 1)
+        "Refit a score's points and risk, 1,000,000 rows",
+        best_seconds(lambda: rulegen.refit(score, events, amounts=True), 1),
     )
 
     for rows in (10_000, 100_000):

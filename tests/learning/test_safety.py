@@ -118,8 +118,13 @@ def test_a_date_that_helps_on_the_latest_rows_stays():
 
 @pytest.mark.parametrize(("name", "options"), [("date_of_birth", {}), ("day", {"types": {"day": "date"}})])
 def test_a_date_of_birth_or_a_date_that_was_asked_for_stays(name, options):
-    table = pl.DataFrame({name: days(500), "y": np.arange(500) < 200})
+    table = pl.DataFrame({name: days(500 * 20)[::20], "y": np.arange(500) < 200})
     assert inputs(rulegen.learn(table, target="y", **options)) == {name}
+
+
+def test_the_births_of_a_study_of_the_newborn_are_calendar_dates():
+    table = pl.DataFrame({"date_of_birth": days(1000), "x": np.arange(1000) % 7, "y": np.arange(1000) // 50 % 4 == 1})
+    assert "date_of_birth" in rulegen.study(table, "y").job.left_out
 
 
 @pytest.mark.parametrize("seed", range(2))

@@ -209,6 +209,16 @@ def test_a_later_table_is_converted_from_its_own_unit(yearly, tmp_path):
         observed(in_months.rename({"years": "t"}), time="t")
 
 
+def test_rules_are_refitted_in_their_own_unit_and_not_added_to_in_another(yearly, tmp_path):
+    in_months = COHORT.with_columns(pl.col("years") * 12)
+    (path := tmp_path / "units.csv").write_text(in_months.write_csv().replace("\n", "\n,(months),\n", 1))
+    expected = rulegen.refit(yearly, COHORT).rules
+    assert rulegen.refit(yearly, path).rules == expected
+    assert rulegen.refit(yearly, in_months.rename({"years": "t"}), time="t", time_unit="months").rules == expected
+    with pytest.raises(RulegenError, match="count years in years, and the table has months"):
+        rulegen.learn(path, target="died", keep=yearly)
+
+
 def test_a_unit_that_the_cells_give_outranks_the_name():
     table = COHORT.select("frail", "died", followup_hours=pl.duration(days=(pl.col("years") * 10).round()))
     rulebase = rulegen.learn(table, target="died", time="followup_hours")

@@ -6,10 +6,11 @@ import numpy as np
 import polars as pl
 import pytest
 
-from rulegen import check, load, save
+from rulegen import check, load, refit, save
 from rulegen.errors import OptionError
 from rulegen.model.fits import outdated_risks, with_fit_records
 from rulegen.model.seals import is_approved
+from rulegen.outcomes import StudyQuestion
 from rulegen.review.editing.actions import UnconfirmedError
 from rulegen.review.editing.session import Session
 from rulegen.review.keys import key
@@ -155,3 +156,14 @@ def test_a_removed_item_takes_its_input_only_from_a_learned_file(tmp_path):
     do(session := Session(session.path), "remove_rule", "r2")
     assert "systolic" in session.rulebase.declared
     assert "systolic" not in dict(session.rulebase.declared["death_score"].guesses)
+
+
+@pytest.mark.parametrize("asked", [{}, {"horizon": 100}, {"outcome": "death=yes"}], ids=str)
+def test_a_refit_is_to_the_declared_question_in_its_own_unit(tmp_path, asked):
+    fitted = fitted_session(tmp_path, SURVIVAL_SCORE)
+    fitted.close()
+    admissions().with_columns(days=pl.format("{} hours", pl.col("days") * 24)).write_csv(tmp_path / "hours.csv")
+    session = Session(fitted.path, str(tmp_path / "hours.csv"), question=StudyQuestion.asked(**asked))
+    do(session, "conclude", "r3", conclusion=5)
+    do(session, "refit", consenting=True)
+    assert session.rulebase.rules == refit(session.rulebase, admissions()).rules

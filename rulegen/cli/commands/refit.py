@@ -1,11 +1,12 @@
 """`rulegen refit`"""
 
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import click
 
-from rulegen.cli.options import SCORING_OPTIONS, read_options, rules_argument
+from rulegen.cli.options import read_options, rules_argument, scoring_options
 from rulegen.cli.output import deliver, output_options, progress, say, say_report
 from rulegen.tables import ReadOptions
 
@@ -18,13 +19,16 @@ from rulegen.tables import ReadOptions
 @click.option(
     "--loss", type=click.Choice(["squared", "absolute"]), help="Fit the amounts of a number to its mean or median."
 )
-@click.option("--weight", **SCORING_OPTIONS["weight"])
-@click.option("--counts", **SCORING_OPTIONS["counts"])
-@click.option("--censored", **SCORING_OPTIONS["censored"])
-@click.option("--group", **SCORING_OPTIONS["group"])
+@partial(scoring_options, without=("outcome", "horizon"))  # which the rules declare
 @read_options
 def refit(
-    rules: Path, data: str, output: Path | None, amounts: bool, loss: str | None, reading: ReadOptions, **asked: Any
+    rules: Path,
+    data: str,
+    output: Path | None,
+    amounts: bool,
+    loss: str | None,
+    reading: ReadOptions,
+    scoring: dict[str, Any],
 ) -> None:
     """Fit a rulebase's evidence and risks to new cases, keeping its conditions.
 
@@ -42,7 +46,7 @@ def refit(
     rulebase = load(rules)
     with progress("Refitting"):
         table = read_table(data, reading, rulebase)
-        before = trial_of(rulebase, table, StudyQuestion.asked(**asked))
+        before = trial_of(rulebase, table, StudyQuestion.asked(**scoring))
         after = Trial(refitted(before, amounts, loss), before.frame, before.question)
     if output is None:
         deliver(dumps(after.rulebase), None)

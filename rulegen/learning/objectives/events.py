@@ -5,7 +5,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from rulegen.errors import OptionError
+from rulegen.advice.events import time_unit
+from rulegen.errors import DataError, OptionError
 from rulegen.learning.objectives.base import free_name
 from rulegen.learning.objectives.classes import class_place, error_costs
 from rulegen.learning.objectives.cuts import CUT_OPTIONS, CutChoice
@@ -38,6 +39,7 @@ def risk_objective(
             raise OptionError(
                 "--prevalence cannot correct risks that come from follow-up times. Use --weight for that."
             )
+        _check_unit(events, kept)
         risk = Survival(**vars(risk), time=time, horizons=_horizons(events, options, kept))
     if (risks := _kept_risks(kept, target)) and any(each.risk not in risks for each in risk.risk_outputs[: len(risks)]):
         raise OptionError(
@@ -49,6 +51,14 @@ def risk_objective(
 
 def _kept_risks(kept: Rulebase, target: str) -> list[Risk]:
     return [replace(each.risk, unit=None) for each in kept.outputs if each.risk and each.risk.column == target]
+
+
+def _check_unit(events: EventOutcomes, kept: Rulebase) -> None:
+    """The kept rules' horizon is a number, which would mean another time in another unit."""
+    name, unit = events.question.time, events.question.time_unit
+    for risk in (each.risk for each in kept.outputs if each.risk and each.risk.time == name):
+        if unit and (declared := risk.unit or time_unit(str(name))) not in (None, unit):
+            raise DataError(f"the rules to keep count {name} in {declared}, and the table has {unit}. Convert it.")
 
 
 def _horizons(events: EventOutcomes, options: Options, kept: Rulebase) -> tuple[float, ...]:

@@ -49,6 +49,7 @@ def asked_question(options: Options, kept: Rulebase, table: Table) -> StudyQuest
         time=options.time or output.risk.time,
         horizon=question.horizon or output.risk.horizon,
         censored=question.censored or design.no_event,
+        competing_column=question.competing_column or design.competing_column,
         entry=question.entry or design.entry,
     )
 

@@ -130,7 +130,8 @@ def _within_range(cells: pl.Series, declared: Input | Output) -> pl.Series:
         cells = _with_limits_as_numbers(cells, declared)
     if cells.count() and not (cells.dtype.is_numeric() if declared.kind == "number" else cells.dtype.is_temporal()):
         raise DataError(
-            f"the rules to keep take {cells.name!r} as a {declared.kind}, and not every cell is. Mend either."
+            f"the rules to keep take {cells.name!r} as a {declared.kind}, and not every cell is. Mend either. If the "
+            'cells have a unit, declare it, as in `input age: number, unit "years"`.'
         )
     if cells.count() and isinstance(declared, Input) and declared.range:
         return pl.select(pl.when(cells.is_between(*declared.range)).then(cells)).to_series()

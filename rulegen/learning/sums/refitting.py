@@ -1,6 +1,7 @@
 """Fitting the numbers of any rulebase, learned or typed, to new cases. Its conditions stay as they are.
 
-Only cases whose values settle a rule are used. The evidence is left for the caller to count again.
+The cases and their outcomes are those of a trial, whose rulebase declares the same outputs. Only cases whose values
+settle a rule are used. The evidence is left for the caller to count again.
 """
 
 from collections.abc import Iterator
@@ -8,12 +9,11 @@ from dataclasses import replace
 from math import sqrt
 
 import numpy as np
-import polars as pl
-from numpy.typing import ArrayLike
 
 from rulegen.engine.blocks import blocks
 from rulegen.engine.table import Decisions, TableEngine
 from rulegen.errors import DataError
+from rulegen.evaluation.trial import Trial
 from rulegen.learning.data.columns import Column
 from rulegen.learning.data.dataset import Dataset
 from rulegen.learning.data.decimals import rounded, short
@@ -31,11 +31,10 @@ from rulegen.learning.sums.formulas import best_base, slack_of
 from rulegen.model import Arithmetic, Call, Constant, Expression, IsMissing, Name, Output, Rule, Rulebase, names_in
 from rulegen.model.fits import with_fit
 from rulegen.model.links import is_link
-from rulegen.outcomes import Outcomes, StudyQuestion, read_outcomes
+from rulegen.outcomes import Outcomes
 from rulegen.outcomes.declared import sum_behind
 from rulegen.outcomes.follow_up import check_horizon
-from rulegen.outcomes.reading import declared_events, designed_question
-from rulegen.values.categories import match_category
+from rulegen.outcomes.reading import designed_question
 
 PRIOR_CASES = 2.0  # at a group's old risk, so that one with few new cases or none keeps it
 POINTS_RIDGE = 4.0  # holds an item to its old points, to within about half a unit of log odds
@@ -45,30 +44,28 @@ FINEST_GUESS = 0.01  # where points are not whole
 Refitted = Iterator[tuple[Rule, Rule]]  # each rule, and what it becomes
 
 
-def refit_risks(rulebase: Rulebase, frame: pl.DataFrame, weights: ArrayLike | None = None) -> Rulebase:
+def refit_risks(rulebase: Rulebase, trial: Trial) -> Rulebase:
     """Recalibrate each risk or rate: its formula, or its groups' risks; and a card's guesses. Points and cuts stay."""
     outputs = list(filter(is_link, rulebase.outputs))
     if not outputs:
         raise DataError("the rules declare no risk to refit. Declare one, as in `output risk: risk of died = yes`.")
-    decisions = TableEngine(rulebase).decide(frame)
+    decisions = TableEngine(rulebase).decide(trial.frame)
     refitted: list[tuple[Rule, Rule]] = []
     cases = {}
     for output in outputs:
-        objective, data, rows = _fitting(rulebase, output, decisions[output.name].settled, frame, weights)
+        objective, data, rows = _fitting(rulebase, output, decisions[output.name].settled, trial)
         if isinstance(objective, RiskObjective):
             refitted += _risk(rulebase, output, objective, data, rows, decisions)
         else:
             refitted += _link(rulebase, output, objective, data, rows, decisions)
         cases[output.name] = len(rows)
-    rulebase = refit_guesses(_with(rulebase, refitted), frame, weights, only_if_any=True)
+    rulebase = refit_guesses(_with(rulebase, refitted), trial, only_if_any=True)
     for name, count in cases.items():
         rulebase = with_fit(rulebase, name, count)
     return rulebase
 
 
-def refit_guesses(
-    rulebase: Rulebase, frame: pl.DataFrame, weights: ArrayLike | None = None, only_if_any: bool = False
-) -> Rulebase:
+def refit_guesses(rulebase: Rulebase, trial: Trial, only_if_any: bool = False) -> Rulebase:
     """Fit the points that each score's guess counts for a blank. With `only_if_any`, a score that has none stays so."""
     scores = _links_by_score(rulebase)
     without = replace(rulebase, outputs=tuple(replace(each, guesses=()) for each in rulebase.outputs))
@@ -76,8 +73,8 @@ def refit_guesses(
     def refitted(output: Output) -> Output:
         if output.name not in scores or (only_if_any and not output.guesses):
             return output
-        decisions = TableEngine(without).decide(frame)
-        objective, data, rows = _fitting(rulebase, scores[output.name], np.ones(len(frame), bool), frame, weights)
+        decisions = TableEngine(without).decide(trial.frame)
+        objective, data, rows = _fitting(rulebase, scores[output.name], np.ones(len(trial.frame), bool), trial)
         blanks = dict(_blanks_of(rulebase, output.name, decisions, rows))
         is_whole = all((rule.points or 0.0).is_integer() for rule in rulebase.rules_for[output.name])
         totals = np.nan_to_num(decisions[output.name].guessed_numbers[rows])
@@ -106,7 +103,7 @@ def _blanks_of(rulebase: Rulebase, score: str, decisions: Decisions, rows: Array
         yield block.name, Blanks(~known, mean if block.guess is None else block.guess, block.least, block.most)
 
 
-def refit_amounts(rulebase: Rulebase, frame: pl.DataFrame, weights: ArrayLike | None = None) -> Rulebase:
+def refit_amounts(rulebase: Rulebase, trial: Trial) -> Rulebase:
     """Refit the points of each score and then its risks, and the amounts of each number that has a column.
 
     Points keep their scale, so that a cut keeps its meaning. A number is fitted by the loss in its design.
@@ -116,22 +113,18 @@ def refit_amounts(rulebase: Rulebase, frame: pl.DataFrame, weights: ArrayLike | 
     plain = [
         each for each in rulebase.outputs if each.kind == "number" and each not in risks and each.name not in scores
     ]
-    numbers = [output for output in plain if output.name in frame.columns]
+    numbers = [output for output in plain if output.name in trial.scored]
     if not (risks or numbers):
         raise DataError("the rules have no risk, and no number that the table has a column for, so nothing to refit.")
-    decisions = TableEngine(rulebase).decide(frame)
-    refitted = [
-        pair for name, risk in scores.items() for pair in _points(rulebase, name, risk, decisions, frame, weights)
-    ]
+    decisions = TableEngine(rulebase).decide(trial.frame)
+    refitted = [pair for name, risk in scores.items() for pair in _points(rulebase, name, risk, decisions, trial)]
     for output in numbers:
         objective = (Median if output.design and output.design.loss == "absolute" else Number)(target=output.name)
-        patient = output.design.patient if output.design and output.design.patient in frame.columns else None
-        outcomes = read_outcomes(frame, StudyQuestion(output.name, "number", group=patient))
-        data, rows = _usable(output.name, outcomes, decisions[output.name].settled, weights)
+        data, rows = _usable(output.name, _outcomes(trial, output), decisions[output.name].settled)
         refit = _amounts if output.is_sum else _constants
         refitted += refit(rulebase.rules_for[output.name], objective, data, rows, decisions)
     rulebase = _with(rulebase, refitted)
-    return refit_risks(refit_guesses(rulebase, frame, weights), frame, weights) if risks else rulebase
+    return refit_risks(refit_guesses(rulebase, trial), trial) if risks else rulebase
 
 
 def _with(rulebase: Rulebase, refitted: list[tuple[Rule, Rule]]) -> Rulebase:
@@ -139,10 +132,15 @@ def _with(rulebase: Rulebase, refitted: list[tuple[Rule, Rule]]) -> Rulebase:
     return replace(rulebase, rules=tuple(fresh.get(id(rule), rule) for rule in rulebase.rules))
 
 
-def _usable(name: str, outcomes: Outcomes, usable: Array, weights: ArrayLike | None) -> tuple[Dataset, Array]:
+def _outcomes(trial: Trial, output: Output) -> Outcomes:
+    if output.name not in trial.scored:
+        raise DataError(f"the table lacks the outcome that {output.name} foretells, so it cannot be refitted. Add it.")
+    return trial.scored[output.name].outcomes
+
+
+def _usable(name: str, outcomes: Outcomes, usable: Array) -> tuple[Dataset, Array]:
     """The usable rows that have an outcome and some weight, and their places in the table."""
     data = dataset_of(outcomes)
-    data = data if weights is None else replace(data, weight=data.weight * np.asarray(weights, float))
     rows = np.flatnonzero(usable & outcomes.known & (data.weight > 0))
     if not len(rows):
         raise DataError(f"no row has both an outcome and the values that {name} needs. Fill them in.")
@@ -150,19 +148,15 @@ def _usable(name: str, outcomes: Outcomes, usable: Array, weights: ArrayLike | N
     return data.weighted(data.weight), rows
 
 
-def _fitting(
-    rulebase: Rulebase, link: Output, usable: Array, frame: pl.DataFrame, weights: ArrayLike | None
-) -> tuple[CardObjective, Dataset, Array]:
+def _fitting(rulebase: Rulebase, link: Output, usable: Array, trial: Trial) -> tuple[CardObjective, Dataset, Array]:
     """The objective of a risk or a rate, and the rows that it can be fitted to."""
     if (question := designed_question(rulebase, link)) is None:
-        return _events(link, usable, frame, weights)
+        return _events(link, usable, trial)
     main = next((each for each in rulebase.outputs if each.name == question.column), link)
-    patient = match_category(tuple(frame.columns), main.design.patient) if main.design else None
-    question = designed_question(rulebase, main, StudyQuestion(group=patient)) or question
-    outcomes = read_outcomes(frame, question)
-    data, rows = _usable(link.name, outcomes, usable, weights)
+    outcomes = _outcomes(trial, main)
+    data, rows = _usable(link.name, outcomes, usable)
     score = sum_behind(rulebase, link.name) or ""
-    return DESIGNED_CARDS[str(question.kind)].of(outcomes, data, score, rulebase, ()), data, rows
+    return DESIGNED_CARDS[str(outcomes.question.kind)].of(outcomes, data, score, rulebase, ()), data, rows
 
 
 def _link(
@@ -180,13 +174,11 @@ def _link(
     yield rule, replace(rule, conclusion=fitted.conclusion)
 
 
-def _events(
-    output: Output, usable: Array, frame: pl.DataFrame, weights: ArrayLike | None
-) -> tuple[RiskObjective, Dataset, Array]:
+def _events(output: Output, usable: Array, trial: Trial) -> tuple[RiskObjective, Dataset, Array]:
     """The objective of a risk output, and the rows that it can be fitted to."""
     risk = output.risk
     assert risk
-    data, rows = _usable(output.name, declared_events(output, frame), usable, weights)
+    data, rows = _usable(output.name, _outcomes(trial, output), usable)
     objective = RiskObjective(target=risk.column, event=risk.event, score_name="", risk_name=output.name)
     if risk.time and risk.horizon:
         check_horizon(objective.cohort(data), risk.horizon)
@@ -243,11 +235,9 @@ def _is_line(expression: Expression) -> bool:
     return isinstance(expression, Name)
 
 
-def _points(
-    rulebase: Rulebase, name: str, risk: Output, decisions: Decisions, frame: pl.DataFrame, weights: ArrayLike | None
-) -> Refitted:
+def _points(rulebase: Rulebase, name: str, risk: Output, decisions: Decisions, trial: Trial) -> Refitted:
     """The old total sets the scale, and each item departs from its old points as far as the cases bear out."""
-    objective, data, rows = _fitting(rulebase, risk, decisions[risk.name].settled, frame, weights)
+    objective, data, rows = _fitting(rulebase, risk, decisions[risk.name].settled, trial)
     rules, olds, values = _items(rulebase.rules_for[name], decisions, rows)
     total = decisions[name].guess.to_numpy()[rows]
     data = _ready_to_fit(objective, data, total)

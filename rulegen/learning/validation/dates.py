@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from rulegen.advice.names import BIRTH
+from rulegen.learning.data.columns import Column
 from rulegen.learning.data.folds import latest_fold
 from rulegen.learning.fitting import fit
 from rulegen.learning.kernels import Array
@@ -13,14 +14,21 @@ from rulegen.learning.preparation.inputs import wanted_columns
 from rulegen.model import Rulebase, names_in
 
 CLEAR_HELP = 2  # standard errors
+DAYS_OF_A_STUDY = 3650
 
 
 def untried_date(job: Job, rulebase: Rulebase) -> str | None:
     """A calendar date or time that the learned rules test, and that has not been tried on the latest rows."""
     learned = [rule for rule in rulebase.rules if rule not in job.kept.rules]
     tested = {name for rule in learned for name in names_in(*rule.conditions)}
-    dates = {column.name for column in job.data.columns if column.kind in ("date", "time")}
-    return min((name for name in tested & dates - {*job.calendar} if not BIRTH.search(name)), default=None)
+    dates = {each.name for each in job.data.columns if each.kind in ("date", "time") and not _tells_age(each)}
+    return min(tested & dates - {*job.calendar}, default=None)
+
+
+def _tells_age(dates: Column) -> bool:
+    """Whether they are births that lie many years apart. Those of a study of the newborn are calendar dates."""
+    is_birth = dates.kind == "date" and BIRTH.search(dates.name)
+    return bool(is_birth and np.nanmax(dates.values) - np.nanmin(dates.values) > DAYS_OF_A_STUDY)
 
 
 def with_date_tried(job: Job, name: str) -> Job:

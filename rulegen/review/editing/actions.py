@@ -193,7 +193,7 @@ def refit(session: Session, request: Request) -> str:
     if not session.can_refit:
         raise OptionError("this table lacks the outcomes or the weights to refit the risks on. Review with another.")
     revision = session.current
-    refitted = refit_risks(revision.rulebase, revision.frame, revision.weights)
+    refitted = refit_risks(revision.rulebase, revision.declared_trial)
     request.confirm(
         refit_concerns(session.saved.rulebase, refitted, revision.trial), "Refit on this table all the same"
     )

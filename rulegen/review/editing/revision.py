@@ -11,9 +11,8 @@ from rulegen.evaluation.metrics import Evaluation, evaluation_of, is_training_da
 from rulegen.evaluation.seen import with_seen
 from rulegen.evaluation.trial import Trial, inputs_behind
 from rulegen.model import Input, Let, Origin, Rule, Rulebase, as_written
-from rulegen.outcomes import AS_DECLARED, StudyQuestion, question_for
+from rulegen.outcomes import StudyQuestion
 from rulegen.review.editing.review_table import ReviewTable
-from rulegen.statistics import Floats
 from rulegen.tables.guards import fingerprint
 
 
@@ -80,21 +79,27 @@ class Revision:
     @cached_property
     def countable(self) -> set[str]:
         """The outputs whose evidence can be counted here. Counting without the weights would change the shares."""
-        if self.lacks_weights:
+        if self.lacks_weights or not self.scored:
             return set()
-        declared = (each for each in self.rulebase.outputs if each.name in self.scored)
-        return {each.name for each in declared if question_for(self.rulebase, each, AS_DECLARED, self.frame.columns)}
+        return self.scored.keys() & self.declared_trial.scored.keys()
 
-    @property
-    def weights(self) -> Floats | None:
-        return StudyQuestion(weight=self.weight_column).weights(self.frame)
+    @cached_property
+    def declared_trial(self) -> Trial:
+        """The trial against the outcomes and horizons that the rulebase declares, whichever the page is showing."""
+        asked = self.trial.question
+        shown = (each.outcomes.question for each in self.trial.risks.values())
+        if any(question.declared and not question.is_declared for question in shown):
+            asked = StudyQuestion(group=asked.group, units=asked.units)
+        own = replace(asked, column=None, event=None, horizon=None, weight=self.weight_column)
+        return self.trial if own == self.trial.question else Trial(self.rulebase, self.frame, own)
 
     @cached_property
     def recounted(self) -> Rulebase:
         """The rulebase with its evidence counted on this table."""
         if not self.countable:
             return self.rulebase
-        counted = with_evidence(self.rulebase, self.frame, self.weights)
+        trial = self.declared_trial
+        counted = with_evidence(self.rulebase, self.frame, trial.weight, trial.question)
         if any(output.seen for output in counted.outputs) and not all(given.seen for given in counted.inputs):
             pairs = zip(counted.inputs, with_seen(counted, self.frame).inputs, strict=True)
             counted = replace(counted, inputs=tuple(old if old.seen else new for old, new in pairs))

@@ -3,7 +3,8 @@ import polars as pl
 import pytest
 
 import rulegen
-from rulegen.learning.sums.refitting import refit_amounts, refit_risks
+from rulegen.evaluation.trial import Trial
+from rulegen.learning.sums import refitting
 from tests.learning.sums.tables import followed, guessed, houses, lines, ward
 
 TABLE, TRUTH = ward(8000)
@@ -24,6 +25,14 @@ otherwise died_risk = logistic(-1 + 0.1 * points)
 )
 
 
+def refit_risks(rulebase, table):
+    return refitting.refit_risks(rulebase, Trial(rulebase, table))
+
+
+def refit_amounts(rulebase, table):
+    return refitting.refit_amounts(rulebase, Trial(rulebase, table))
+
+
 def test_a_formula_is_recalibrated_and_the_points_stay():
     old = rulegen.loads(SCORE)
     new = refit_risks(old, TABLE)
@@ -40,8 +49,8 @@ def test_wrong_points_are_put_right_on_their_old_scale():
 
 def test_groups_get_their_weighted_shares_and_an_empty_one_keeps_its_risk():
     rules = "rule a: if age > 200 then died_risk = 0.9\nrule s: if shock = yes then died_risk = 0.5\n"
-    weights = np.where(TABLE["died"] == "yes", 2, 1)
-    new = refit_risks(rulegen.loads(HEAD + rules + "otherwise died_risk = 0.01"), TABLE, weights)
+    weighted = TABLE.with_columns(w=np.where(TABLE["died"] == "yes", 2, 1))
+    new = rulegen.refit(rulegen.loads(HEAD + rules + "otherwise died_risk = 0.01"), weighted, weight="w")
     shares = [(TABLE.filter(shock=each)["died"] == "yes").mean() for each in ("yes", "no")]
     expected = [0.9, *(2 * share / (1 + share) for share in shares)]
     assert [rule.conclusion.value for rule in new.rules] == pytest.approx(expected, abs=0.002)
