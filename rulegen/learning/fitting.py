@@ -1,8 +1,9 @@
 """One fit of a job's rows, by the learner that its options name."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import count
 from math import inf
 from operator import call
 from typing import Any, cast
@@ -30,7 +31,7 @@ from rulegen.learning.preparation.privacy import fewest_cases, without_unique_cl
 from rulegen.learning.sums.cards.learner import learn_card
 from rulegen.learning.sums.cards.scaling import Scaling
 from rulegen.learning.sums.formulas import learn_formula
-from rulegen.learning.threads import in_parallel
+from rulegen.learning.threads import in_parallel, in_processes
 from rulegen.learning.trees.classical import TreeLearner, leaf_rules, require_first
 from rulegen.learning.trees.tree import Tree
 from rulegen.model import Origin, Rulebase, names_read
@@ -38,6 +39,7 @@ from rulegen.model.fits import with_learned_fits
 from rulegen.tables.guards import fingerprint
 
 THREADS_PAY = 15_000  # rows
+MANY_CLASSES = 100  # with more, each fit takes too much memory for several to run at once
 
 
 @dataclass(frozen=True)
@@ -55,19 +57,43 @@ class Fitted:
 
 def fit(job: Job, rows: Array | None = None) -> Fitted:
     """Learn from the `rows` of a mask, or from all."""
+    return _fitted(job, rows, *_learned_from(job, rows))
+
+
+def fits(job: Job, parts: Sequence[Array | None], purpose: str) -> list[Fitted]:
+    """A fit to each of the `parts`, side by side. The user is told the `purpose`, and how many are done."""
+    done = count()
+
+    def tell() -> None:
+        job.options.progress(f"{purpose}: {next(done)} of {len(parts)} done")
+
+    def learned(rows: Array | None) -> tuple[Learned, Tree | None]:
+        found, tree = _learned_from(job, rows)
+        return (found, tree) if rows is None else (replace(found, teacher=None), None)  # which are large
+
+    tell()
+    results = in_processes(learned, parts, tell, worth_it=len(job.objective.classes) <= MANY_CLASSES)
+    return [_fitted(job, rows, *result) for rows, result in zip(parts, results, strict=True)]
+
+
+def _learned_from(job: Job, rows: Array | None) -> tuple[Learned, Tree | None]:
     seen = job.data if rows is None else job.data.at(rows)
     open_rows = job.open_rows if rows is None else job.open_rows[rows]
     data = seen if job.form == "checklist" else _left_to_learn(seen, open_rows)  # whose aim is for all the rows
     data, notes = with_pools(data, job.objective)
     learned, tree = _learned(job, data, rows)
+    return replace(learned, notes=(*notes, *learned.notes)), tree
+
+
+def _fitted(job: Job, rows: Array | None, learned: Learned, tree: Tree | None) -> Fitted:
     if rows is None:
         require_first(tree, job.options)
-    rulebase = assembled(job, seen.columns, learned)
-    if not open_rows.all():
-        rulebase = assembled(job, seen.columns, _with_cut_for_all(job, learned, rulebase, rows))
-    notes += learned.notes
+    columns = job.data.columns if rows is None else job.data.at(rows).columns
+    rulebase = assembled(job, columns, learned)
+    if not (job.open_rows if rows is None else job.open_rows[rows]).all():
+        rulebase = assembled(job, columns, _with_cut_for_all(job, learned, rulebase, rows))
     return Fitted(
-        rulebase, tree, learned.paths, learned.path_conditions, tuple(notes), learned.cautions, learned.teacher
+        rulebase, tree, learned.paths, learned.path_conditions, learned.notes, learned.cautions, learned.teacher
     )
 
 

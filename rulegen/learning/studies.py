@@ -21,7 +21,7 @@ from rulegen.learning.validation.blanks import BlankHint, blank_hint
 from rulegen.learning.validation.checklists import held_out_catches
 from rulegen.learning.validation.dates import untried_date, with_date_tried
 from rulegen.learning.validation.handover import checked_on_own_rows, unlike_its_folds, with_history
-from rulegen.learning.validation.held_out import HeldOut, across_centres, held_out
+from rulegen.learning.validation.held_out import HeldOut, across_centres, fitted_and_held_out, held_out
 from rulegen.learning.validation.sensitivity import Settled, cut_cautions, for_sensitivity
 from rulegen.learning.validation.sizes import Size, size_table
 from rulegen.learning.validation.stability import with_stability
@@ -121,9 +121,6 @@ def _study_of(job: Job) -> Study:
     (job, fitted, trial, cautions), reason = _settled(job)
     if options.centre is not None:
         trial = across_centres(job, options.centre)
-    elif not (trial or cautions) and (options.folds or options.sizes):
-        options.progress("Testing on held-out cases")
-        trial = held_out(job, fitted.rulebase)
     sizes = size_table(job, fitted.rulebase, trial.scores) if trial and options.sizes else ()
     if trial and (unlike := unlike_its_folds(job, fitted.rulebase, trial)):
         trial, cautions = None, [*cautions, unlike]
@@ -148,15 +145,19 @@ def _with_risk_figures(found: Study, trial: HeldOut) -> Study:
 
 
 def _settled(job: Job) -> tuple[Settled, str | None]:
-    """Choose the task, and fit the rules. If they test a calendar date, try it on the latest rows, and start again.
+    """Choose the task, and fit and test the rules. If they use a calendar date, try it on the latest rows, and restart.
 
     Also returns the reason for the task, where that was left open.
     """
-    job, class_rules, reason = with_task_chosen(job)
+    job, fitted, trial, reason = with_task_chosen(job)
     if job.options.sensitivity and isinstance(job.objective, Classes):
         settled = for_sensitivity(job, job.objective)
+    elif job.options.centre is not None or not (job.options.folds or job.options.sizes):
+        settled = Settled(job, fitted or fit(job), None, [])
+    elif fitted:
+        settled = Settled(job, fitted, trial or held_out(job, fitted.rulebase), [])
     else:
-        settled = Settled(job, class_rules or fit(job), None, [])
+        settled = Settled(job, *fitted_and_held_out(job), [])
     if date := untried_date(job, settled.fitted.rulebase):
         settled, later_reason = _settled(with_date_tried(job, date))
         return settled, later_reason or reason

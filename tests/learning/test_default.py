@@ -177,6 +177,14 @@ def test_any_thread_count_gives_the_same_bytes(tmp_path):
         assert subprocess.run(command, env=os.environ | limits, capture_output=True, check=True).stdout == here
 
 
+def test_the_commands_processes_validate_as_the_librarys_threads_do(rulebases):
+    table = rulebases / "heart.csv"
+    command = [sys.executable, "-m", "rulegen", "learn", table, "--target", "diagnosis", "--task", "risk"]
+    here = rulegen.dumps(rulegen.study(table, target="diagnosis", task="risk", folds=5).rulebase).encode()
+    done = subprocess.run(command, env=os.environ | {"NUMBA_NUM_THREADS": "3"}, capture_output=True, check=True)
+    assert done.stdout == here
+
+
 def test_all_eight_vampires_are_guessed_right(rulebases):
     for options in ({}, {"missing": ""}):
         rulebase = rulegen.learn(rulebases / "vampire.csv", target="vampire", **options)

@@ -56,9 +56,10 @@ def learn(data: str, target: str, output: Path | None, as_json: bool, reading: R
     """
     from rulegen.language import dumps, save
     from rulegen.learning.studies import study
+    from rulegen.learning.threads import forking
     from rulegen.report.learning import learning_data
 
-    with progress("Reading the table") as update:
+    with forking(), progress("Reading the table") as update:
         found = study(data, target=target, progress=update, **vars(reading), **options)
     if output is not None:
         save(found.rulebase, output)

@@ -8,10 +8,9 @@ from rulegen.errors import DataError
 from rulegen.evaluation.subgroups import scored_groups, subgroup_rows
 from rulegen.learning.data.folds import Fold, random_folds
 from rulegen.learning.data.sampling import random_stream
-from rulegen.learning.fitting import fit
+from rulegen.learning.fitting import Fitted, fit, fits
 from rulegen.learning.kernels import Array
 from rulegen.learning.preparation import Job
-from rulegen.learning.threads import in_parallel
 from rulegen.model import Rulebase, names_read
 from rulegen.model.text import plural
 from rulegen.outcomes import Predictions, Scores
@@ -19,7 +18,6 @@ from rulegen.report.parts import EVERYTHING
 from rulegen.report.performance import Centres
 
 USUAL_FOLDS = 5
-MANY_CLASSES = 100  # with more, each fit takes too much memory for several to run at once
 MANY_ROWS = 20_000  # with more, one fold held out is precise enough
 
 MOST_CENTRE_FOLDS = 30  # more centres are dealt into so many, to bound the time
@@ -53,9 +51,25 @@ class HeldOut:
 def held_out(job: Job, saved: Rulebase | None = None) -> HeldOut | None:
     """Each fold's cases, run through the rules that the other rows gave. `None` if there is but one case or group."""
     folds = folds_for(job)
-    if not folds:
-        return None
-    rulebases, rows, predictions = tried_on(job, folds)
+    return _scored(job, folds, _fits_to(job, folds), saved) if folds else None
+
+
+def fitted_and_held_out(job: Job) -> tuple[Fitted, HeldOut | None]:
+    """The fit to all the rows, and its `held_out`. Beside several folds, that fit is one more to share the cores."""
+    folds = folds_for(job)
+    if len(folds) < 2:
+        fitted = fit(job)
+        return fitted, held_out(job, fitted.rulebase)
+    fitted, *others = fits(job, [None, *(fold.training for fold in folds)], "Learning, and testing on held-out cases")
+    return fitted, _scored(job, folds, others, fitted.rulebase)
+
+
+def _fits_to(job: Job, folds: list[Fold]) -> list[Fitted]:
+    return fits(job, [fold.training for fold in folds], "Testing on held-out cases")
+
+
+def _scored(job: Job, folds: list[Fold], fitted: list[Fitted], saved: Rulebase | None) -> HeldOut:
+    rulebases, rows, predictions = _tried(job, folds, fitted)
     if saved and job.objective.cut:
         predictions = _cut_as(job.predictions(saved, np.any([fold.held_out for fold in folds], axis=0)), predictions)
     return HeldOut(job.outcomes.at(rows).scores(predictions), rulebases, folds[0].date)
@@ -74,15 +88,10 @@ def _cut_as(saved: Predictions, held_out: Predictions) -> Predictions:
     return replace(held_out, flagged=flagged)
 
 
-def tried_on(job: Job, folds: list[Fold]) -> tuple[tuple[Rulebase, ...], Array, Predictions]:
+def _tried(job: Job, folds: list[Fold], fitted: list[Fitted]) -> tuple[tuple[Rulebase, ...], Array, Predictions]:
     """Each fold's rules; and the places of the held-out rows, with what their fold's rules make of them."""
-
-    def trial(fold: Fold) -> tuple[Rulebase, Predictions]:
-        rulebase = fit(job, fold.training).rulebase
-        return rulebase, job.predictions(rulebase, fold.held_out)
-
-    fit_side_by_side = len(folds) > 1 and len(job.objective.classes) <= MANY_CLASSES
-    rulebases, parts = zip(*in_parallel(trial, folds, worth_it=fit_side_by_side), strict=True)
+    rulebases = tuple(each.rulebase for each in fitted)
+    parts = [job.predictions(rulebase, fold.held_out) for rulebase, fold in zip(rulebases, folds, strict=True)]
     return rulebases, np.concatenate([np.flatnonzero(fold.held_out) for fold in folds]), Predictions.joined(parts)
 
 
@@ -117,8 +126,7 @@ def centre_folds(job: Job, centre: str) -> list[Fold]:
 def across_centres(job: Job, centre: str) -> HeldOut:
     """Each centre's cases, run through the rules that the other centres gave."""
     folds = centre_folds(job, centre)
-    job.options.progress(f"Holding out each {centre} in turn")
-    rulebases, rows, predictions = tried_on(job, folds)
+    rulebases, rows, predictions = _tried(job, folds, _fits_to(job, folds))
     outcomes = job.outcomes.at(rows)
     groups = subgroup_rows(job.frame[centre][rows], outcomes, least=1)
     centres = Centres.of(scored_groups(centre, groups, outcomes, predictions, EVERYTHING))

@@ -5,9 +5,8 @@ from dataclasses import replace
 import numpy as np
 
 from rulegen.learning.data.sampling import random_stream
-from rulegen.learning.fitting import fit
+from rulegen.learning.fitting import Fitted, fits
 from rulegen.learning.preparation import Job
-from rulegen.learning.threads import in_parallel
 from rulegen.model import Rule, Rulebase, names_read
 
 # As many cases as a bootstrap draws, but each only once, since a teacher would hold out copies of its own rows.
@@ -26,11 +25,7 @@ def with_stability(rulebase: Rulebase, job: Job) -> tuple[Rulebase, dict[str, fl
     own = _items(rulebase, job)
     if not own:
         return rulebase, {}
-    count = RESAMPLES if len(job.data) <= MANY_ROWS else RESAMPLES // 2
-    job.options.progress(f"Learning again from {count} resamples")
-    resamples = [
-        chosen for chosen in in_parallel(lambda number: _chosen(job, number), range(count)) if chosen is not None
-    ]
+    resamples = [{frozenset(names_read(rule)) for rule in _items(each.rulebase, job)} for each in _resampled(job)]
 
     def share(chosen: list[bool]) -> float:
         return round(sum(chosen) / (len(chosen) or 1), 2)
@@ -46,16 +41,15 @@ def with_stability(rulebase: Rulebase, job: Job) -> tuple[Rulebase, dict[str, fl
     return replace(rulebase, rules=tuple(map(marked, rulebase.rules))), by_input
 
 
-def _chosen(job: Job, number: int) -> set[frozenset[str]] | None:
-    """The inputs of each item that a resample of whole groups gives, or `None` if it drew no rows."""
+def _resampled(job: Job) -> list[Fitted]:
+    """The fit to each resample of whole groups."""
     data = job.data
+    count = RESAMPLES if len(data) <= MANY_ROWS else RESAMPLES // 2
     share = min(SHARE, max(MOST_ROWS / len(data), FEWEST_EVENTS / max(data.outcome.sum(), 1)))
-    rows = (random_stream(1000 + number).random(data.groups.max() + 1) < share)[data.groups]
-    if not rows.any():
-        return None
+    draws = ((random_stream(1000 + at).random(data.groups.max() + 1) < share)[data.groups] for at in range(count))
     min_cases = job.options.min_cases and int(np.ceil(share * job.options.min_cases))
-    rulebase = fit(replace(job, options=replace(job.options, min_cases=min_cases)), rows).rulebase
-    return {frozenset(names_read(rule)) for rule in _items(rulebase, job)}
+    job = replace(job, options=replace(job.options, min_cases=min_cases))
+    return fits(job, [rows for rows in draws if rows.any()], "Learning again from resamples")
 
 
 def _items(rulebase: Rulebase, job: Job) -> list[Rule]:
