@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from rulegen.learning.checklists.tuning import OVER_BUDGET, SHORTFALL, TRUSTED_SHARE
+from rulegen.learning.checklists.tuning import OVER_BUDGET, SEEN_PART, SHORTFALL, TRUSTED_SHARE
 from rulegen.learning.kernels import TINY, Array
 from rulegen.learning.objectives.cuts import CutChoice
 
@@ -63,8 +63,8 @@ class Aim:
     def merit(self, catch: Array) -> Array:
         """At most 1. A checklist that meets the aim with no rules has 0."""
         cut = self.cut
-        cases, expected, _ = catch
-        all_cases, all_expected, _ = self.totals
+        cases, expected = _cases_and_events(catch)
+        all_cases, all_expected = _cases_and_events(self.totals)
         found = expected / all_expected
         if cut.budget:
             return np.asarray(found / np.maximum(cases / all_cases / cut.budget, 1) ** OVER_BUDGET)
@@ -74,7 +74,13 @@ class Aim:
         if cut.has_share:
             return np.asarray(found + SHORTFALL * np.minimum(self.room(catch), 0))
         price = cut.break_even(self.rate)
-        return np.asarray((expected - price * cases - max(all_expected - price * all_cases, 0)) / all_expected)
+        return np.asarray((expected - price * cases - np.maximum(all_expected - price * all_cases, 0)) / all_expected)
+
+
+def _cases_and_events(catch: Array) -> tuple[Array, Array]:
+    """The cases of a catch, and its events as a mean of those expected and those seen."""
+    cases, expected, seen = catch
+    return cases, (1 - SEEN_PART) * expected + SEEN_PART * seen
 
 
 def _margin(share: float, expected: tuple[Array, Array], seen: tuple[Array, Array]) -> Array:

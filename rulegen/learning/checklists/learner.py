@@ -10,7 +10,7 @@ from rulegen.learning.checklists.aims import Aim
 from rulegen.learning.checklists.thresholds import Finished, Finisher
 from rulegen.learning.checklists.tuning import (
     FIRST_PENALTY,
-    HEAD_ROOM,
+    HEAD_ROOMS,
     LEAD_IN,
     LEAVES,
     MOST_TESTS,
@@ -44,7 +44,9 @@ from rulegen.learning.trees.methods import tree_settings
 def learn_checklist(data: Dataset, objective: Checklist, options: Options, limits: Limits, kept: Array) -> list[Draft]:
     """The rules to add to an expert's, which flag the `kept` rows. Those that catch most come first."""
     cut = objective.cut
-    if not data.columns or not np.ptp(data.outcome):
+    if not np.ptp(data.outcome):
+        return [Draft((), float(data.outcome[0]))]
+    if not data.columns:
         return [Draft((), float(cut.flags_all(objective.best_constant(data))))]
     rows, chances = stratified_rows(strata_of(data, is_discrete=True), searched_rows(data, objective))
     sample = independent(LogLoss(), data.at(rows).weighted(data.weight[rows] / chances))
@@ -58,7 +60,8 @@ def learn_checklist(data: Dataset, objective: Checklist, options: Options, limit
     best = finisher.finished([])
     if teaching.beats_chance:
         search = PricedSearch(teaching.soft, binned, objective, options, constraints, kept[rows])
-        best = max(best, *_finished_by_price(search, finisher, aim), key=lambda each: each.worth)
+        for head_room in HEAD_ROOMS:
+            best = max(best, *_finished_by_price(search, finisher, aim, head_room), key=lambda each: each.worth)
     if cut.flags_all(aim.rate) and (best.worth <= TINY or cut.precision):
         return [Draft((), FLAGGED)]
     drafts = sorted(best.drafts, key=lambda draft: -aim.amounts[2] @ finisher.flagged([draft]))
@@ -70,11 +73,11 @@ def _flagged_rows(draft: Draft, data: Dataset) -> int:
     return int(np.logical_and.reduce([test.passes(data.columns) for test in draft.tests]).sum())
 
 
-def _finished_by_price(search: "PricedSearch", finisher: Finisher, aim: Aim) -> Iterator[Finished]:
+def _finished_by_price(search: "PricedSearch", finisher: Finisher, aim: Aim, head_room: float) -> Iterator[Finished]:
     """A checklist for each price tried: first the teacher's own, and then others that close in on the aim."""
     log_odds = logit(aim.ideal[0])
     entries: list[ListedRule] = []
-    for higher in np.linspace(max(log_odds, logit(aim.rate)) + HEAD_ROOM, log_odds, LEAD_IN, endpoint=False):
+    for higher in np.linspace(max(log_odds, logit(aim.rate)) + head_room, log_odds, LEAD_IN, endpoint=False):
         entries = search.run(higher, aim.penalty, entries) or entries
     step = PRICE_STEP / 2
     directions = set()

@@ -12,9 +12,10 @@ from rulegen.learning.kernels import Array
 from rulegen.learning.objectives.base import ALL, Conclusions, ListObjective, Rows
 from rulegen.learning.objectives.classes import class_place
 from rulegen.learning.objectives.cuts import CUT_OPTIONS, CutChoice
+from rulegen.learning.objectives.risk import outputs_of_risk
 from rulegen.learning.options import Options, flag
 from rulegen.learning.tuning import GROUP_CASES, MOST_GROUPS
-from rulegen.model import Constant, Rulebase
+from rulegen.model import Constant, Output, Rulebase
 from rulegen.outcomes.declared import checklist_rules
 
 CLEARED, FLAGGED = 0.0, 1.0  # the values of drafts, and the outcomes of a dataset
@@ -68,9 +69,12 @@ def as_risk_options(options: Options, kept: Rulebase, classes: tuple[str, ...]) 
     concluded = {str(rule.conclusion.value) for rule in rules if isinstance(rule.conclusion, Constant)}
     sought = [classes[class_place(name, classes, "--sensitivity")] for name in options.sensitivity]
     event = options.event or next(iter([*sorted(concluded), *sought]), None)
-    if not rules and kept.rules and options.target not in kept.declared:
+    declared = kept.declared.get(options.target)
+    has_two_classes = isinstance(declared, Output) and len(declared.categories) == 2
+    if outputs_of_risk(kept, options.target) or (declared and not has_two_classes):
         raise OptionError(
-            f"the rules to keep are no checklist, as none concludes {options.target!r}. Leave out --form."
+            f"a checklist has two classes and no score, unlike the rules to keep for {options.target!r}. "
+            "Leave out --form or --keep."
         )
     if concluded and concluded != {classes[class_place(str(event), classes, "--event")]}:
         raise OptionError(

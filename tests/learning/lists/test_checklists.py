@@ -9,7 +9,7 @@ import polars as pl
 import pytest
 
 import rulegen
-from rulegen.errors import OptionError
+from rulegen.errors import DataError, OptionError
 from rulegen.model import count_conditions
 from tests.learning.helpers import guesses, inputs, screening, size
 
@@ -43,7 +43,6 @@ def on_new_cases(rulebase):
     return rulegen.evaluate(rulebase, screening(40_000, seed=1))["state"].scores.chosen
 
 
-@pytest.mark.xfail(reason="soft labels blur a sharp threshold, so 800 becomes 750", strict=True)
 def test_the_true_patterns_are_found_with_round_thresholds_and_a_record_of_their_paths():
     rulebase = checklist(claims())
     tested = {frozenset(rulegen.model.names_in(*rule.conditions)) for rule in rulebase.rules[:-1]}
@@ -168,11 +167,37 @@ def test_noise_gives_no_rules_and_a_rule_out_then_clears_nobody(options, everyon
         ({"time": "a"}, "cannot take --time"),
         ({"method": "cart"}, "cannot take --method"),
         ({"keep": rulegen.loads(TYPED), "event": "well"}, "every rule of a checklist"),
+        ({"keep": rulegen.loads(TYPED.replace("well, ill", "well, ill, dead"))}, "two classes and no score"),
     ],
 )
 def test_what_makes_no_checklist_is_refused(options, message):
     with pytest.raises(OptionError, match=message):
         checklist(screening(), **options)
+
+
+def test_a_score_is_not_kept_as_a_checklist():
+    with pytest.raises(OptionError, match="two classes and no score"):
+        checklist(screening(), keep=rulegen.learn(screening(), target="state", task="risk"))
+
+
+def test_where_every_case_had_the_event_none_is_cleared():
+    assert str(checklist(screening().filter(state="ill"), event="ill")) == "otherwise state = ill"
+
+
+def test_the_outcome_is_read_as_for_a_risk():
+    frame = claims(2000).with_columns(pl.col("fraud").replace("no", None))
+    rulebase = rulegen.loads(rulegen.dumps(checklist(frame, censored=[""])))
+    assert rulegen.evaluate(rulebase, frame)["fraud"].scores.rate.value == frame["fraud"].count() / 2000
+    with pytest.raises(DataError, match="the rules know only"):
+        rulegen.evaluate(rulebase, frame.with_columns(pl.col("fraud").fill_null("disputed")))
+
+
+def test_each_centre_is_held_out_and_the_file_says_so():
+    frame = claims(3000).with_columns(office=pl.Series(["north", "south", "west"] * 1000))
+    found = rulegen.study(frame, target="fraud", form="checklist", centre="office")
+    assert found.held_out.method == "holding out each office in turn"
+    assert [each.flagged.cases for each in found.held_out_rules] == [3000] * 3
+    assert all(words in rulegen.dumps(found.rulebase) for words in ("form = checklist", "Precision at centre west"))
 
 
 def test_the_classifier_learns_one():
