@@ -280,3 +280,15 @@ def test_renaming_every_column_of_a_cohort_gives_the_same_rules_or_a_question(na
         assert "--" in str(question)
     else:
         assert renamed == logic(table.columns)
+
+
+def test_a_table_of_counts_may_number_its_rows():
+    cells = COHORT.with_columns(ward=np.arange(ROWS) % 6).group_by("ward", "frail", "died").len("n").sort("ward", "n")
+    found = rulegen.study(cells.with_row_index("row", 1), target="died", counts="n", task="risk")
+    assert found.job.group is None and "row" in found.job.left_out
+    assert risk_of(found.rulebase) == pytest.approx(DIED[FRAIL].mean(), abs=0.02)
+
+
+def test_an_ignored_measurement_names_no_patient(tmp_path):
+    COHORT.with_columns(share=np.arange(ROWS) % 2500 / 1024 + 0.0001).write_csv(tmp_path / "a.csv")
+    assert rulegen.study(tmp_path / "a.csv", target="died", time="years", ignore="share").job.group is None

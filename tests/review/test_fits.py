@@ -166,4 +166,4 @@ def test_a_refit_is_to_the_declared_question_in_its_own_unit(tmp_path, asked):
     session = Session(fitted.path, str(tmp_path / "hours.csv"), question=StudyQuestion.asked(**asked))
     do(session, "conclude", "r3", conclusion=5)
     do(session, "refit", consenting=True)
-    assert session.rulebase.rules == refit(session.rulebase, admissions()).rules
+    assert session.current.recounted.rules == refit(session.rulebase, admissions()).rules

@@ -55,7 +55,7 @@ def asked_question(options: Options, kept: Rulebase, table: Table) -> StudyQuest
 
 
 def usable_rows(frame: pl.DataFrame, question: StudyQuestion, options: Options) -> tuple[pl.DataFrame, list[str]]:
-    """A row for each case that has an outcome and some weight, and notes on the others."""
+    """The rows that have an outcome and some weight, and notes on the others."""
     notes = []
     target = options.target
     if frame[target].dtype.is_nested():  # each combination of ticked boxes is a class
@@ -69,7 +69,6 @@ def usable_rows(frame: pl.DataFrame, question: StudyQuestion, options: Options) 
     if frame.is_empty():
         raise DataError(f"no row has a value of {target!r}, so there is nothing to learn from. Check the target.")
     if options.counts is not None:
-        frame = question.one_row_a_case(frame)
         notes.append(f"Each row stands for {options.counts} cases.")
     if (weights := question.weights(frame)) is not None and options.weight is not None:
         if (weightless := weights == 0).any():

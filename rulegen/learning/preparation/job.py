@@ -103,6 +103,7 @@ def prepare(source: object, options: Options, may_ask: bool = True) -> Job:
     used_up |= {question.exposure: "holds the exposure"} if question.exposure else {}
     left_out = columns_left_out(frame, table, options, kept, used_up, offered(calculations))
     group = options.group or repeating_identifier(frame, among=left_out.keys() - {*roles, *used_up})
+    frame = question.one_row_a_case(frame)  # only now, or each row's number would repeat as a patient's does
     chosen = choose_objective(frame, table, replace(question, group=group), options, kept)
     frame = chosen.frame
     layout_cautions = [] if options.entry else record_cautions(frame, group, source, options)

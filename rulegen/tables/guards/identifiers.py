@@ -34,6 +34,7 @@ ROWS_COMPARED = 100_000
 COLUMNS_COMPARED = 60
 MANY_ERRORS = 4
 SOME_ERRORS = 2.8
+FRACTION = r"^-?\d*[.,]\d+([eE][-+]?\d+)?$"
 WAVES = 8  # the quickest trend that is looked for turns this often
 
 
@@ -222,6 +223,8 @@ def repeating_identifier(frame: pl.DataFrame, among: Iterable[str] | None = None
         labels = column.drop_nulls().unique()
         if not FEW_PEOPLE < len(labels) < column.count() or name in names.NAME_PART:
             continue
+        if column.dtype == pl.String and labels.str.contains(FRACTION).mean() > 0.5:  # type: ignore[operator]
+            continue  # a measurement that was ignored, and so left as text
         # Text that hardly ever repeats may do so by chance, as people's names do.
         is_text = column.dtype == pl.String and not _are_numbered(labels)
         if not (is_text and _is_mostly_distinct(column, 0)) and identifiers.role(column, column) != "input":
