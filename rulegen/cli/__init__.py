@@ -46,6 +46,14 @@ class Commands(click.Group):
         command: click.Command = getattr(import_module(f"rulegen.cli.commands.{name}"), name)
         return command
 
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        name, command, words = super().resolve_command(ctx, args)
+        if command:
+            _refuse_repeats(command, words)
+        return name, command, words
+
     def invoke(self, ctx: click.Context) -> Any:
         try:
             return super().invoke(ctx)
@@ -55,6 +63,15 @@ class Commands(click.Group):
             if error.ctx and error.message.startswith("Got unexpected extra argument"):
                 raise click.UsageError(f"{error.message}. {_one_value(error.ctx.command)}", error.ctx) from error
             raise
+
+
+def _refuse_repeats(command: click.Command, words: list[str]) -> None:
+    """Click would keep only the last of two values, where `--event late --event lost` seems to name both."""
+    parser = command.make_parser(click.Context(command, resilient_parsing=True))
+    _, _, given = parser.parse_args(list(words))
+    for option in given:
+        if isinstance(option, click.Option) and given.count(option) > 1 and not (option.multiple or option.is_flag):
+            raise click.UsageError(f"{max(option.opts, key=len)} takes one value, and was given several. Give it once.")
 
 
 def _one_value(command: click.Command) -> str:

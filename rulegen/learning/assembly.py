@@ -101,6 +101,8 @@ def _input(job: Job, column: Column, codes: tuple[float, ...]) -> Input:
     if column.is_flag:  # so that a 2, from a table that is coded 1 and 2, is reported as invalid
         return replace(plain, range=(min([0.0, *codes]), max([1.0, *codes])))
     known = column.values[~np.isnan(column.values)]
+    if column.kind == "number" and not codes and np.isin(known, (1, 2)).all():  # and likewise a 0 among those
+        return replace(plain, range=(1.0, 2.0), unit=job.table.units.get(name))
     bounds = widened_range(column.bound(known.min()), column.bound(known.max())) if len(known) else None
     if column.kind == "date" or column.kind == "time":
         return replace(plain, kind=column.kind, range=bounds)

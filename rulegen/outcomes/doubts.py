@@ -156,6 +156,8 @@ def _screen_beside_a_follow_up(
     }
     flags = [column for column in inputs if _is_status(column)]
     restated = {status: outcomes.column} | {name: pl.Series(values < time) for name, values in other_times.items()}
+    if outcomes.competed is not None:
+        restated[f"{status} or its competing event"] = pl.Series(outcomes.cohort.ended)
     for flag in flags:
         if source := next((name for name, each in restated.items() if _restates(flag, each)), None):
             found.left_out[flag.name] = f"all but restates {source} (to use it, add {_as_input(flag)})"
@@ -185,8 +187,8 @@ def _ask_about_entry(
         is_proportional = _rank_correlation(values, outcomes.time) > 0.999
         if by_chance > max(LUCKY_ORDER, 10 / len(filled)) and not is_proportional:
             found.questions.append(
-                f"{name} is never later than {outcomes.question.time}. If it is the time from which a row was at "
-                f"risk, add --entry {quote(name)}. If it is known only afterwards, add --ignore {quote(name)}. If it "
+                f"{name} is never later than {outcomes.question.time}. If it is known only afterwards, add --ignore "
+                f"{quote(name)}. If it is the time from which a row was at risk, add --entry {quote(name)}. If it "
                 f"is an input that is known from the start, add {_as_input(inputs[name])}."
             )
 
@@ -203,7 +205,7 @@ def _screen_ways_of_ending(
             option = f"--competing {quote(f'{flag.name}={value}')}"
             is_named = status_word(value) not in NO_WORDS and names_a_status(flag.name)
             is_shaped_so = sooner > MUCH_SOONER and _is_cut_short(outcomes.time[censored], rows[censored])
-            if (is_named and sooner > SOONER) or (is_shaped_so and has_other_times):
+            if (is_named and sooner > SOONER) or (is_shaped_so and has_other_times and outcomes.competed is None):
                 found.questions.append(
                     f"{flag.name} may say how the follow-up ended: the censored cases with {flag.name} = {value} were "
                     f"followed less long. If it is an event that rules out {outcomes.column.name}, add {option}. If it "

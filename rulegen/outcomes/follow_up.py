@@ -59,6 +59,8 @@ def read_follow_up(frame: pl.DataFrame, question: StudyQuestion, happened: Mask,
     if start is not None:
         name = f"{DAYS_FROM}{start.name} to {name}"
     ends.sort(key=lambda column: column.filter(~happened).count())
+    if ends[1:] and not question.is_part:
+        _refuse_two_times(*(end.filter(~happened) for end in ends[:2]))
     time = np.full(frame.height, np.nan)
     for end in ends:
         time = np.where(np.isnan(time), _times(end, start), time)
@@ -107,6 +109,16 @@ def _times(column: pl.Series, start: pl.Series | None) -> Floats:
             f"{times[wrong[0]]:g} in row {wrong[0] + 1:,} of the data. Correct it, or blank it if it is not known."
         )
     return times
+
+
+def _refuse_two_times(first: pl.Series, second: pl.Series) -> None:
+    """Of two columns that share the follow-up, one is for the events. These are their rows without the event."""
+    if (first.cast(pl.String) != second.cast(pl.String)).sum() > len(first) / 2:
+        raise OptionError(
+            f"{first.name} and {second.name} are both filled where there was no event, so neither holds the events' "
+            "times alone. If they are a start and an end, give their difference in a column of its own, or give them "
+            "as dates. If one is the time from which a row was at risk, name it in --entry and the other in --time."
+        )
 
 
 def _refuse_late_entries(entry_name: str, time_name: str, entry: Floats, time: Floats) -> None:

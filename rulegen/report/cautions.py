@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from rulegen.model import Rulebase
 from rulegen.model.text import plural
 from rulegen.report.wording import counts_text, percent
-from rulegen.tables.guards import giveaway_columns, oddities
+from rulegen.tables.guards import giveaway_columns, holds_years, oddities
 
 if TYPE_CHECKING:
     from rulegen.evaluation.trial import ScoredOutput
@@ -23,7 +23,7 @@ def cautions_of(found: Study) -> list[str]:
     """All the cautions on a study: the urgent ones, those that only a summary looks for, then the learner's."""
     hint = [str(found.blank_hint)] if found.blank_hint else []
     unanswered = _unanswered_cautions(found.main, is_hinted=bool(hint))
-    own = [*_chance_cautions(found), *unanswered, *hint, *_table_cautions(found.job)]
+    own = [*_chance_cautions(found), *unanswered, *hint, *_year_cautions(found), *_table_cautions(found.job)]
     return list(dict.fromkeys([*found.urgent, *own, *found.cautions]))
 
 
@@ -58,6 +58,15 @@ def _unanswered_cautions(scored: ScoredOutput, is_hinted: bool) -> Iterator[str]
         advice = "" if is_hinted else "If a blank is itself a finding, name the input with --informative-missing. "
         advice += "If an input will often be blank in use for no reason, leave it out with --ignore."
         yield f"{count}, for want of {counts_text(scored.needs)}. {contrast}{advice}" if scored.needs else f"{count}."
+
+
+def _year_cautions(found: Study) -> Iterator[str]:
+    for name in (each.name for each in found.rulebase.inputs if each.name not in found.job.kept.declared):
+        if name in found.job.frame and holds_years(years := found.job.frame[name]):
+            yield (
+                f"{name} runs from {years.min()!s} to {years.max()!s}. If it is the calendar year of each case, all "
+                f"later cases lie beyond what was learned. To do without it, use --ignore {quote(name)}."
+            )
 
 
 def _table_cautions(job: Job) -> Iterator[str]:

@@ -81,6 +81,11 @@ def test_bad_input_gets_one_line_and_leaves_files_alone(cli, tmp_path, content, 
     assert (tmp_path / "old.rules").read_text() == "precious"
 
 
+def test_an_option_that_takes_one_value_is_not_given_twice(cli, rulebases):
+    result = cli("learn", rulebases / "heart.csv", "--target", "thal", "--event", "normal", "--event", "fixed defect")
+    assert result.exit_code == 2 and "--event takes one value" in result.stderr
+
+
 def test_columns_can_be_joined_with_commas_unless_one_has_that_name(cli):
     Path("a.csv").write_text('a,b,"a,b",c d,y\n' + '1,2,3,"1,234",no\n2,1,4,"5,678",yes\n' * 10)
 

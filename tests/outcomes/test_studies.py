@@ -289,6 +289,44 @@ def test_a_table_of_counts_may_number_its_rows():
     assert risk_of(found.rulebase) == pytest.approx(DIED[FRAIL].mean(), abs=0.02)
 
 
-def test_an_ignored_measurement_names_no_patient(tmp_path):
-    COHORT.with_columns(share=np.arange(ROWS) % 2500 / 1024 + 0.0001).write_csv(tmp_path / "a.csv")
-    assert rulegen.study(tmp_path / "a.csv", target="died", time="years", ignore="share").job.group is None
+@pytest.mark.parametrize("amounts", [DRAW.gamma(2, 0.05, ROWS).round(4), DRAW.gamma(2, 90, ROWS).astype(int) * 100])
+def test_an_ignored_measurement_names_no_patient(tmp_path, amounts):
+    COHORT.with_columns(spent=amounts).write_csv(tmp_path / "a.csv")
+    assert rulegen.study(tmp_path / "a.csv", target="died", time="years", ignore="spent").job.group is None
+
+
+def test_a_region_that_is_often_blank_names_no_patient():
+    region = DRAW.integers(0, 50, ROWS)
+    table = COHORT.with_columns(q=region, price=DRAW.random(50)[region], tax=DRAW.random(50)[region])
+    blanked = table.with_columns(pl.when(pl.int_range(ROWS) % 15 > 0).then("q"))
+    assert rulegen.study(blanked, target="died", time="years").job.group is None
+
+
+def test_a_start_and_an_end_in_day_numbers_are_not_taken_for_either_time():
+    start = DRAW.integers(9000, 11_000, ROWS)
+    table = COHORT.select("frail", "died", start=start, end=start + (YEARS * 365).round())
+    asks("give their difference", table, "died", time="start,end")
+
+
+def test_a_flag_for_either_of_two_events_is_left_out():
+    relapsed = DIED & (DRAW.random(ROWS) < 0.4)
+    table = COHORT.with_columns(relapsed=yes_no(relapsed), either=DIED.astype(int), died=yes_no(DIED & ~relapsed))
+    assert "either" in rulegen.study(table, target="relapsed", time="years", competing="died=yes").job.left_out
+
+
+def test_all_the_questions_are_asked_at_once():
+    table = COHORT.with_columns(**{name: (YEARS * DRAW.random(ROWS) ** 3).round(3) for name in ("first", "second")})
+    with pytest.raises(RulegenError, match=r"(?s)--ignore first.*--ignore second"):
+        rulegen.learn(table, target="died", time="years")
+
+
+def test_a_calendar_year_in_the_rules_gets_a_caution():
+    table = COHORT.select("years", "died", q=np.where(FRAIL, 1990, 1995) + DRAW.integers(0, 5, ROWS))
+    report = rulegen.study(table, target="died", time="years").report()
+    assert any("q runs from 1990 to 1999" in getattr(part, "text", "") for part in report)
+
+
+def test_a_code_of_one_and_two_gives_no_answer_for_a_zero():
+    engine = rulegen.Engine(rulegen.learn(COHORT.with_columns(frail=FRAIL + 1), target="died", time="years"))
+    assert engine.run({"frail": 1})["died_risk"].answer is not None
+    assert engine.run({"frail": 0})["died_risk"].answer is None

@@ -39,6 +39,8 @@ from rulegen.outcomes.reading import outcome_columns
 from rulegen.tables import Table, read_table
 from rulegen.tables.guards import repeating_identifier, with_codes_as_categories, without_codes
 
+MOST_QUESTIONS = 5  # that are asked at once
+
 
 @dataclass(frozen=True)
 class Job:
@@ -112,7 +114,7 @@ def prepare(source: object, options: Options, may_ask: bool = True) -> Job:
     is_event_named = question.event is not None or bool(question.censored)
     screening = screened(chosen.outcomes, unspoken_of, is_event_named, is_task_named=bool(options.task or options.loss))
     if screening.questions and may_ask:
-        raise OptionError(screening.questions[0])
+        raise OptionError("\n\n".join(screening.questions[:MOST_QUESTIONS]))
     data = dataset_of(chosen.outcomes)
     inputs = inputs.drop(list(screening.left_out))
     columns, input_notes = input_columns(inputs, data.groups, table, options, kept, calculations)

@@ -34,7 +34,7 @@ ROWS_COMPARED = 100_000
 COLUMNS_COMPARED = 60
 MANY_ERRORS = 4
 SOME_ERRORS = 2.8
-FRACTION = r"^-?\d*[.,]\d+([eE][-+]?\d+)?$"
+MOST_BLANK = 0.02  # of the rows, in a column that only its cells show to name the patient
 WAVES = 8  # the quickest trend that is looked for turns this often
 
 
@@ -219,18 +219,26 @@ def repeating_identifier(frame: pl.DataFrame, among: Iterable[str] | None = None
     identifiers = Identifiers(frame, None)
     found = []
     for name in frame.columns if among is None else set(among).intersection(frame.columns):
-        column = frame[name]
+        column = _as_if_read(frame[name])
         labels = column.drop_nulls().unique()
         if not FEW_PEOPLE < len(labels) < column.count() or name in names.NAME_PART:
             continue
-        if column.dtype == pl.String and labels.str.contains(FRACTION).mean() > 0.5:  # type: ignore[operator]
-            continue  # a measurement that was ignored, and so left as text
+        if column.null_count() > MOST_BLANK * len(column) and not _is_named_as_one(column):
+            continue
         # Text that hardly ever repeats may do so by chance, as people's names do.
         is_text = column.dtype == pl.String and not _are_numbered(labels)
         if not (is_text and _is_mostly_distinct(column, 0)) and identifiers.role(column, column) != "input":
             visits = column.count() / len(labels)
             found.append((is_text or name not in names.PERSON, visits if visits > MOST_VISITS else -visits, name))
     return min(found)[-1] if found else None
+
+
+def _as_if_read(column: pl.Series) -> pl.Series:
+    """The numbers of a column that was ignored, and so left as text. Those with leading zeros are labels."""
+    if column.dtype != pl.String or column.str.contains(r"^0\d").any():
+        return column
+    numbers = column.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)
+    return numbers if numbers.count() == column.count() else column
 
 
 def _is_shared(values: NDArray[np.float64], is_same: NDArray[np.bool_], is_text: bool) -> bool:

@@ -16,6 +16,7 @@ LIKE_A_CODE = re.compile(r"-1|-9+|99+|888+")
 FEW_CLASSES = 20
 RECENT_DAYS = (36_526, 49_310)  # 2000 to 2034
 MONTH = 30
+RECENT_YEARS = 1950, 2050
 
 
 def oddities(frame: pl.DataFrame, target: str, *, grouped: bool = False) -> list[str]:
@@ -42,6 +43,12 @@ def drifted_inputs(frame: pl.DataFrame, rulebase: Rulebase) -> dict[str, str]:
                 f"{number_text(high)} where the rules were learned: check its unit"
             )
     return reasons
+
+
+def holds_years(column: pl.Series) -> bool:
+    """Whether all its values are whole numbers that could be recent years."""
+    numbers = known_numbers(column) if column.dtype.is_numeric() else np.zeros(1)
+    return bool(np.isin(numbers, np.arange(*RECENT_YEARS)).all())
 
 
 def _repeated_rows(frame: pl.DataFrame, target: str) -> Iterator[str]:
