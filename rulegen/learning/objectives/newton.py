@@ -52,22 +52,22 @@ def fitted_weights(
 
     weights = start
     raw = raw_of(weights, design)
+    before = cost(weights, raw)
     for _ in range(most_steps):
         gradients, hessians = loss.derivatives(data, raw)
         scaled = design * np.sqrt(hessians).astype(design.dtype)
         slope = design @ gradients.astype(design.dtype) + ridges * weights
         curvature = (scaled @ scaled.T).astype(float)
-        curvature[np.diag_indices_from(curvature)] += ridges + 10 * np.finfo(design.dtype).eps * curvature.diagonal()
+        curvature.flat[:: len(curvature) + 1] += ridges + 10 * np.finfo(design.dtype).eps * curvature.diagonal()
         step = np.linalg.solve(curvature, slope)
-        before = cost(weights, raw)
         for _ in range(MOST_HALVINGS):
             raw = raw_of(weights - step, design)
-            if cost(weights - step, raw) <= before:
+            if (after := cost(weights - step, raw)) <= before:
                 break
             step /= 2
         else:
             break
-        weights = weights - step
+        weights, before = weights - step, after
         if slope @ step < CONVERGED:
             break
     return weights

@@ -64,10 +64,10 @@ def _features(binned: BinnedColumns, column: int) -> Iterator[Array]:
     values = np.append(0, binning.bottoms / 2 + binning.tops / 2)
     values = values.clip(values[2], values[-2])
     for table, scale in (scores, 1), (scores**2, SQUARE_SCALE), (values / (np.abs(values).max() or 1), VALUE_SCALE):
-        centred = table - np.average(table, weights=counts)
+        centred = table - table @ counts / counts.sum()
         centred[MISSING] = 0
         if np.ptp(table[1:]):
-            yield scale * centred / np.sqrt(np.average(centred**2, weights=counts))
+            yield scale * centred / np.sqrt(centred**2 @ counts / counts.sum())
 
 
 def _strongest(

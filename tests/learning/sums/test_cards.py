@@ -11,7 +11,7 @@ from rulegen.engine.blocks import blocks
 from rulegen.engine.case.outliers import outlier_cautions
 from rulegen.learning.data.columns import bands_in_order
 from rulegen.learning.preparation.keeping import size_of
-from rulegen.learning.sums.cards.shapes import Banding, choose_edges
+from rulegen.learning.sums.cards.shapes import Banding, Sloping, choose_edges, choose_slope
 from tests.learning.sums.tables import guessed, inputs, items, ward
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning", "ignore::UserWarning")
@@ -228,3 +228,21 @@ def test_no_single_change_improves_the_chosen_edges(seed):
     assert best == pytest.approx(profit(sorted(found)))
     others = [list(each) for size in range(1, 5) for each in combinations(range(8), size)]
     assert best >= max(profit(each) for each in others if len(found - {*each}) < 2 > len({*each} - found)) - 1e-9
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_the_slope_chosen_saves_most(seed):
+    draw = np.random.default_rng(seed)
+    root, moments, knots = draw.normal(size=(8, 8)), draw.normal(size=8), np.sort(draw.random(9))
+    gram, coarseness, rows = root @ root.T, draw.random(9).cumsum(), np.arange(1, 10) * 10
+
+    def gain(ends):
+        low, high = ends
+        rises = np.diff(knots.clip(knots[low], knots[high]))
+        ridge = (0.5 + coarseness[high] - coarseness[low]) * rises.sum() ** 2
+        return (rises @ moments) ** 2 / (rises @ gram @ rises + ridge) / 2
+
+    allowed = [(low, high) for low, high in combinations(range(9), 2) if high >= max(low + 2, 3) and low <= 5]
+    best = max(allowed, key=gain)
+    sloping = Sloping(gram, moments, knots, coarseness, rows, 30.0, 2, 0.0, 0.5, np.zeros(9))
+    assert choose_slope(sloping) == pytest.approx((*best, gain(best)))

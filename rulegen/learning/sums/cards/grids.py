@@ -56,6 +56,11 @@ class Grid:
         return np.asarray(tuning.BAND_COST * penalty + a_figure * self.figures)
 
     @cached_property
+    def sizes(self) -> list[tuple[int, int]]:
+        """[edges]: its `size_with` so many."""
+        return [self.size_with(edges) for edges in range(tuning.MOST_EDGES + 1)]
+
+    @cached_property
     def counts(self) -> Array:
         return np.bincount(self.bins, minlength=self.size)
 

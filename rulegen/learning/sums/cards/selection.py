@@ -11,13 +11,14 @@ import numpy as np
 
 from rulegen.learning.data.dataset import Dataset
 from rulegen.learning.data.learned import Limits
-from rulegen.learning.kernels import TINY, Array, kernel
+from rulegen.learning.kernels import TINY, Array, kernel, unsigned
 from rulegen.learning.objectives.losses import Loss
 from rulegen.learning.objectives.newton import FREE, fitted_weights, null_derivatives, raw_of
 from rulegen.learning.sums.cards import tuning
 from rulegen.learning.sums.cards.grids import Grid
 from rulegen.learning.sums.cards.shapes import Allowance, BinModel, Shape, best_shape
 from rulegen.learning.sums.search.stepwise import Quadratic
+from rulegen.learning.trees.arrays import COLUMNS_A_BATCH
 from rulegen.learning.tuning import COST_BURDEN
 
 KEPT_LEVELS = 100  # that an expert's totals are rounded to, for the search
@@ -96,7 +97,7 @@ class Selection:
 
     def room(self, places: Iterable[int]) -> tuple[float, float]:
         """The rules and the conditions that the limits leave beside these blocks."""
-        sizes = [self.grids[place].size_with(self.shapes[place].edges) for place in places]
+        sizes = [self.grids[place].sizes[self.shapes[place].edges] for place in places]
         return self.limits.rules - sum(size[0] for size in sizes), self.limits.conditions - sum(
             size[1] for size in sizes
         )
@@ -174,8 +175,7 @@ class Selection:
         grid = self.grids[place]
         names = {self.grids[other].column.name for other in others}
         rules, conditions = self.room(others)
-        sizes = [grid.size_with(edges) for edges in range(tuning.MOST_EDGES + 1)]
-        most_edges = sum(size[0] <= rules and size[1] <= conditions for size in sizes) - 1
+        most_edges = sum(size[0] <= rules and size[1] <= conditions for size in grid.sizes) - 1
         if most_edges < 0 or len(names | {grid.column.name}) > self.limits.inputs:
             return None
         unanswered = 0 if grid.findings.blank else grid.counts[0] / len(self.data)
@@ -249,8 +249,8 @@ class Selection:
 @kernel
 def cross_tabulate(bins: Array, offsets: Array, own: Array, amounts: Array, sums: Array) -> None:
     """Add each row's amount to `sums` [own bin, bin of any input], once for each input of `bins` [input, row]."""
-    for place in range(len(bins)):
-        others = bins[place]
-        start = np.uint32(offsets[place])
+    for first in range(0, len(bins), COLUMNS_A_BATCH):  # or rows that share a bin would wait for each other
         for row in range(len(own)):
-            sums[own[row], start + others[row]] += amounts[row]
+            line, amount = sums[own[row]], amounts[row]
+            for place in range(first, min(first + COLUMNS_A_BATCH, len(bins))):
+                line[unsigned(offsets[unsigned(place)] + bins[unsigned(place), row])] += amount

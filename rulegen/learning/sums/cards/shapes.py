@@ -80,7 +80,7 @@ def _shapes(
         blank_gain = float(blank_moments @ inverse @ blank_moments) / 2
         gram -= shared.T @ inverse @ shared
         moments -= shared.T @ inverse @ blank_moments
-    edge_gain = np.max(moments**2 / (gram.diagonal() + tuning.RIDGE * allowance.noise), initial=0) / 2
+    edge_gain = (moments**2 / (gram.diagonal() + tuning.RIDGE * allowance.noise)).max(initial=0) / 2
     if edge_gain + blank_gain < tuning.PROMISE * allowance.penalty * (allowance.input_cost + 1):
         return
 
@@ -149,13 +149,13 @@ def _priced(shape: Shape, blank_gain: float, grid: Grid, model: BinModel, allowa
     # A guess stays within its block, and no line lies below the foot of a slope.
     held = amounts.clip(known.min() if shape.slope else -np.inf)
     if not grid.findings.blank:
-        held[0] = amounts[0].clip(known.min(), known.max())
+        held[0] = min(max(amounts[0], known.min()), known.max())
     shortfall = float(model.hessians @ (amounts - held) ** 2) / 2
 
     cost = allowance.input_cost + tuning.BAND_COST * grid.findings.lines
     if shape.edges:
         centred = weights[: shape.edges] @ features[: shape.edges]
-        centred -= np.average(centred, weights=model.hessians)
+        centred -= centred @ model.hessians / model.hessians.sum()
         overlap = 1 - centred @ model.gram @ centred / (model.hessians @ centred**2 + TINY)
         overlap = min(max(overlap, allowance.likeness), tuning.MOST_OVERLAP)
         cost += tuning.COPY_COST * overlap / (1 - overlap)
@@ -167,29 +167,62 @@ def _priced(shape: Shape, blank_gain: float, grid: Grid, model: BinModel, allowa
     return replace(shape, profit=float(profit), shortfall=shortfall)
 
 
+class Sloping(NamedTuple):
+    """The choice of a slope, as a kernel takes it."""
+
+    gram: Array  # [edge, edge]
+    moments: Array
+    knots: Array  # [bin]: from 0 to 1
+    coarseness: Array  # [bin]: the running total of the variance that steps add to a line
+    rows: Array  # [bin]: how many are in it or below
+    fewest: float
+    narrowest: int  # in bins
+    direction: float
+    ridge: float
+    variances: Array  # scratch, clear: [bin], of the slope that starts there
+
+
 def _best_slope(
     grid: Grid, knots: Array, gram: Array, moments: Array, hessians: Array, allowance: Allowance
 ) -> tuple[int, int, float]:
     """The bins at which the best slope starts and ends, and its profit. It is a sum of the edges between them."""
-    scaled = (knots - knots[0]) / (np.ptp(knots) or 1)
-    rises = np.diff(scaled)
-    sums = np.zeros((len(knots), len(knots)))
-    sums[1:, 1:] = (gram * np.outer(rises, rises)).cumsum(axis=0).cumsum(axis=1)
+    sloping = Sloping(
+        gram=gram,
+        moments=moments,
+        knots=(knots - knots[0]) / ((knots[-1] - knots[0]) or 1),
+        coarseness=(hessians.cumsum() - hessians / 2) / tuning.USUAL_STEPS**2 / 12,
+        rows=grid.counts[grid.first :].cumsum(),
+        fewest=float(allowance.fewest),
+        narrowest=max(2, len(knots) // tuning.NARROWEST_SLOPE),
+        direction=float(grid.column.direction),
+        ridge=tuning.SLOPE_RIDGE * allowance.noise,
+        variances=np.zeros(len(knots)),
+    )
+    low, high, gain = choose_slope(sloping)
+    return low, high, gain - allowance.penalty * tuning.SLOPE_COST
 
-    def between(running: Array) -> Array:
-        return np.asarray(running - running[:, None])  # [start, end]
 
-    covariances = between(np.append(0, np.cumsum(moments * rises)))
-    coarseness = between(np.cumsum(hessians) - hessians / 2) / tuning.USUAL_STEPS**2 / 12  # of steps, beside a line
-    variances = sums.diagonal() + sums.diagonal()[:, None] - 2 * sums
-    variances += (tuning.SLOPE_RIDGE * allowance.noise + coarseness) * between(scaled) ** 2
-    rows = np.cumsum(grid.counts[grid.first :])
-    allowed = between(np.arange(len(knots))) >= max(2, len(knots) // tuning.NARROWEST_SLOPE)
-    allowed &= (rows[-1] - rows[:, None] >= allowance.fewest) & (np.append(0, rows[:-1]) >= allowance.fewest)
-    allowed &= (covariances * grid.column.direction >= 0) & (between(scaled) > 0)
-    gains = allowed * covariances**2 / variances.clip(TINY) / 2
-    low, high = divmod(int(gains.argmax()), len(knots))
-    return low, high, float(gains[low, high]) - allowance.penalty * tuning.SLOPE_COST
+@kernel
+def choose_slope(sloping: Sloping) -> tuple[int, int, float]:
+    """The bins at which the slope that saves most starts and ends, and what it saves."""
+    knots, rows, variances = sloping.knots, sloping.rows, sloping.variances
+    best = 0, 0, 0.0
+    for high in range(1, len(knots)):
+        last_rise = knots[high] - knots[high - 1]
+        moment = shared = 0.0
+        for low in range(high - 1, -1, -1):
+            rise = knots[low + 1] - knots[low]
+            moment += rise * sloping.moments[low]
+            shared += rise * sloping.gram[high - 1, low] * (1 if low == high - 1 else 2)
+            variances[low] += last_rise * shared
+            span = knots[high] - knots[low]
+            ridge = sloping.ridge + sloping.coarseness[high] - sloping.coarseness[low]
+            gain = moment**2 / max(variances[low] + ridge * span**2, TINY) / 2
+            is_wide = high - low >= sloping.narrowest and span > 0
+            has_rows = min(rows[-1] - rows[low], rows[high - 1]) >= sloping.fewest
+            if gain > best[2] and is_wide and has_rows and moment * sloping.direction >= 0:
+                best = low, high, gain
+    return best
 
 
 class Banding(NamedTuple):
