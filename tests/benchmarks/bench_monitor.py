@@ -8,10 +8,15 @@ import numpy as np
 import polars as pl
 
 import rulegen
+from tests.benchmarks.accuracy_tables import TUNING
 from tests.benchmarks.harness import Timing, best_seconds, clinic_table
-from tests.conftest import ROOT
 
-SHARED = ROOT.parent / "shared" / "data"
+OPTIONS = {
+    "classes": {"task": "classification"},
+    "risk": {"task": "risk"},
+    "survival": {"time": "time", "event": 1},
+    "numbers": {"task": "regression"},
+}
 SPLITS = 5
 MOST_ROWS = 4_000
 PARTS = 12
@@ -23,9 +28,9 @@ def measure(folder):
     yield Timing("monitor(), 1,000,000 rows", best_seconds(lambda: rulegen.monitor(rulebase, cases)))
     yield Timing("refit(), 1,000,000 rows", best_seconds(lambda: rulegen.refit(rulebase, cases)))
     alarms, seconds = defaultdict(list), defaultdict(float)
-    for path in sorted(SHARED.glob("*/*.parquet")):
+    for task, table in ((task, source.load()) for task, sources in TUNING.items() for source in sources):
         for seed in range(SPLITS):
-            rulebase, fresh, outcomes = split(path, seed)
+            rulebase, fresh, outcomes = split(table, OPTIONS[task], seed)
             for name, cases, by in samples(rulebase, fresh, outcomes):
                 start = time.perf_counter()
                 alarms[name].append(rulegen.monitor(rulebase, cases, by=by).moved)
@@ -34,13 +39,12 @@ def measure(folder):
         yield Timing(f"monitor(), {name}", seconds[name] / len(raised), note=f"{sum(raised)} alarms in {len(raised)}")
 
 
-def split(path, seed):
+def split(table, options, seed):
     """Rules learned from a random half of a table, the other half, and the columns of its outcome."""
-    table = pl.read_parquet(path).sample(fraction=1, shuffle=True, seed=seed).head(MOST_ROWS)
-    options = {"target": "event", "time": "time"} if path.parent.name == "survival" else {"target": table.columns[-1]}
+    table = table.sample(fraction=1, shuffle=True, seed=seed).head(MOST_ROWS)
     with warnings.catch_warnings(action="ignore"):
-        rulebase = rulegen.learn(table[::2], **options)
-    return rulebase, table[1::2], list(options.values())
+        rulebase = rulegen.learn(table[::2], target="y", **options)
+    return rulebase, table[1::2], ["y", "time"] if "time" in options else ["y"]
 
 
 def samples(rulebase, fresh, outcomes):
