@@ -229,12 +229,18 @@ class Facts:
         """The points that the file guesses for blank or invalid inputs, and the rules that those do not replace."""
         total = ZERO
         for name, points in output.guesses:
-            on_it = [rule for rule in rules if self.sources(And((*rule.conditions, rule.amount))) == {name}]
+            on_it = [rule for rule in rules if self.block_of(rule) == {name}]
             undecided = [rule for rule in on_it if self.guessing.is_undecided(rule)]
-            if undecided and self.guessing.possible[name] == {MISSING}:
+            if undecided and self.guessing.values(Name(name)) == {MISSING}:
                 total += exact(points)
                 rules = [rule for rule in rules if rule not in undecided]
         return total, rules
+
+    def block_of(self, rule):
+        """The one input that a rule rests on, or else the names that it reads."""
+        sources = self.sources(And((*rule.conditions, rule.amount)))
+        is_one_input = len(sources) == 1 and not sources & set(self.rulebase.rules_for)
+        return sources if is_one_input else set(names_in(*self.tests_in(And(rule.conditions)), rule.amount))
 
     def is_undecided(self, rule):
         return self.holds(rule) is None or (self.holds(rule) and names_in(rule.amount))
@@ -282,10 +288,7 @@ class Facts:
         """The names of the rules' inputs, with the points that they surely add above their least, from the most."""
         by_names = {}
         for rule in self.rulebase.rules_for[output]:
-            read = set(names_in(*self.tests_in(And(rule.conditions)), rule.amount))
-            sources = self.sources(And((*rule.conditions, rule.amount)))
-            is_one_input = len(sources) == 1 and not sources & set(self.rulebase.rules_for)
-            names = [name for name in self.rulebase.declared if name in (sources if is_one_input else read)]
+            names = [name for name in self.rulebase.declared if name in self.block_of(rule)]
             by_names.setdefault(", ".join(names), []).append(rule)
         found = []
         for names, rules in by_names.items():

@@ -117,7 +117,8 @@ class Author:
     def add_sum(self, name, most_rules):
         least = self.draw.choice([0.0, 0.5]) if self.draw.random() < 0.15 else None
         points = DECIMALS if self.uses("decimals", 0.3) else AMOUNTS
-        guesses = tuple((each.name, self.draw.choice(points)) for each in self.inputs if self.uses("guesses", 0.3))
+        guessable = Rulebase(tuple(self.inputs), tuple(self.outputs), lets=tuple(self.lets)).guessable
+        guesses = tuple((each, self.draw.choice(points)) for each in guessable if self.uses("guesses", 0.3))
         self.outputs.append(Output(name, "number", adds=True, least=least, guesses=guesses))
         while self.uses("cards", 0.55):
             self.add_block(name, points)

@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 from sklearn.base import ClassifierMixin, RegressorMixin
+from sklearn.metrics import r2_score
 from sklearn.utils.multiclass import check_classification_targets
 
 from rulegen.engine import Engine
@@ -90,6 +91,14 @@ class RuleRegressor(RegressorMixin, RuleEstimator):  # type: ignore[misc]
     def predict(self, X: Any) -> NDArray[np.float64]:
         """Each row's guess. `answered` says which of them no missing value could overturn."""
         return np.array(self._guesses(X), float)
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None, exposure: Any = None) -> float:
+        """R². A rate is judged by the amounts that it expects over each row's `exposure`."""
+        predicted = self.predict(X)
+        if exposure is None and any(each.design and each.design.exposure for each in self.rulebase_.outputs):
+            raise OptionError("these rules predict a rate, so `score` needs each row's `exposure`, as `fit` did.")
+        expected = predicted if exposure is None else predicted * np.asarray(exposure, float)
+        return float(r2_score(y, expected, sample_weight=sample_weight))
 
 
 class RuleSurvival(RuleEstimator):

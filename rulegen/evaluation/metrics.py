@@ -24,6 +24,7 @@ from rulegen.report.subgroups import Subgroups
 from rulegen.tables import read_table
 from rulegen.tables.guards import drifted_inputs, fingerprint
 from rulegen.tables.table import Table
+from rulegen.values.categories import match_category
 
 
 @dataclass(frozen=True, slots=True)
@@ -172,7 +173,9 @@ def scores_by_output(trial: Trial) -> dict[str, OutputScores]:
 
 
 def _no_column(rulebase: Rulebase, columns: list[str]) -> str:
-    name = next((name for name in _outcome_columns(rulebase, columns) if name not in columns), "outcome")
+    wanted = _outcome_columns(rulebase, columns)
+    lacking = (name for name in wanted if name in rulebase.declared or not match_category(tuple(columns), name))
+    name = next((name for name in lacking if name not in columns), "outcome")
     has_scores = any(output.kind == "number" for output in rulebase.outputs)
     option = " To hold a score against an event, name it, as in --outcome died=yes." if has_scores else ""
     if any(name in time_columns(each.risk.time, columns) for each in rulebase.outputs if each.risk and each.risk.time):

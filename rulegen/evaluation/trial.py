@@ -237,12 +237,6 @@ def is_read_alone(rule: Rule) -> bool:
     return rule.sign == "=" and not rule.is_otherwise
 
 
-def inputs_behind(rulebase: Rulebase, names: Iterable[str]) -> list[str]:
-    """The inputs that some names rest on, as they are declared."""
-    behind = rulebase.behind(*names)
-    return [given.name for given in rulebase.inputs if given.name in behind]
-
-
 def _mask(rulebase: Rulebase, columns: set[str], decisions: Decisions, condition: Condition) -> Mask | None:
     """The rows that a condition fits, or `None` if the table lacks an input behind it."""
     inputs = (name for name in rulebase.behind(*names_in(condition)) if name not in rulebase.uses)

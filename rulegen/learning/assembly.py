@@ -54,8 +54,9 @@ def assembled(job: Job, columns: list[Column], learned: Learned) -> Rulebase:
         earlier = outputs.get(output.name, replace(output, guesses=()))
         guesses = dict(earlier.guesses)
         for name, points in output.guesses:
-            if name not in job.calculations.uses:  # only an input's blank can have a guess
-                guesses[name] = guesses.get(name, 0) + points
+            sources = job.calculations.inputs_behind(name)
+            blank = sources[0] if len(sources) == 1 else name  # a let on one input is in that input's block
+            guesses[blank] = guesses.get(blank, 0) + points
         outputs[output.name] = replace(earlier, guesses=tuple(guesses.items()))
 
     def with_question(output: Output) -> Output:

@@ -112,3 +112,15 @@ class Contents:
             found |= fresh
             pending += fresh
         return found
+
+    def inputs_behind(self, *names: str) -> list[str]:
+        """The inputs that some names rest on, as they are declared."""
+        behind = self.behind(*names)
+        return [given.name for given in self.inputs if given.name in behind]
+
+    @cached_property
+    def guessable(self) -> dict[str, None]:
+        """The names for whose blank a sum may have a guess: the inputs, and the calculations on several of them."""
+        on_inputs = (name for name in self.calculations if self.rules_for.keys().isdisjoint(self.behind(name)))
+        on_several = (name for name in on_inputs if len(self.inputs_behind(name)) > 1)
+        return dict.fromkeys([*(given.name for given in self.inputs), *on_several])

@@ -311,7 +311,7 @@ def score_codes(
     """The scores of classes given as positions in `names`. A truth of -1 is left out, and a guess of -1 is wrong."""
     size = len(names) + 1
     cells = (truth.astype(np.intp) % size * size + guess % size) * 2 + (answered & (guess >= 0))
-    by_cell = totals(cells, 2 * size * size, weight, group).reshape(size, size, 2, 3)[:-1]
+    by_cell = totals(cells, 2 * size * size, weight, group).reshape(size, size, 2, -1)[:-1]
     confusion = by_cell.sum(axis=2)  # truth, guess, totals
     sure = by_cell[:, :, 1]
     actual = confusion.sum(axis=1)

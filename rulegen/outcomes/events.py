@@ -258,7 +258,7 @@ class EventOutcomes(Outcomes):
     def ranking_change(self, old: Predictions, new: Predictions, rows: Mask) -> Figure | None:
         rows = rows & np.isfinite(old.guess) & np.isfinite(new.guess)
         change = statistics.concordance_change(old.guess[rows], new.guess[rows], self.cohort[rows])
-        return Figure(concordance_name(self.horizon), change, decimals(3)) if change else None
+        return Figure(concordance_name(self.cohort), change, decimals(3)) if change else None
 
     def drift(self, predictions: Predictions, recorded: RecordedFit) -> Iterator[Comparison]:
         if (risk := self.risks(predictions)) is None:

@@ -7,7 +7,7 @@ import numpy as np
 
 from rulegen.outcomes.drift import LEAST_RATIO, Comparison, with_rest
 from rulegen.outcomes.risk_scores import RiskScores
-from rulegen.statistics import Z_95, Cohort, Estimate, Floats, at_horizon, concordance, expected_risk
+from rulegen.statistics import Z_95, Cohort, Estimate, Floats, Share, at_horizon, concordance, expected_risk
 from rulegen.statistics.shifts import homogeneity, normal_tail
 
 LEAST_SLOPE_RATIO = 1.4
@@ -35,8 +35,7 @@ def risk_comparisons(
 
 
 def _event_rate(name: str, expected: float, found: float, outcomes: Cohort, inflation: float) -> Comparison:
-    _, weight, squared = outcomes.totals(np.zeros(len(outcomes), np.intp), 1)[0]
-    cases = weight**2 / squared
+    cases = Share.marked(outcomes.event, outcomes.weight, outcomes.group).size
     recorded = cases / max(inflation - 1, 1e-6)
     p_value = homogeneity(with_rest([expected]) * recorded, with_rest([found]) * cases)
     pairs = (expected, found), (1 - expected, 1 - found)

@@ -9,7 +9,7 @@ import numpy as np
 from rulegen import statistics
 from rulegen.advice.events import time_unit
 from rulegen.model import Output, Risk
-from rulegen.outcomes.risk_scores import STEADY_GROUP, RiskScores, level_text
+from rulegen.outcomes.risk_scores import STEADY_GROUP, RiskScores, level_text, observed_name
 from rulegen.report.canvas import Axis
 from rulegen.report.charts import RiskCurve, calibration_plot, decision_plot, roc_plot, survival_plot
 from rulegen.report.parts import Disclosure, Note, Picture
@@ -96,9 +96,9 @@ class RiskPictures:
         caption = "The dotted upright marks the time by which the risks are given, and each dot is the risk by then."
         if not self.disclosure.with_cases:
             caption += " Events are pooled in fives, so the curves are smoothed, and a group with fewer has none."
-        scores_method = "Kaplan-Meier" if self.cohort.competing is None else "Cumulative incidence"
-        svg = survival_plot(curves[::-1], axis, horizon)
-        return Picture(f"{scores_method} curves, by {self.scale.name}", svg, caption, is_wide=True)
+        title = f"{observed_name(self.cohort)} curves"
+        svg = survival_plot(title, curves[::-1], axis, horizon)
+        return Picture(f"{title}, by {self.scale.name}", svg, caption, is_wide=True)
 
     def _band_name(self, members: list[Positions], place: int) -> str:
         inside = self.score[members[place]]

@@ -68,7 +68,10 @@ class RiskScores(Scores):
     answered: Share
     unscored: int  # cases without even a guess, which are in no figure but `answered`
     events_by_then: int = 0
+    competing_by_then: int | None = None
+    lost_by_then: int | None = None  # cases last seen before the horizon, with no event of any kind
     method: str = "Observed"  # of the observed risks
+    measure: str = "AUC"  # what `concordance` is called
     observed: Estimate | None = None
     auc: Estimate | None = None
     concordance: Estimate | None = None
@@ -93,11 +96,6 @@ class RiskScores(Scores):
     @property
     def classes(self) -> tuple[ClassScore, ...]:
         return self.as_classes.classes if self.as_classes else ()
-
-    @property
-    def measure(self) -> str:
-        """What `concordance` is called."""
-        return concordance_name(self.horizon)
 
     def figures(self) -> list[Figure]:
         ranking = ranking_figure(self.measure, self.concordance)
@@ -124,10 +122,12 @@ class RiskScores(Scores):
         )
 
     def counts(self) -> list[Figure]:
-        return [
-            *super().counts(),
-            count_figure("Events" if self.horizon is None else "Events by then", self.events_by_then),
-        ]
+        counts = {
+            "Events" if self.horizon is None else "Events by then": self.events_by_then,
+            "Competing events by then": self.competing_by_then,
+            "Censored before then": self.lost_by_then,
+        }
+        return [*super().counts(), *(count_figure(name, count) for name, count in counts.items() if count is not None)]
 
     def by_group(self, output: Output, disclosure: Disclosure) -> list[Figure]:
         """The figures for a subgroup. For privacy, each that is no share rests on the rarer outcome's cases."""
@@ -154,7 +154,7 @@ class RiskScores(Scores):
             slope, link = "logistic", "logit"
         else:
             yield (
-                "Discrimination is Harrell's C over all the follow-up, with the infinitesimal jackknife's interval. "
+                f"Discrimination is {self.measure} over all follow-up, with the infinitesimal jackknife's interval. "
                 f"Other figures are for the horizon, by which observed risks are {self.method} estimates. The Brier "
                 "score and a cut's figures weigh each case by the inverse of its chance of being followed so long."
             )
@@ -220,8 +220,17 @@ class RiskScores(Scores):
         return FigureTable(title, headings, rows, style="detail")
 
 
-def concordance_name(horizon: float | None) -> str:
-    return "AUC" if horizon is None else "Harrell's C"
+def concordance_name(cohort: Cohort) -> str:
+    if cohort.time is None:
+        return "AUC"
+    return "Harrell's C" if cohort.competing is None else "Wolbers' C"
+
+
+def observed_name(cohort: Cohort) -> str:
+    """How observed risks are estimated."""
+    if cohort.time is None:
+        return "Observed"
+    return "Kaplan-Meier" if cohort.competing is None else "Aalen-Johansen"
 
 
 def cut_figures(cut: CutScores) -> list[Figure]:
@@ -293,8 +302,10 @@ def score_risks(
     answers = Share.marked(sure, cohort.weight, cohort.group)
     counted = RiskScores(len(cohort), cohort.patients, int(cohort.event.sum()), horizon, answers, int((~scored).sum()))
     counted = replace(counted, events_by_then=int(cohort.seen_by(horizon).sum()))
-    if cohort.time is not None:
-        counted = replace(counted, method="Kaplan-Meier" if cohort.competing is None else "Aalen-Johansen")
+    counted = replace(counted, method=observed_name(cohort), measure=concordance_name(cohort))
+    if cohort.time is not None and horizon is not None:
+        competed = None if cohort.competing is None else int((cohort.competing & (cohort.time <= horizon)).sum())
+        counted = replace(counted, competing_by_then=competed, lost_by_then=cohort.lost_before(horizon))
     if not scored.any():
         return counted
     found = _with_figures(counted, scores[scored], _at(risks, scored), sure[scored], cohort[scored], most_groups)

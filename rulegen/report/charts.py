@@ -87,11 +87,11 @@ def decision_plot(curve: DecisionCurve) -> Svg:
     return chart.svg()
 
 
-def survival_plot(curves: Sequence[RiskCurve], time: Axis, horizon: float) -> Svg:
-    """Kaplan-Meier curves that rise with the risk, over the numbers at risk."""
+def survival_plot(title: str, curves: Sequence[RiskCurve], time: Axis, horizon: float) -> Svg:
+    """Curves that rise with the risk, over the numbers at risk."""
     highest = max(float(curve.risks.max(initial=curve.at_horizon or 0)) for curve in curves)
     up = Axis.of_shares("Have had the event", highest)
-    chart = Chart("Kaplan-Meier curves", time, up, key_lines=len(curves) + 1, layout=SURVIVAL)
+    chart = Chart(title, time, up, key_lines=len(curves) + 1, layout=SURVIVAL)
     if horizon <= time.high:
         chart.line([(chart.x(horizon), SURVIVAL.top), (chart.x(horizon), SURVIVAL.bottom)], stroke_dasharray="3 3")
     chart.text(2, SURVIVAL.key[1] - LINE_HEIGHT + 4, "Number at risk", "start", font_weight="bold")

@@ -13,6 +13,8 @@ Codes = NDArray[np.integer[Any]]
 Positions = NDArray[np.intp]
 
 COUNTS_PER_ROW = 8  # with more possible codes than this, sorting is quicker than counting
+MOST_LOTS = 500  # of patients
+MOST_TOTALS = 2_000_000  # cells times lots, to bound the memory
 
 
 @dataclass(frozen=True)
@@ -107,6 +109,12 @@ class Cohort:
         """The rows that are known to have had the event by then."""
         return self.event if self.time is None or horizon is None else self.event & (self.time <= horizon)
 
+    def lost_before(self, horizon: float) -> int:
+        """How many follow-ups stopped before then, with no event of any kind."""
+        assert self.time is not None
+        accounted_for = self.first_interval[self.ended | (self.time >= horizon)]
+        return self.cases - int(np.count_nonzero(np.bincount(accounted_for)))
+
     def totals(self, cell: NDArray[Any], cells: int) -> Floats:
         return totals(cell, cells, self.weight, self.group)
 
@@ -149,16 +157,23 @@ def scaled(weight: Floats | None, rows: int) -> Floats:
 
 
 def totals(cell: NDArray[Any], cells: int, weight: Floats | None = None, group: Codes | None = None) -> Floats:
-    """Shape (cells, 3): the rows in each cell, their weight, and their squared weight. These add up across cells.
+    """A line for each cell: its rows, their weight, and their squared weight. These add up across cells.
 
-    A row's weight is squared by that of its whole patient, so that a patient's rows are worth one case between them.
+    With patients, the line goes on with each row's weight times that of its whole patient, and then the weight of each
+    patient. Many patients are dealt into fewer lots, whose spread is as good a measure of chance.
     """
     rows = np.bincount(cell, minlength=cells).astype(float)
     if weight is None and group is None:
         return np.column_stack([rows, rows, rows])
     weight = scaled(weight, len(cell))
-    of_patient = weight if group is None else np.bincount(group, weight)[group]
-    return np.column_stack([rows, np.bincount(cell, weight, cells), np.bincount(cell, weight * of_patient, cells)])
+    sums = [rows, np.bincount(cell, weight, cells), np.bincount(cell, weight * weight, cells)]
+    if group is None:
+        return np.column_stack(sums)
+    with_patient = np.bincount(cell, weight * np.bincount(group, weight)[group], cells)
+    lots = max(min(MOST_LOTS, MOST_TOTALS // cells), 1)
+    lot = distinct(group.astype(np.intp))[1] % lots
+    by_lot = np.bincount(cell.astype(np.intp) * lots + lot, weight, cells * lots).reshape(cells, lots)
+    return np.column_stack([*sums, with_patient, by_lot])
 
 
 def patients_in(rows: Mask, group: Codes | None) -> int:

@@ -49,7 +49,7 @@ def cuts(
     known, outcomes = at_horizon(cohort, horizon)
     band = np.searchsorted(at, score, "right")
     cases = cohort.totals(band, len(at) + 1)
-    by_band = outcomes.totals(2 * band[known] + outcomes.event, 2 * len(at) + 2).reshape(-1, 2, 3)
+    by_band = outcomes.totals(2 * band[known] + outcomes.event, 2 * len(at) + 2).reshape(len(at) + 1, 2, -1)
     return [
         _cut(
             least,
@@ -65,7 +65,7 @@ def cuts(
 def cut_of(flagged: Mask, cohort: Cohort, threshold: float | None = None, horizon: float | None = None) -> CutScores:
     """The figures of a cut for cases that were flagged in any way."""
     known, outcomes = at_horizon(cohort, horizon)
-    passed, caught = outcomes.totals(2 * flagged[known] + outcomes.event, 4).reshape(2, 2, 3)
+    passed, caught = outcomes.totals(2 * flagged[known] + outcomes.event, 4).reshape(2, 2, -1)
     return _cut(None, Share.marked(flagged, cohort.weight, cohort.group), passed, caught, threshold)
 
 

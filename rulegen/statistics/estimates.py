@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cache
-from math import exp, pi, sqrt, tan
+from math import exp, inf, pi, sqrt, tan
 from statistics import NormalDist
 
 import numpy as np
@@ -38,7 +38,8 @@ def wilson(count: float, cases: float) -> tuple[float, float]:
 @dataclass(frozen=True, slots=True)
 class Share:
     """`count` rows out of `cases`. Where rows are weighted or grouped, `weighted` is the share by weight, and
-    `effective` is the number of independent cases that they are worth (Kish, 1965).
+    `effective` is the number of independent cases that they are worth (Kish, 1965). A patient's rows are worth from
+    one case between them to one each, as far as they are seen to differ (Korn and Graubard, 1998).
     """
 
     count: int
@@ -49,12 +50,14 @@ class Share:
     @classmethod
     def of(cls, part: Floats, whole: Floats) -> "Share":
         """The share that some rows are of others, from the `totals` of both."""
-        count, part_weight, _ = part.tolist()
-        cases, weight, squared = whole.tolist()
-        if not (cases and squared > 0) or cases == weight == squared:
+        count, part_weight = part[:2].tolist()
+        cases, weight, squared, *_ = whole[:4].tolist()
+        with_patient = float(whole[3]) if len(whole) > 3 else squared
+        if not (cases and squared > 0) or cases == weight == with_patient:
             return cls(int(count), int(cases))
-        by_weight = count / cases if count in (0, cases) else min(max(part_weight / weight, 0.0), 1.0)
-        return cls(int(count), int(cases), by_weight, weight**2 / squared)
+        share = count / cases if count in (0, cases) else min(max(part_weight / weight, 0.0), 1.0)
+        spread = min(max(_spread_of_lots(share, part[4:], whole[4:]), squared), with_patient)
+        return cls(int(count), int(cases), share, weight**2 / spread)
 
     @classmethod
     def marked(cls, rows: Mask, weight: Floats | None, group: Codes | None) -> "Share":
@@ -81,6 +84,15 @@ class Share:
         return Share(
             self.cases - self.count, self.cases, None if self.weighted is None else 1 - self.weighted, self.effective
         )
+
+
+def _spread_of_lots(share: float, part: Floats, whole: Floats) -> float:
+    """The squared weight of independent rows whose share would vary as these lots' do. Infinite if they cannot tell."""
+    lots = int(np.count_nonzero(whole > 0))
+    if lots < 2 or share in (0, 1):
+        return inf
+    variance = float(np.square(part - share * whole).sum()) * lots / (lots - 1)
+    return variance / (share * (1 - share)) * (t_95(lots - 1) / Z_95) ** 2
 
 
 @cache

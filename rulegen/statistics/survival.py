@@ -6,8 +6,8 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from rulegen.statistics.cohort import Cohort, Floats, Mask
-from rulegen.statistics.estimates import Z_95, Estimate, Share, wilson
+from rulegen.statistics.cohort import Cohort, Floats, Mask, distinct
+from rulegen.statistics.estimates import Z_95, Estimate, Share, t_95, wilson
 
 ROUNDING = 1e-9  # of a sum of weights, from which those of late entries were taken away
 
@@ -91,7 +91,7 @@ def incidence_curve(cohort: Cohort) -> IncidenceCurve:
         among_spared = hazard * (attrition.survival / (attrition.survival + competed))
     spared = np.cumprod(1 - among_spared, dtype=float)
     rows = cohort.at_risk()
-    effective = _effective_at_risk(cohort, rows)
+    effective = _effective_at_risk(cohort, rows, hazard)
     with np.errstate(divide="ignore", invalid="ignore"):
         error = np.sqrt(_variance(spared, hazard, attrition, effective))
         stretch = np.exp(np.minimum(Z_95 * error / spared / -np.log(spared), 700))
@@ -102,10 +102,10 @@ def incidence_curve(cohort: Cohort) -> IncidenceCurve:
     return IncidenceCurve(times, 1 - spared, low, high, rows.astype(np.intp), 1 in attrition.hazard, cohort)
 
 
-def _effective_at_risk(cohort: Cohort, rows: Floats) -> Floats:
+def _effective_at_risk(cohort: Cohort, rows: Floats, hazard: Floats) -> Floats:
     """[moment]: how many independent cases the `rows` at risk are worth (Kish, 1965).
 
-    A patient's rows are worth one case between them, but intervals follow one another, and so share nothing.
+    A patient's rows are worth fewer as they are more alike, but intervals follow one another, and so share nothing.
     """
     if cohort.weight is None and cohort.group is None:
         return rows
@@ -113,9 +113,30 @@ def _effective_at_risk(cohort: Cohort, rows: Floats) -> Floats:
     if cohort.group is not None:
         first = cohort.first_interval
         beginning = np.bincount(cohort.group, weight * (first == np.arange(len(cohort))))
-        of_patient = beginning[cohort.group] - weight[first] + weight
+        others = beginning[cohort.group] - weight[first]
+        of_patient = weight + others * (_likeness(cohort, hazard) if others.any() else 0)
     squared = cohort.at_risk(weight * of_patient)
     return np.divide(cohort.at_risk(weight) ** 2, squared, out=np.ones(len(rows)), where=squared > 0).clip(1)
+
+
+def _likeness(cohort: Cohort, hazard: Floats) -> float:
+    """The correlation between a patient's follow-ups in their events less those expected, from 0 to 1."""
+    assert cohort.group is not None
+    accrued = np.append(0, hazard.cumsum())
+    expected = accrued[cohort.timeline[1] + 1] - (0 if cohort.entry is None else accrued[cohort.first_moment])
+    first, follow_up = distinct(cohort.first_interval)
+    residual = np.bincount(follow_up, cohort.event - expected)
+    patient = cohort.group[first]
+    others = np.bincount(patient)[patient] - 1
+    together = residual @ (np.bincount(patient, residual)[patient] - residual)
+    at_most = np.square(residual) @ others
+    patients = len(np.unique(patient))
+    if patients < 2 or not at_most > 0:
+        return 1.0
+    # The design effect is widened as Student's t would be, since few patients show their likeness poorly.
+    alone = np.square(residual).sum()
+    spread = (alone + together) * patients / (patients - 1) * (t_95(patients - 1) / Z_95) ** 2
+    return float(np.clip((spread - alone) / at_most, 0, 1))
 
 
 def _variance(spared: Floats, hazard: Floats, attrition: Attrition, cases: Floats) -> Floats:

@@ -129,7 +129,8 @@ class Outcome:
         behind = rulebase.behind(self.name)
         guessed = {name for output in rulebase.outputs if output.name in behind for name, _ in output.guesses}
         blanks = set(self.needs).difference(self._result.state.limits)
-        return bool(blanks) and blanks <= guessed
+        is_blank = blanks or any(self._result.state.values[name] is MISSING for name in guessed)  # as is 1 / 0
+        return bool(is_blank) and blanks <= rulebase.behind(*guessed)
 
     @property
     def _facts(self) -> frozenset[Any]:

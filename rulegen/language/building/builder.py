@@ -143,11 +143,11 @@ def _check_completeness(source: Source, rulebase: Rulebase, used: set[str]) -> N
         source.report(
             source.span(0), "this rulebase has no output", "Declare one, as in: output risk: one of {low, high}"
         )
-    inputs = dict.fromkeys(given.name for given in rulebase.inputs)
     for output in rulebase.outputs:
         rules = rulebase.rules_for[output.name]
-        for name in (name for name, _ in output.guesses if name not in inputs):
-            source.report(output.span, f"there is a guess for {shown(name)}, which is no input", nearby(name, inputs))
+        for name in (name for name, _ in output.guesses if name not in rulebase.guessable):
+            message = f"there is a guess for {shown(name)}, which is no input, nor a let on several"
+            source.report(output.span, message, nearby(name, rulebase.guessable))
         always_concluded = output.adds or (rules and rules[-1].is_otherwise)
         if output.kind == "number" and output.name in used and not always_concluded:
             message = f"the number {shown(output.name)} is used elsewhere, but may have no conclusion"

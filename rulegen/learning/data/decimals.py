@@ -59,9 +59,9 @@ def rounded_to(number: float, unit: float) -> float:
     return tidy(round(number / unit) * unit)
 
 
-def short(number: float, slack: float) -> float:
-    """A number rounded to the fewest figures, from two to seven, that move it by about `slack` at most."""
-    roundings = [significant(number, figures) for figures in range(2, 8)]
+def short(number: float, slack: float, fewest: int = 2) -> float:
+    """A number rounded to the fewest figures, up to seven, that move it by about `slack` at most."""
+    roundings = [significant(number, figures) for figures in range(fewest, 8)]
     return next((each for each in roundings if abs(each - number) <= slack / 2), roundings[-1])
 
 

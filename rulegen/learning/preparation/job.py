@@ -35,6 +35,7 @@ from rulegen.learning.trees.tree import GivenTrees
 from rulegen.model import Rulebase
 from rulegen.outcomes import Outcomes, Predictions, StudyQuestion, read_outcomes
 from rulegen.outcomes.doubts import screened
+from rulegen.outcomes.question import column_of
 from rulegen.outcomes.reading import outcome_columns
 from rulegen.tables import Table, read_table
 from rulegen.tables.guards import repeating_identifier, with_codes_as_categories, without_codes
@@ -101,7 +102,8 @@ def prepare(source: object, options: Options, may_ask: bool = True) -> Job:
     calculations = calculations_of(frame, kept, options)
     frame = with_calculated(frame, calculations)
     frame, row_notes = usable_rows(frame, question, options)
-    used_up = dict.fromkeys(outcome_columns(question, frame.columns), "tells of the follow-up")
+    follow_up = (column_of(frame, name).name for name in outcome_columns(question, frame.columns))
+    used_up = dict.fromkeys(follow_up, "tells of the follow-up")
     used_up |= {question.exposure: "holds the exposure"} if question.exposure else {}
     left_out = columns_left_out(frame, table, options, kept, used_up, offered(calculations))
     group = options.group or repeating_identifier(frame, among=left_out.keys() - {*roles, *used_up})

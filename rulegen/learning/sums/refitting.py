@@ -16,10 +16,10 @@ from rulegen.errors import DataError
 from rulegen.evaluation.trial import Trial
 from rulegen.learning.data.columns import Column
 from rulegen.learning.data.dataset import Dataset
-from rulegen.learning.data.decimals import rounded, short
+from rulegen.learning.data.decimals import rounded, short, tidy
 from rulegen.learning.data.sampling import winsorised
 from rulegen.learning.kernels import Array
-from rulegen.learning.objectives.base import CardObjective, dataset_of
+from rulegen.learning.objectives.base import CardObjective, dataset_of, free_name
 from rulegen.learning.objectives.choice import DESIGNED_CARDS
 from rulegen.learning.objectives.curves import short_risk
 from rulegen.learning.objectives.newton import FREE, dispersion, fitted_weights, independent
@@ -93,10 +93,9 @@ def _links_by_score(rulebase: Rulebase) -> dict[str, Output]:
 
 
 def _blanks_of(rulebase: Rulebase, score: str, decisions: Decisions, rows: Array) -> Iterator[tuple[str, Blanks]]:
-    """By each input whose blank leaves all of its block open. Few blanks stay near the old guess, or else the mean."""
-    inputs = {each.name for each in rulebase.inputs}
+    """By each name whose blank leaves all of its block open. Few blanks stay near the old guess, or else the mean."""
     for block in blocks(rulebase, score):
-        if block.name not in inputs or block.undecided_if_blank != block.rules:
+        if block.name not in rulebase.guessable or block.undecided_if_blank != block.rules:
             continue
         known = decisions.holds([IsMissing(block.name, negated=True)])[rows]
         mean = float(decisions.added(block.rules)[rows][known].mean()) if known.any() else 0.0
@@ -116,8 +115,10 @@ def refit_amounts(rulebase: Rulebase, trial: Trial) -> Rulebase:
     numbers = [output for output in plain if output.name in trial.scored]
     if not (risks or numbers):
         raise DataError("the rules have no risk, and no number that the table has a column for, so nothing to refit.")
+    for name, risk in scores.items():
+        rulebase = _with_points(rulebase, name, risk, trial)
     decisions = TableEngine(rulebase).decide(trial.frame)
-    refitted = [pair for name, risk in scores.items() for pair in _points(rulebase, name, risk, decisions, trial)]
+    refitted: list[tuple[Rule, Rule]] = []
     for output in numbers:
         objective = (Median if output.design and output.design.loss == "absolute" else Number)(target=output.name)
         data, rows = _usable(output.name, _outcomes(trial, output), decisions[output.name].settled)
@@ -235,23 +236,55 @@ def _is_line(expression: Expression) -> bool:
     return isinstance(expression, Name)
 
 
-def _points(rulebase: Rulebase, name: str, risk: Output, decisions: Decisions, trial: Trial) -> Refitted:
-    """The old total sets the scale, and each item departs from its old points as far as the cases bear out."""
+def _with_points(rulebase: Rulebase, name: str, risk: Output, trial: Trial) -> Rulebase:
+    """The rulebase with each item of a score moved from its old points as far as the cases bear out.
+
+    In these cases, a total stands for the same risk with the new points as with the old.
+    """
+    decisions = TableEngine(rulebase).decide(trial.frame)
     objective, data, rows = _fitting(rulebase, risk, decisions[risk.name].settled, trial)
     rules, olds, values = _items(rulebase.rules_for[name], decisions, rows)
     total = decisions[name].guess.to_numpy()[rows]
     data = _ready_to_fit(objective, data, total)
-    design = np.vstack([np.ones(len(rows)), total - total.mean(), values])
-    ridges = np.append([FREE, FREE], POINTS_RIDGE * np.ptp(values, axis=1) ** 2 + FREE)
-    _, unit, *departures = fitted_weights(
-        objective.loss, data, design, ridges, np.append(objective.loss.intercept(data), 0 * ridges[1:])
-    )
+
+    def fitted(totals: Array, items: Array = values[:0]) -> Array:
+        """The link's value at the old mean total, its slope, and how far each of the items departs from that."""
+        design = np.vstack([np.ones(len(rows)), totals - total.mean(), items])
+        ridges = np.append([FREE, FREE], POINTS_RIDGE * np.ptp(items, axis=1) ** 2 + FREE)
+        start = np.append(objective.loss.intercept(data), 0 * ridges[1:])
+        return fitted_weights(objective.loss, data, design, ridges, start)
+
+    level, unit = fitted(total)
     if unit * _direction(decisions[risk.name].guess.to_numpy()[rows], total) <= 0:
         raise DataError(f"in these cases the risk does not go with {name} as the rules have it. Learn new rules.")
-    whole = all(old.is_integer() for old in olds)
-    for rule, old, departure in zip(rules, olds, departures, strict=True):
-        points = old + departure / unit
-        yield rule, rule.with_points(float(round(points)) if whole else short(points, 0.02 * abs(points)))
+    _, slope, *departures = fitted(total, values)
+    news = slope * np.array(olds) + departures
+    news *= fitted(news @ values)[1] / unit
+    for block in blocks(rulebase, name):  # where each case finds one line, the least keeps its points
+        own = np.array([rule in block.rules for rule in rules], bool)
+        if (values[own].sum(axis=0) == 1).all():
+            news[own] += np.array(olds)[own].min() - news[own].min()
+    is_whole = all(old.is_integer() for old in olds)
+    points = [float(round(new)) if is_whole else short(float(new), 0.02 * abs(new)) for new in news]
+    rulebase = _with(rulebase, [(rule, rule.with_points(new)) for rule, new in zip(rules, points, strict=True)])
+    shift = float(fitted(total + (np.array(points) - olds) @ values)[0] - level) / float(unit)
+    return _with_base_moved(rulebase, name, round(shift, 0 if is_whole else 2))
+
+
+def _with_base_moved(rulebase: Rulebase, name: str, shift: float) -> Rulebase:
+    """The rulebase with so many more points for every case, if a cut or another rule rests on the score's level."""
+    if not shift or all(is_link(each) for each in rulebase.outputs if name in rulebase.uses[each.name]):
+        return rulebase
+    if base := _base_of(rulebase.rules_for[name]):
+        return _with(rulebase, [(base, base.with_points(tidy((base.points or 0) + shift)))])
+    base = Rule(free_name(name, ("base",), {rule.id for rule in rulebase.rules}), (), name, Constant(0.0), sign="+=")
+    after = rulebase.rules.index(rulebase.rules_for[name][-1]) + 1
+    return replace(rulebase, rules=(*rulebase.rules[:after], base.with_points(shift), *rulebase.rules[after:]))
+
+
+def _base_of(rules: tuple[Rule, ...]) -> Rule | None:
+    """The rule of a sum that adds the same to every case."""
+    return next((rule for rule in rules if not rule.conditions and isinstance(rule.conclusion, Constant)), None)
 
 
 def _ready_to_fit(objective: CardObjective, data: Dataset, totals: Array) -> Dataset:
@@ -265,7 +298,7 @@ def _direction(risks: Array, totals: Array) -> float:
 
 
 def _amounts(rules: tuple[Rule, ...], objective: Number, data: Dataset, rows: Array, decisions: Decisions) -> Refitted:
-    base = next((rule for rule in rules if not rule.conditions and isinstance(rule.conclusion, Constant)), None)
+    base = _base_of(rules)
     items, olds, values = _items(rules, decisions, rows)
     added = decisions.added(rules)[rows]
     tamed = objective.tamed(data)

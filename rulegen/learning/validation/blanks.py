@@ -9,6 +9,7 @@ from rulegen.learning.fitting import fit
 from rulegen.learning.objectives.risk import RiskObjective
 from rulegen.learning.preparation import Job, prepare
 from rulegen.model import Compare, IsMissing, Rulebase, names_in
+from rulegen.outcomes.risk_scores import concordance_name
 from rulegen.statistics import concordance
 
 FEWEST_BLANKS = 20  # in some column
@@ -30,7 +31,7 @@ class BlankHint:
         return (
             f"If blanks in {', '.join(self.inputs)} will mean the same in use as they do here, add "
             f"--informative-missing '*': {answered[1]:.0%} of these cases would get an answer in place of "
-            f"{answered[0]:.0%}, and {self.statistic} would go from {concordance[0]:.3f} to {concordance[1]:.3f}."
+            f"{answered[0]:.0%}, and their {self.statistic} would go from {concordance[0]:.3f} to {concordance[1]:.3f}."
         )
 
 
@@ -62,5 +63,5 @@ def blank_hint(job: Job, rulebase: Rulebase) -> BlankHint | None:
     inputs = tuple(each.name for each in other.inputs if each.name in names)
     if not (inputs and helps):
         return None
-    statistic = "Harrell's C" if objective.horizon else "the AUC"
+    statistic = concordance_name(objective.cohort(job.data))
     return BlankHint(inputs, (answered[0], answered[1]), (ranked[0], ranked[1]), statistic)

@@ -9,7 +9,7 @@ from rulegen.engine import CaseEngine
 from rulegen.evaluation.evidence import with_dropped_inputs, with_evidence
 from rulegen.evaluation.metrics import Evaluation, evaluation_of, is_training_data
 from rulegen.evaluation.seen import with_seen
-from rulegen.evaluation.trial import Trial, inputs_behind
+from rulegen.evaluation.trial import Trial
 from rulegen.model import Input, Let, Origin, Rule, Rulebase, as_written
 from rulegen.outcomes import StudyQuestion
 from rulegen.review.editing.review_table import ReviewTable
@@ -36,7 +36,7 @@ class Revision:
     def _firing(self) -> set[str]:
         """The rules that apply to some case whose inputs are all there and valid."""
         is_valid = self.trial.decisions.problems.is_null()
-        for name in inputs_behind(self.rulebase, self.rulebase.rules_for):
+        for name in self.rulebase.inputs_behind(*self.rulebase.rules_for):
             is_valid &= self.frame[name].is_not_null()
         valid = is_valid.to_numpy()
         return {

@@ -14,7 +14,7 @@ from markupsafe import Markup
 from rulegen.advice.events import event_text, horizon_text
 from rulegen.engine.case.cuts import RiskCut
 from rulegen.evaluation.diff import Compared, Diff
-from rulegen.evaluation.trial import centre_of, inputs_behind
+from rulegen.evaluation.trial import centre_of
 from rulegen.explain.consultation import final_outputs
 from rulegen.language import dumps
 from rulegen.model import Output, Rule, as_written, count_conditions, names_in
@@ -202,9 +202,9 @@ class Page:
 
     def case_columns(self, output: str, rule: Rule | None = None) -> list[str]:
         """The rule's own inputs first. Other columns may name the patient, so only the live page has them."""
-        own = inputs_behind(self.rulebase, names_in(*rule.conditions)) if rule else []
+        own = self.rulebase.inputs_behind(*names_in(*rule.conditions)) if rule else []
         rest = self.frame.columns if self.live else []
-        names = dict.fromkeys([*own, *inputs_behind(self.rulebase, [output]), *rest])
+        names = dict.fromkeys([*own, *self.rulebase.inputs_behind(output), *rest])
         return [name for name in names if name != output][:COLUMNS_LISTED]
 
     def cells(self, rows: pl.DataFrame, columns: list[str]) -> list[tuple[object, ...]]:

@@ -9,13 +9,16 @@ import polars as pl
 
 from rulegen.evaluation.seen import has_value, members
 from rulegen.evaluation.subgroups import is_amount, subgroup_rows
+from rulegen.learning.data.decimals import short
 from rulegen.model import Input
+from rulegen.model.text import number_text
 from rulegen.report.parts import Cell, FigureTable, withheld
 from rulegen.report.wording import amount, percent
 from rulegen.review.editing.revision import Revision
 from rulegen.review.page.overview import Summary
 from rulegen.review.page.privacy import Privacy
 from rulegen.statistics.cohort import Positions
+from rulegen.tables.guards import holds_years
 
 MOST_COLUMNS = 40  # besides the inputs
 MOST_CATEGORIES = 12
@@ -104,7 +107,9 @@ class Paper:
         """The median and the quartiles, rounded, since each may be some one patient's value."""
         if len(known) < 4 * self.privacy.least:
             return "–"
-        low, median, high = (amount(float(f"{known.quantile(share, 'linear'):.3g}")) for share in (0.25, 0.5, 0.75))
+        quartiles = np.quantile(known.to_numpy(), (0.25, 0.5, 0.75))
+        shown = (short(float(each), float(np.ptp(quartiles)) / 10, fewest=3) for each in quartiles)
+        low, median, high = map(number_text if holds_years(known) else amount, shown)
         return f"{median} ({low} to {high})"
 
     @property

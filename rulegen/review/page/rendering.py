@@ -5,7 +5,6 @@ from functools import cache
 from jinja2 import Environment
 
 from rulegen.advice.events import event_text, is_plain
-from rulegen.evaluation.trial import inputs_behind
 from rulegen.language import parse_conditions
 from rulegen.model import Constant, Name, Steps, kind_of
 from rulegen.model.seals import is_approved, logic_seal
@@ -29,7 +28,7 @@ def render(template: str, **context: object) -> str:
 def _templates() -> Environment:
     templates = templates_of(__package__)
     helpers = (
-        *(key, condition_key, rightness, inputs_behind, is_approved, logic_seal, parse_conditions, Name, kind_of, zip),
+        *(key, condition_key, rightness, is_approved, logic_seal, parse_conditions, Name, kind_of, zip),
         *(
             edits.dropped,
             bands.is_alone,

@@ -10,6 +10,7 @@ from rulegen.engine.bounds import OPERATIONS, Bounds, point
 from rulegen.engine.case.outliers import outlier_cautions
 from rulegen.engine.case.why import Attempt, Derivation, explain
 from rulegen.engine.case.wording import bounds_shown, estimate_shown
+from rulegen.engine.logic import MISSING
 from rulegen.model import Input, Output, Rulebase
 from rulegen.report.rule_words import signed
 from rulegen.review.keys import key
@@ -56,7 +57,7 @@ class TriedCase:
         for block, (low, high) in self.result.facts.added_by_block(output.name).items():
             total = OPERATIONS["+"](total, Bounds(low, high))
             amount = bounds_shown(low, high, signed)
-            if low != high and block.guess is not None and self.result.readings[block.name].value is None:
+            if low != high and block.guess is not None and self.result.state.values[block.name] is MISSING:
                 amount = estimate_shown(signed(block.guess), amount, ())
             yield Addition(block, amount, bounds_shown(total.low, total.high), low != high)
 
