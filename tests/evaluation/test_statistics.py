@@ -214,3 +214,18 @@ def test_the_share_flagged_counts_those_who_were_lost_before_the_horizon():
     score = np.array([1.0, 0, 0, 28])
     assert [cut.flagged.value for cut in stats.cuts(score, cohort, [1, 28], [None, None], 5)] == [0.5, 0.25]
     assert stats.cut_of(score > 1, cohort, horizon=5).flagged.value == 0.25
+
+
+@pytest.mark.parametrize("horizon", [None, 1.0])
+@pytest.mark.parametrize("between_groups", [0, 0.5])
+def test_an_interval_is_as_wide_as_chance_makes_the_risk_of_large_groups(horizon, between_groups):
+    draw = np.random.default_rng(0)
+    group = np.repeat(np.arange(40), 50)
+    found = []
+    for _ in range(200):
+        until = draw.exponential(3 * np.exp(draw.normal(0, between_groups, 40))[group])
+        end = draw.uniform(0.5, 3, len(group))
+        cohort = Cohort(until < end, horizon and np.minimum(until, end), group=group)
+        found.append(stats.observed_risk(cohort, horizon))
+    width = np.mean([np.ptp(each.interval) for each in found])
+    assert 0.9 < width / (2 * 1.96 * np.std([each.value for each in found])) < 1.3

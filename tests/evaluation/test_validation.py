@@ -12,7 +12,7 @@ from scipy.special import expit
 
 import rulegen
 from rulegen.cli import main
-from rulegen.learning import studies
+from rulegen.learning import fitting, studies
 from rulegen.learning.validation import held_out as validation
 from rulegen.model.seals import has_stale_performance
 from rulegen.outcomes import AS_DECLARED
@@ -136,8 +136,13 @@ def test_the_file_says_how_it_was_made_whatever_the_order_of_the_columns(tmp_pat
 
 def with_last_fit(monkeypatch, change):
     """The fit of all the rows goes wrong, as the folds' do not."""
-    fit = studies.fit
-    monkeypatch.setattr(studies, "fit", lambda job: replace(found := fit(job), rulebase=change(found.rulebase)))
+    fitted = fitting._fitted
+
+    def changed(job, rows, *learned):
+        found = fitted(job, rows, *learned)
+        return replace(found, rulebase=change(found.rulebase)) if rows is None else found
+
+    monkeypatch.setattr(fitting, "_fitted", changed)
 
 
 def test_rules_that_do_worse_than_their_folds_say_so_first(monkeypatch):
@@ -197,6 +202,7 @@ def test_a_report_holds_what_a_paper_needs_and_no_small_count(by_centre, tmp_pat
     frame = admissions().with_columns(
         sex=pl.when(pl.int_range(2400) < 2).then(pl.lit("intersex")).otherwise("sex"),
         died=pl.when(pl.int_range(2400) < 2390).then("died"),
+        admitted=1991 + pl.int_range(2400) % 7,
     )
     paper = re.sub(
         r"\s+", " ", re.sub(r"<[^>]+>", " ", page_of(tmp_path, by_centre.rulebase, frame).split('id="paper"')[1])
@@ -207,6 +213,7 @@ def test_a_report_holds_what_a_paper_needs_and_no_small_count(by_centre, tmp_pat
         "Rows in the table 2,400",
         "Analysed 2,390",
         quartiles,
+        "admitted 1994 (1992 to 1996)",
         "centre = hospital_id",
         "DeLong",
         "Ethical approval",

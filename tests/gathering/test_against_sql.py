@@ -36,7 +36,7 @@ def assert_gathered(path, expected):
 def held_out_concordance(cli, *words):
     result = cli("learn", *words, "--folds", 2, "-o", "score.rules")
     assert result.exit_code == 0, result.output
-    return float(re.search(r"Harrell's C:\s+(\d\.\d+)", result.stderr)[1])
+    return float(re.search(r"(?:Harrell's|Wolbers') C:\s+(\d\.\d+)", result.stderr)[1])
 
 
 def test_visits_with_a_column_for_each_measure(cli):

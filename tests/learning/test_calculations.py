@@ -92,3 +92,17 @@ def test_the_lets_of_kept_rules_are_offered_but_for_those_that_read_a_conclusion
 def test_mistakes_are_named(patients, options, message):
     with pytest.raises(rulegen.RulegenError, match=message):
         rulegen.learn(patients, **{"target": "shock", **options})
+
+
+def test_a_blank_let_is_guessed_at_the_points_that_such_cases_deserve():
+    draw = np.random.default_rng(0)
+    debt, income = draw.lognormal(3, 0.8, 6000).round(1), draw.lognormal(4, 0.8, 6000).round(1)
+    bad = draw.random(6000) < 1 / (1 + np.exp(-1.5 * np.log(debt / income)))
+    table = pl.DataFrame({"debt": debt, "income": income, "bad": bad})
+    table = table.with_columns(pl.when(pl.int_range(6000) % 8 > 0).then("income"))
+    learned = rulegen.learn(table, target="bad", task="risk", let={"burden": "debt / income"}, ignore="debt,income")
+    engine = rulegen.Engine(rulegen.loads(rulegen.dumps(learned)))
+    for case in {"debt": 20}, {"debt": 20, "income": 0}:
+        risk = engine.run(case)["bad_risk"]
+        assert risk.answer is None and risk.guess == pytest.approx(bad.mean(), abs=0.05)
+        assert "about" in str(risk)

@@ -173,6 +173,11 @@ def test_the_estimator_predicts_the_rate():
     X = table.drop("years", "claims")
     fitted = RuleRegressor().fit(X, table["claims"], exposure=table["years"])
     assert np.array_equal(fitted.predict(X), guesses(learned(), table))
+    errors = table["claims"] - fitted.predict(X) * table["years"].to_numpy()
+    explained = 1 - (errors**2).mean() / table["claims"].var(ddof=0)
+    assert fitted.score(X, table["claims"], exposure=table["years"]) == pytest.approx(explained)
+    with pytest.raises(OptionError, match="exposure"):
+        fitted.score(X, table["claims"])
 
 
 def test_the_commands_show_factors(cli):

@@ -330,3 +330,22 @@ def test_a_code_of_one_and_two_gives_no_answer_for_a_zero():
     engine = rulegen.Engine(rulegen.learn(COHORT.with_columns(frail=FRAIL + 1), target="died", time="years"))
     assert engine.run({"frail": 1})["died_risk"].answer is not None
     assert engine.run({"frail": 0})["died_risk"].answer is None
+
+
+def test_a_follow_up_that_the_table_spells_otherwise_is_named():
+    table = COHORT.rename({"years": "Years followed", "died": "Died"})
+    with pytest.raises(RulegenError, match="Did you mean 'Years followed'"):
+        rulegen.learn(table, target="died", time="years_followed")
+    with pytest.raises(RulegenError, match="no column 'years' to score against"):
+        rulegen.evaluate(rulegen.learn(COHORT, target="died", time="years"), table)
+
+
+def test_competing_events_are_counted_and_their_methods_named():
+    status = np.where(DIED, np.where(np.arange(ROWS) % 3, "relapse", "died"), "well")
+    table = COHORT.drop("died").with_columns(status=status)
+    rulebase = rulegen.learn(table, target="status", time="years", event="relapse", censored="well", horizon=4)
+    scores = rulegen.evaluate(rulebase, table)["status_risk"].scores
+    assert (scores.measure, scores.method) == ("Wolbers' C", "Aalen-Johansen")
+    early = {name: int(((status == name) & (YEARS <= 4)).sum()) for name in ("relapse", "died")}
+    lost = int(((status == "well") & (YEARS < 4)).sum())
+    assert [each.value for each in scores.counts()] == [ROWS, early["relapse"], early["died"], lost]

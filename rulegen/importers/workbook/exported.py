@@ -57,8 +57,8 @@ def shows(layout: SheetLayout, what: Literal["total", "card"]) -> str:
 def declarations(layouts: list[SheetLayout]) -> tuple[list[Piece], Declarations]:
     """The statements on the sheets that declare, and what they declare."""
     named = [each for layout in filter(declares, layouts) for each in _statements(layout)]
-    # Calculations may read what only the tables declare, so they cannot be loaded yet.
-    kept = [piece for _, piece in named if not piece.text.startswith("let ")]
+    # Calculations may read what only the tables declare, so neither they nor their guesses can be loaded yet.
+    kept = [piece for _, piece in named if not piece.text.startswith(("let ", ", guess "))]
     rulebase = loaded([*kept, Piece(f"output {PLACEHOLDER}: number", "")])
     typed: Declarations = {each.name: each for each in rulebase.inputs + rulebase.outputs}
     return [piece for _, piece in named], {name: typed.get(name) for name, _ in named if name}

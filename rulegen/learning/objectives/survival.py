@@ -21,11 +21,12 @@ from rulegen.learning.objectives.targets import TreeTargets
 from rulegen.learning.tuning import SURVIVAL_LIST_PENALTY
 from rulegen.model import Output, Risk
 from rulegen.model.text import number_text
-from rulegen.statistics import RiskSets
+from rulegen.statistics import Cohort, RiskSets
 
 LEAST_EXPOSURE = 0.05  # of the mean, added for a tree, which would otherwise chase each of the earliest events
 MOST_ALTERNATIONS = 40  # between the baseline and the slope, which converge to Cox's estimate
 ROUGH_ROUNDS, ROUGH_BANDS, ROUGH_PRIOR = 20, 8, 10.0  # the prior is in events, and holds a band to its hazard so far
+FEWEST_EARLY_EVENTS = 30  # by the horizon, for them to show a slope of their own
 LEAST_EVENTS = 0.5  # counted by a horizon, so that no risk is 0
 MOST_HAZARD = 20.0  # cumulative, so that no risk is 1
 READABLE_HAZARD = 1e-5, 5.0  # at a score of 0; outside these, the formula is centred on a usual score
@@ -91,7 +92,8 @@ class Survival(RiskObjective):
 
     def curves(self, data: Dataset, score: Array, shrinkage: float = 1.0) -> list[Curve]:
         """Cox's slope, shrunk by a factor, with the baseline at each horizon. One slope keeps them in order."""
-        risk_sets = RiskSets(self.cohort(data))
+        cohort = self.cohort(data)
+        risk_sets = RiskSets(cohort)
         usual = float(np.round(np.median(score)))
         slope = 0.0
         for _ in range(MOST_ALTERNATIONS):
@@ -100,6 +102,7 @@ class Survival(RiskObjective):
             slope, previous = self.slope(pooled, scores), slope
             if abs(slope - previous) <= 1e-3 * abs(slope):
                 break
+        slope += _early_departure(cohort, risk_sets, score - usual, slope, max(self.horizons))
         slope = short_slope(shrinkage * slope, scores)
         ratios = np.exp(slope * (score - usual))
         hazards = risk_sets.baseline(ratios, self.horizons).clip(LEAST_EVENTS / (data.weight @ ratios))
@@ -107,6 +110,25 @@ class Survival(RiskObjective):
         centre = 0.0 if log(READABLE_HAZARD[0]) < at_zero.min() and at_zero.max() < log(READABLE_HAZARD[1]) else usual
         ratio = exp(slope * (centre - usual))
         return [SurvivalCurve.of_hazard(min(hazard * ratio, MOST_HAZARD), slope, centre) for hazard in hazards]
+
+
+def _early_departure(cohort: Cohort, risk_sets: RiskSets, score: Array, slope: float, horizon: float) -> float:
+    """How much steeper the slope is up to the horizon than over all the follow-up, less what chance explains.
+
+    Later events steady the slope, but hazards are often not proportional for so long.
+    """
+    early = cohort.seen_by(horizon)
+    if not slope or not FEWEST_EARLY_EVENTS <= early.sum() < cohort.event.sum():
+        return 0.0
+    _, early_gradients, early_information = RiskSets(cohort, horizon).likelihood(score, slope)
+    _, gradients, information = risk_sets.likelihood(score, slope)
+    if not early_information > TINY:
+        return 0.0
+    moves = early_gradients / early_information - gradients / information
+    departure, by_chance = float(moves.sum()), cohort.standard_error(moves)
+    if abs(departure) <= by_chance:
+        return 0.0
+    return float(np.clip(departure - by_chance**2 / departure, -abs(slope) / 2, abs(slope)))  # James and Stein's
 
 
 def _adjusted_exposure(data: Dataset, risk_sets: RiskSets, exposure: Array) -> Array:

@@ -91,3 +91,10 @@ def test_amounts_follow_new_prices(form):
 def test_what_cannot_be_refitted_is_said(text, table, words):
     with pytest.raises(rulegen.RulegenError, match=words):
         refit_risks(rulegen.loads(text), table)
+
+
+@pytest.mark.parametrize("options", [{"cut": 0.3}, {"cut": 0.3, "scaling": "600,50,20"}])
+def test_a_cut_flags_as_many_once_the_points_are_refitted_to_like_cases(options):
+    old = rulegen.learn(ward(600, seed=3)[0], "died", task="risk", **options)
+    flagged = [(guessed(each, TABLE, "died") == "yes").mean() for each in (old, refit_amounts(old, TABLE))]
+    assert flagged[1] == pytest.approx(flagged[0], abs=0.04)

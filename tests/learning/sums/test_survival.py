@@ -36,9 +36,20 @@ def test_the_slope_maximises_coxs_partial_likelihood():
     at_risk = days[died == 1, None] <= days
     slopes = np.arange(0.2, 0.6, 0.005)
     likelihoods = [slope * points @ died - np.log(at_risk @ np.exp(slope * points)).sum() for slope in slopes]
-    objective = Survival(target="died", event="1", score_name="s", risk_name="r", time="days", horizons=(365.0,))
+    objective = Survival(target="died", event="1", score_name="s", risk_name="r", time="days", horizons=(days.max(),))
     (curve,) = objective.curves(Dataset([], died, np.ones(len(days)), np.arange(len(days)), days), points)
     assert curve.slope == pytest.approx(slopes[np.argmax(likelihoods)], abs=0.008)
+
+
+def test_a_risk_is_right_at_its_horizon_though_the_inputs_matter_less_later():
+    draw = np.random.default_rng(0)
+    severity = draw.integers(0, 5, 6000)
+    hazard = 0.1 * np.exp(0.7 * severity)
+    early = draw.exponential(1 / hazard)
+    years = np.where(early < 1, early, 1 + draw.exponential(1 / (0.3 * np.exp(0.2 * severity))))
+    table = pl.DataFrame({"severity": severity, "years": years.clip(max=8), "died": (years < 8).astype(int)})
+    rulebase = rulegen.learn(table, "died", time="years", horizon=1)
+    assert np.abs(guessed(rulebase, table, "died_risk") + np.expm1(-hazard)).max() < 0.06
 
 
 def test_there_is_a_class_only_if_a_cut_is_asked_for():
