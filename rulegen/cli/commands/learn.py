@@ -1,5 +1,6 @@
 """`rulegen learn`, and the learner's options, which `rulegen tree` takes too."""
 
+import gc
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -59,6 +60,7 @@ def learn(data: str, target: str, output: Path | None, as_json: bool, reading: R
     from rulegen.learning.threads import forking
     from rulegen.report.learning import learning_data
 
+    gc.freeze()  # what was imported is no garbage, and need never be looked through
     with forking(), progress("Reading the table") as update:
         found = study(data, target=target, progress=update, **vars(reading), **options)
     if output is not None:

@@ -19,7 +19,7 @@ from rulegen.report.performance import Centres
 
 USUAL_FOLDS = 5
 MANY_ROWS = 20_000  # with more, one fold held out is precise enough
-
+MOST_SIDE_BY_SIDE = 100_000  # rows; with more, one fit keeps the cores busy, and two would take twice the memory
 MOST_CENTRE_FOLDS = 30  # more centres are dealt into so many, to bound the time
 
 
@@ -55,9 +55,9 @@ def held_out(job: Job, saved: Rulebase | None = None) -> HeldOut | None:
 
 
 def fitted_and_held_out(job: Job) -> tuple[Fitted, HeldOut | None]:
-    """The fit to all the rows, and its `held_out`. Beside several folds, that fit is one more to share the cores."""
+    """The fit to all the rows, and its `held_out`. That fit shares the cores with those of the folds."""
     folds = folds_for(job)
-    if len(folds) < 2:
+    if not folds or len(job.data) > MOST_SIDE_BY_SIDE:
         fitted = fit(job)
         return fitted, held_out(job, fitted.rulebase)
     fitted, *others = fits(job, [None, *(fold.training for fold in folds)], "Learning, and testing on held-out cases")
