@@ -2,6 +2,7 @@
 
 import os
 import subprocess
+from functools import partial
 
 import numpy as np
 import polars as pl
@@ -60,8 +61,10 @@ def measure(folder):
     rulegen.tree(large[:5000], "risk", method="id3")
 
     for name, table in shapes().items():
-        seconds = best_seconds(lambda table=table: rulegen.learn(table, target="risk"), 2)
-        note = "{} rules, {} conditions".format(*size_of(rulegen.learn(table, target="risk"), "risk"))
+        types = {"area": "category"} if "area" in table else {}  # so many categories could be identifiers
+        learn = partial(rulegen.learn, table, target="risk", types=types)
+        seconds = best_seconds(learn, 2)
+        note = "{} rules, {} conditions".format(*size_of(learn(), "risk"))
         peer = float(subprocess.check_output(c50_command(table, folder))) if "RSCRIPT" in os.environ else None
         yield Timing(f"`learn()`, {name}", seconds, "C5.0 rules" if peer else "", peer, note)
     huge = clinic_table(1_000_000)
